@@ -1,0 +1,1 @@
+"""Validates a table once, into typed arrays. Nothing below this package checks again."""

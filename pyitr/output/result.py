@@ -1,0 +1,54 @@
+"""What every result can do."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr.output.charts import Chart
+from pyitr.output.document import Document, Section
+from pyitr.output.text import render_text
+
+PER_PATIENT = {"per_patient": True}
+"""Metadata for a field with a row per patient. It is not saved, and is None after `load`."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result:
+    """Subclasses are dataclasses like this one, and give `_document` and `_charts`.
+
+    Fields hold plain data: numbers, text, tuples, dicts, arrays, frames and frozen dataclasses
+    of those. That is what lets one piece of code save any result and hand it to R.
+    """
+
+    n: int
+    excluded: pd.DataFrame
+    settings: dict[str, Any]
+    """The arguments of the call, as plain values."""
+
+    def __getattribute__(self, name: str) -> Any:
+        # Handing out copies is what makes a result immutable.
+        value = object.__getattribute__(self, name)
+        if name[0] != "_" and isinstance(value, pd.DataFrame | pd.Series | np.ndarray | dict):
+            return value.copy()
+        return value
+
+    def _document(self) -> Document:
+        raise NotImplementedError
+
+    def _charts(self) -> list[Chart]:
+        raise NotImplementedError
+
+    def _whole_document(self) -> Document:
+        document, excluded = self._document(), self.excluded
+        counted = f"{self.n:,} analysed, {int(excluded['n'].sum()):,} left out."
+        patients = Section("Patients", (counted, excluded) if len(excluded) else (counted,))
+        return replace(document, sections=(*document.sections, patients))
+
+    def summary(self) -> str:
+        """The findings in words, the verdict first."""
+        return render_text(self._whole_document())
+
+    def __repr__(self) -> str:
+        return self.summary()
