@@ -90,7 +90,7 @@ def parse_numbers(levels: Sequence[Label]) -> Floats:
     parsed = pd.to_numeric(np.array(levels, dtype=object), errors="coerce").astype(np.float64)
     # pandas' parser can be off in the last digit, which would move a patient across a cut.
     readable = np.flatnonzero(~np.isnan(parsed))
-    parsed[readable] = [float(levels[index]) for index in readable]
+    parsed[readable] = [float(levels[index]) for index in readable.tolist()]
     return parsed
 
 

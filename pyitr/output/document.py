@@ -1,10 +1,11 @@
 """What a result has to say, apart from how it is shown."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pandas as pd
 
-Block = str | pd.DataFrame
+Block: TypeAlias = str | pd.DataFrame
 """A paragraph, or a table. A table's index is shown only if it has a name."""
 
 
