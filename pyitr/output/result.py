@@ -1,6 +1,7 @@
 """What every result can do."""
 
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,10 @@ import pandas as pd
 
 from pyitr.output.charts import Chart
 from pyitr.output.document import Document, Section
+from pyitr.output.saving import dumps
 from pyitr.output.text import render_text
+from pyitr.output.versions import current_versions
+from pyitr.paths import PathLike, write_whole
 
 PER_PATIENT = {"per_patient": True}
 """Metadata for a field with a row per patient. It is not saved, and is None after `load`."""
@@ -26,12 +30,14 @@ class Result:
     excluded: pd.DataFrame
     settings: dict[str, Any]
     """The arguments of the call, as plain values."""
+    _versions: tuple[str, ...] = field(default_factory=current_versions)
+    """Of the software that ran the analysis, which may not be what later loads it."""
 
     def __getattribute__(self, name: str) -> Any:
         # Handing out copies is what makes a result immutable.
         value = object.__getattribute__(self, name)
         if name[0] != "_" and isinstance(value, pd.DataFrame | pd.Series | np.ndarray | dict):
-            return value.copy()
+            return deepcopy(value)
         return value
 
     def _document(self) -> Document:
@@ -49,6 +55,10 @@ class Result:
     def summary(self) -> str:
         """The findings in words, the verdict first."""
         return render_text(self._whole_document())
+
+    def save(self, path: PathLike) -> None:
+        """Write the result as JSON, without its rows per patient. `pyitr.load` reads it back."""
+        write_whole(path, dumps(self))
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,0 +1,138 @@
+"""Plain data to and from what JSON can hold, without loss.
+
+Text, finite numbers, booleans, None and lists stand for themselves. Anything else is an object
+whose "type" says what it is.
+"""
+
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# A class is saved as "area.Name", so it may move within its area. Loading builds only the
+# dataclasses of these areas, and never imports a module that the file names.
+_AREAS = ("data", "stats", "subgroup", "harm", "beneficiaries", "responders")
+_ARRAY_KINDS = "biufOU"
+
+
+def encode(value: Any) -> Any:
+    """Leaves out every field that has a row per patient."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"type": "float", "value": str(value)}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [encode(item) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        saved = [f.name for f in fields(value) if f.init and not f.metadata.get("per_patient")]
+        content = {name: encode(getattr(value, name)) for name in saved}
+        return {"type": _class_name(type(value)), "fields": content}
+    kind, parts = _take_apart(value)
+    return {"type": kind} | {name: encode(part) for name, part in parts.items()}
+
+
+def decode(node: Any) -> Any:
+    if isinstance(node, list):
+        return [decode(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    kind = node["type"]
+    if kind in _BUILDERS:
+        return _BUILDERS[kind](**{key: decode(part) for key, part in node.items() if key != "type"})
+    known = _classes(kind.partition(".")[0])
+    if kind not in known:
+        raise ValueError(f"pyitr has no {kind!r}")
+    return known[kind](**{name: decode(part) for name, part in node["fields"].items()})
+
+
+def _take_apart(value: Any) -> tuple[str, dict[str, Any]]:
+    if value is pd.NA:
+        return "missing", {}
+    if isinstance(value, tuple):
+        return "tuple", {"items": list(value)}
+    if isinstance(value, Mapping):
+        return "dict", {"keys": list(value), "values": list(value.values())}
+    if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
+        dtype = "str" if value.dtype.kind == "U" else value.dtype.name
+        items = value.ravel().tolist()
+        return "array", {"dtype": dtype, "shape": list(value.shape), "items": items}
+    if isinstance(value, pd.Categorical):
+        parts = {"codes": value.codes, "categories": value.categories}
+        return "categorical", parts | {"ordered": value.ordered}
+    if isinstance(value, pd.MultiIndex):
+        return "multi_index", {"levels": [value.get_level_values(i) for i in range(value.nlevels)]}
+    if isinstance(value, pd.Index):
+        return "index", {"name": value.name, "values": _values(value)}
+    if isinstance(value, pd.Series):
+        return "series", {"name": value.name, "index": value.index, "values": _values(value)}
+    if isinstance(value, pd.DataFrame):
+        columns = [_values(column) for _, column in value.items()]
+        return "table", {"index": value.index, "names": value.columns, "columns": columns}
+    raise TypeError(f"A result holds plain data only, and a {type(value).__name__} is not.")
+
+
+def _values(column: pd.Series | pd.Index) -> Any:
+    """Pandas' own types become objects, so that the file reads alike in every version of it."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    return column.to_numpy(None if isinstance(column.dtype, np.dtype) else object)
+
+
+def _array(dtype: str, shape: list[int], items: list[Any]) -> np.ndarray:
+    kind = np.dtype(dtype).kind
+    if kind not in _ARRAY_KINDS:
+        raise ValueError(f"arrays of {dtype!r} are not saved")
+    if kind == "O":
+        return np.fromiter(items, object).reshape(shape)
+    return np.array(items, str if kind == "U" else dtype).reshape(shape)
+
+
+def _table(index: pd.Index, names: pd.Index, columns: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(columns)), index=index).set_axis(names, axis=1)
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "float": lambda value: float(value),
+    "missing": lambda: pd.NA,
+    "tuple": lambda items: tuple(items),
+    "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
+    "array": _array,
+    "categorical": lambda codes, categories, ordered: pd.Categorical.from_codes(
+        codes, categories, ordered
+    ),
+    "multi_index": lambda levels: pd.MultiIndex.from_arrays(levels),
+    "index": lambda name, values: pd.Index(values, name=name, tupleize_cols=False),
+    "series": lambda name, index, values: pd.Series(values, index=index, name=name),
+    "table": _table,
+}
+
+
+def _class_name(cls: type) -> str:
+    area = cls.__module__.removeprefix("pyitr.").partition(".")[0]
+    name = f"{area}.{cls.__name__}"
+    if _classes(area).get(name) is not cls:
+        raise TypeError(f"{cls!r} is not the one dataclass called {name!r}, so it cannot be saved.")
+    return name
+
+
+@cache
+def _classes(area: str) -> dict[str, type]:
+    if area not in _AREAS:
+        return {}
+    package = import_module(f"pyitr.{area}")
+    inner = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    modules = [package, *(import_module(module.name) for module in inner)]
+    return {
+        f"{area}.{cls.__name__}": cls
+        for module in modules
+        for cls in vars(module).values()
+        if isinstance(cls, type) and is_dataclass(cls) and cls.__module__ == module.__name__
+    }
