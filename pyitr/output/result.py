@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from pyitr.output.saving import dumps
 from pyitr.output.text import render_text
 from pyitr.output.versions import current_versions
 from pyitr.paths import PathLike, write_whole
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PER_PATIENT = {"per_patient": True}
 """Metadata for a field with a row per patient. It is not saved, and is None after `load`."""
@@ -56,9 +59,29 @@ class Result:
         """The findings in words, the verdict first."""
         return render_text(self._whole_document())
 
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """The result's charts as one figure, written to `path` (.png, .pdf or .svg) if given."""
+        from pyitr.output.figures import plot
+
+        return plot(self._charts(), path)
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML page that needs no other file: verdict, figures, tables and methods."""
+        write_whole(path, self._page())
+
     def save(self, path: PathLike) -> None:
         """Write the result as JSON, without its rows per patient. `pyitr.load` reads it back."""
         write_whole(path, dumps(self))
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _page(self) -> str:
+        from pyitr.output.report import render_page
+
+        return render_page(self._whole_document(), self._charts(), self.settings, self._versions)
+
+    def _repr_html_(self) -> str:
+        from pyitr.output.report import render_fragment
+
+        return render_fragment(self._whole_document(), self._charts())

@@ -1,0 +1,65 @@
+"""A document and its charts as HTML: a page that needs nothing else, or a notebook's output."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pyitr.output.charts import Chart
+from pyitr.output.document import Document
+from pyitr.output.figures import caption, svg
+from pyitr.output.text import cells
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("pyitr.output"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class _Table:
+    header: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+
+
+def render_page(
+    document: Document,
+    charts: Sequence[Chart],
+    settings: Mapping[str, Any],
+    versions: Sequence[str],
+) -> str:
+    return _TEMPLATES.get_template("page.html").render(
+        _content(document, charts),
+        settings=[f"{name}={value!r}" for name, value in settings.items()],
+        versions=versions,
+    )
+
+
+def render_fragment(document: Document, charts: Sequence[Chart]) -> str:
+    return _TEMPLATES.get_template("findings.html").render(_content(document, charts))
+
+
+def _content(document: Document, charts: Sequence[Chart]) -> dict[str, Any]:
+    return {
+        "document": document,
+        "figures": [(caption(chart), svg(chart)) for chart in charts],
+        "lay_out": _lay_out,
+    }
+
+
+def _lay_out(table: pd.DataFrame) -> _Table:
+    text = cells(table)
+    index_columns = text.shape[1] - table.shape[1]
+    numeric = [
+        all(isinstance(value, Real) and not isinstance(value, bool) for value in column.dropna())
+        for _, column in table.items()
+    ]
+    header = [str(name) for name in text.columns]
+    return _Table(header, text.to_numpy().tolist(), [False] * index_columns + numeric)
