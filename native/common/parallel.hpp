@@ -7,11 +7,13 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
-#include <mutex>
-#include <thread>
+#include <future>
+#include <type_traits>
 #include <vector>
 
 namespace pyitr {
+
+using Checkpoint = std::function<void()>;
 
 struct Execution {
   int threads = 1;
@@ -20,42 +22,57 @@ struct Execution {
 };
 
 // Calls body(task, worker) once for each task, with worker < execution.threads. An interrupt
-// waits for the tasks under way, so keep each well under a second.
+// waits for the tasks under way. So a task that may take long has a third parameter, a function,
+// and calls it every few milliseconds: it reports progress, and throws if the work must stop.
 template <class Body>
 void parallel_for(std::size_t tasks, const Execution& execution, Body&& body) {
   using Clock = std::chrono::steady_clock;
   constexpr auto kReportEvery = std::chrono::milliseconds(50);
+  struct Stopped {};
 
   std::atomic<std::size_t> next{0};
+  std::atomic<bool> failed{false};
   std::exception_ptr failure;
-  std::mutex failure_lock;
-  auto work = [&](int worker) {
+  auto guarded = [&](auto&& action) {
     try {
-      auto reported = Clock::now();
-      for (std::size_t task = next++; task < tasks; task = next++) {
-        body(task, worker);
-        if (worker == 0 && execution.progress && Clock::now() - reported > kReportEvery) {
-          execution.progress(static_cast<double>(task + 1) / static_cast<double>(tasks));
-          reported = Clock::now();
-        }
-      }
+      action();
     } catch (...) {
-      next = tasks;
-      const std::lock_guard guard(failure_lock);
-      if (!failure) failure = std::current_exception();
+      if (!failed.exchange(true)) failure = std::current_exception();
     }
   };
-  {
-    struct Helpers : std::vector<std::thread> {
-      ~Helpers() {
-        for (auto& helper : *this) helper.join();
+  auto reported = Clock::now();
+  auto checkpoint = [&](int worker) {
+    if (failed) throw Stopped{};
+    if (worker != 0 || !execution.progress || Clock::now() - reported < kReportEvery) return;
+    execution.progress(std::min(1.0, static_cast<double>(next) / static_cast<double>(tasks)));
+    reported = Clock::now();
+  };
+  auto work = [&](int worker) {
+    const Checkpoint pause = [&checkpoint, worker] { checkpoint(worker); };
+    guarded([&] {
+      for (std::size_t task = next++; task < tasks; task = next++) {
+        if constexpr (std::is_invocable_v<Body&, std::size_t, int>) {
+          body(task, worker);
+        } else {
+          body(task, worker, pause);
+        }
+        checkpoint(worker);
       }
-    } helpers;
-    const auto workers = std::min(static_cast<std::size_t>(execution.threads), tasks);
+    });
+  };
+
+  std::vector<std::future<void>> helpers;
+  const auto workers = std::min(static_cast<std::size_t>(execution.threads), tasks);
+  guarded([&] {
     for (std::size_t worker = 1; worker < workers; ++worker) {
-      helpers.emplace_back(work, static_cast<int>(worker));
+      helpers.push_back(std::async(std::launch::async, work, static_cast<int>(worker)));
     }
-    work(0);
+  });
+  work(0);
+  for (auto& helper : helpers) {
+    while (helper.wait_for(kReportEvery) != std::future_status::ready) {
+      guarded([&] { checkpoint(0); });
+    }
   }
   if (failure) std::rethrow_exception(failure);
 }

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,8 @@ def numbers(series: pd.Series) -> Floats:
         plain_numpy = isinstance(series.dtype, np.dtype)
         raw = series.to_numpy() if plain_numpy else series.to_numpy(float, na_value=np.nan)
         values = raw.astype(np.float64, copy=False)
+        if series.dtype.kind == "f" and series.dtype.itemsize == 4:
+            values = _as_displayed(values)
     else:
         codes, levels = labels(series)
         parsed = parse_numbers(levels)
@@ -83,6 +86,14 @@ def numbers(series: pd.Series) -> Floats:
             "Replace them with a number or a missing value."
         )
     return values
+
+
+def _as_displayed(values: Floats) -> Floats:
+    """Single precision stores 0.2 as 0.200000003, which would fail the printed `x <= 0.2`."""
+    with np.errstate(all="ignore"):
+        scale = 10 ** np.clip(6 - np.floor(np.log10(np.abs(values))), 0, 22)
+        rounded = np.rint(values * scale) / scale
+    return np.where(rounded.astype(np.float32) == values, rounded, values)
 
 
 def parse_numbers(levels: Sequence[Label]) -> Floats:
@@ -128,7 +139,7 @@ def plain(value: Any) -> Label:
 
 def fold(label: Label) -> str:
     """What two spellings of one label have in common."""
-    return " ".join(str(label).split()).casefold()
+    return " ".join(normalize("NFKC", str(label)).split()).casefold().removesuffix(".")
 
 
 def check_spelling(name: Hashable, levels: Sequence[Label], remedy: str = "") -> None:

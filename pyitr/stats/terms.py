@@ -1,0 +1,165 @@
+"""Chooses the terms of a nuisance model: strong effects are kept whole and the rest are shrunk.
+
+Shrinking everything alike would leave part of a strong confounder in the estimate, and shrinking
+nothing fails with 200 patients and 30 covariates.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyitr.data.columns import Floats, Integers, Mask
+from pyitr.data.covariates import Covariates
+from pyitr.data.design import Design
+from pyitr.errors import InputError
+
+MAX_TERMS = 5000
+_STEP_QUANTILES = np.arange(1, 20) / 20
+_CLIP = 5.0  # in standard deviations, so that one wild value cannot steer a fit
+_FEWEST_PATIENTS = 10  # on each side of an unshrunk indicator
+_FALSE_SELECTION = 0.02
+_MOST_STRONG_TERMS = 40
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Standardised design columns, then indicators of `covariate <= cut`."""
+
+    design: Design
+    centre: Floats
+    scale: Floats
+    steps: tuple[tuple[int, float], ...] = ()
+
+    def matrix(self, covariates: Covariates) -> Floats:
+        linear = _standardise(self.design.matrix(covariates), self.centre, self.scale)
+        return _with_steps(linear, covariates, self.steps)
+
+
+@dataclass(frozen=True)
+class Terms:
+    basis: Basis
+    matrix: Floats
+    strong: Mask
+    """The columns that are not shrunk."""
+    penalty: float
+    """The ridge penalty of the others, in least squares; infinite if they carry nothing."""
+
+
+class Candidates:
+    """The terms that a model may use. Prepared once for all models of the same patients."""
+
+    def __init__(self, covariates: Covariates) -> None:
+        self.covariates = covariates
+        design = Design.learn(covariates)
+        if len(design.terms) > MAX_TERMS:
+            raise InputError(
+                f"The covariates expand to {len(design.terms):,} model terms and the limit is "
+                f"{MAX_TERMS:,}. Use fewer covariates, or group their levels."
+            )
+        raw = design.matrix(covariates)
+        self.basis = Basis(design, raw.mean(axis=0), np.maximum(raw.std(axis=0), 1e-300))
+        off_mode = np.minimum((raw > raw.min(axis=0)).sum(0), (raw < raw.max(axis=0)).sum(0))
+        self.linear = _standardise(raw, self.basis.centre, self.basis.scale)
+        self.steps: list[tuple[int, float]] = []
+        self._bins: list[tuple[Integers, int]] = []
+        for index, spec in enumerate(covariates.specs):
+            if spec.kind != "nominal":
+                self._add_steps(index, covariates.columns[index])
+        self.common = np.concatenate([off_mode >= _FEWEST_PATIENTS, np.ones(len(self.steps), bool)])
+
+    def _add_steps(self, index: int, values: Floats) -> None:
+        seen = np.sort(values[~np.isnan(values)])
+        cuts = np.unique(seen[(_STEP_QUANTILES * len(seen)).astype(int)]) if len(seen) else seen
+        below = np.searchsorted(seen, cuts, side="right")
+        cuts = cuts[np.minimum(below, len(seen) - below) >= _FEWEST_PATIENTS]
+        if len(cuts):
+            self.steps += [(index, cut) for cut in cuts.tolist()]
+            self._bins.append((np.searchsorted(cuts, values).astype(np.uint8), len(cuts)))
+
+    def products(self, vector: Floats) -> Floats:
+        """The inner product of each candidate with `vector`, without building the steps."""
+        steps = [np.bincount(bins, vector, cuts)[:cuts].cumsum() for bins, cuts in self._bins]
+        return np.concatenate([vector @ self.linear, *steps])
+
+    def choose(self, responses: Floats, groups: Integers, rows: Mask, evidence: float) -> Terms:
+        """Forward selection for `responses` (patients by responses) among `rows`.
+
+        Each of `groups` has an intercept. The weak terms are used only if that raises the log
+        marginal likelihood by `evidence`.
+        """
+        width, used = self.linear.shape[1], rows.astype(np.float64)
+        room = np.concatenate([used @ self.linear**2, self.products(used)[width:]])
+        least_room = 1e-8 * room + 1e-12
+        residuals = responses * used[:, None]
+        fitted: list[Floats] = []
+
+        def absorb(direction: Floats) -> None:
+            for earlier in fitted:
+                direction = direction - earlier * (earlier @ direction)
+            direction = direction / np.linalg.norm(direction)
+            fitted.append(direction)
+            room[:] -= self.products(direction) ** 2
+            residuals[:] -= np.outer(direction, direction @ residuals)
+
+        for group in np.unique(groups[rows]):
+            absorb(used * (groups == group))
+        exhausted = 1e-20 * np.sum(residuals**2, axis=0) + 1e-300
+        threshold = 2 * np.log(max(len(room), 1) * responses.shape[1] / _FALSE_SELECTION)
+        chosen: list[int] = []
+        while len(room) and len(chosen) < min(_MOST_STRONG_TERMS, rows.sum() // 10):
+            variance = np.maximum(np.sum(residuals**2, axis=0), exhausted) / rows.sum()
+            explained = np.max([self.products(r) ** 2 for r in (residuals / variance**0.5).T], 0)
+            score = np.where(self.common & (room > least_room), explained, 0)
+            score /= np.maximum(room, least_room)
+            best = int(np.argmax(score))
+            if score[best] < threshold:
+                break
+            chosen.append(best)
+            absorb(used * self._column(best))
+
+        steps = tuple(self.steps[index - width] for index in chosen if index >= width)
+        strong = np.concatenate([np.isin(np.arange(width), chosen), np.ones(len(steps), bool)])
+        weak = self.linear[:, ~strong[:width]] * used[:, None]
+        overlap = np.array(fitted) @ weak
+        gram = weak.T @ weak - overlap.T @ overlap
+        penalty = best_penalty(
+            gram, weak.T @ residuals, residuals, rows.sum() - len(fitted), evidence
+        )
+        basis = Basis(self.basis.design, self.basis.centre, self.basis.scale, steps)
+        return Terms(basis, _with_steps(self.linear, self.covariates, steps), strong, penalty)
+
+    def _column(self, index: int) -> Floats:
+        if index < self.linear.shape[1]:
+            return self.linear[:, index]
+        covariate, cut = self.steps[index - self.linear.shape[1]]
+        return (self.covariates.columns[covariate] <= cut).astype(np.float64)
+
+
+def best_penalty(
+    gram: Floats, products: Floats, residuals: Floats, freedom: int, evidence: float
+) -> float:
+    """The likeliest ridge penalty, or infinity if its log likelihood gains under `evidence`."""
+    total = np.sum(residuals**2, axis=0)
+    if len(gram) == 0 or freedom < 2 or not np.all(total > 1e-200):
+        return np.inf
+    spread, axes = np.linalg.eigh(gram)
+    penalties = np.geomspace(0.1, 100 * freedom, 40)
+    inflated = np.maximum(spread, 0) + penalties[:, None]
+    left = 1 - (1 / inflated) @ (axes.T @ products) ** 2 / total
+    gain = -freedom * np.log(np.maximum(left, 1e-12)).mean(axis=1) / 2
+    gain -= np.log(inflated / penalties[:, None]).sum(axis=1) / 2
+    return float(penalties[np.argmax(gain)]) if gain.max() > evidence else np.inf
+
+
+def _standardise(raw: Floats, centre: Floats, scale: Floats) -> Floats:
+    raw -= centre
+    raw /= scale
+    return np.clip(raw, -_CLIP, _CLIP, out=raw)
+
+
+def _with_steps(
+    linear: Floats, covariates: Covariates, steps: tuple[tuple[int, float], ...]
+) -> Floats:
+    if not steps:
+        return linear
+    return np.column_stack([linear, *(covariates.columns[at] <= cut for at, cut in steps)])
