@@ -1,0 +1,76 @@
+// Patients as Gower's dissimilarity sees them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "common/isa.hpp"
+
+namespace pyitr::medoids {
+
+using Row = std::uint32_t;
+using Subset = std::span<const std::uint32_t>;  // positions of covariates
+
+// Dissimilarities this close are tied. Rounding alone must not break a tie such as 0.1 + 0.2
+// against 0.3, or the two middle patients of an even group.
+inline constexpr double kTie = 1e-11;
+
+// Lets long work be interrupted without paying for a call on each small step.
+class Pulse {
+ public:
+  explicit Pulse(std::function<void()> beat = {}) : beat_(std::move(beat)) {}
+
+  void spend(std::size_t steps) {
+    constexpr std::size_t kStepsPerBeat = 1 << 22;
+    if ((steps_ += steps) < kStepsPerBeat) return;
+    steps_ = 0;
+    if (beat_) beat_();
+  }
+
+ private:
+  std::function<void()> beat_;
+  std::size_t steps_ = 0;
+};
+
+// Covariates by patients, NaN for missing. Numbers are scaled to [0, 1] and nominal levels are
+// whole codes, so that min(|a - b|, 1) is the difference on either kind.
+struct Values {
+  const double* data;
+  std::size_t covariates;
+  std::size_t patients;
+
+  const double* column(std::size_t covariate) const { return data + covariate * patients; }
+};
+
+// Every patient's dissimilarity from one point. With no covariate in common it is 1.
+struct Distances {
+  std::vector<double> mean;
+  std::vector<double> shared;  // covariates that both have
+
+  // The point's value of covariate k is point[k * stride].
+  void measure(const Values& values, Subset subset, const double* point, std::size_t stride,
+               Isa isa);
+};
+
+// The values with each covariate sorted into its distinct levels.
+struct Table {
+  struct Covariate {
+    bool nominal;
+    std::uint32_t first_bin;
+    std::vector<double> levels;  // ascending; the bin after the last holds the missing
+    std::vector<Row> missing;
+  };
+
+  Table(const Values& scaled, std::span<const bool> nominal, Isa instructions, Pulse& pulse);
+
+  Values values;
+  Isa isa;
+  std::vector<Covariate> covariates;
+  std::vector<std::uint32_t> bins;  // patients by covariates
+  std::uint32_t bin_count = 0;
+};
+
+}  // namespace pyitr::medoids
