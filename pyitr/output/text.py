@@ -28,11 +28,14 @@ def format_cell(value: Any) -> str:
     return format_number(value) if isinstance(value, float) else str(value)
 
 
+def with_named_index(table: pd.DataFrame) -> pd.DataFrame:
+    named = any(name is not None for name in table.index.names)
+    return table.reset_index(allow_duplicates=True) if named else table
+
+
 def cells(table: pd.DataFrame) -> pd.DataFrame:
     """The table as text, with a named index as its first columns."""
-    if any(name is not None for name in table.index.names):
-        table = table.reset_index(allow_duplicates=True)
-    return table.astype(object).map(format_cell)
+    return with_named_index(table).astype(object).map(format_cell)
 
 
 def render_text(document: Document) -> str:

@@ -1,0 +1,5 @@
+import sys
+
+from pyitr.cli import main
+
+sys.exit(main())

@@ -1,0 +1,104 @@
+"""Carries out a call: reads the files, runs the function and writes what was asked for."""
+
+from collections.abc import Container
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import pyitr
+from pyitr.cli.commands import COMMANDS
+from pyitr.cli.itr_layout import read_layout
+from pyitr.cli.parser import Call
+from pyitr.cli.signatures import Option
+from pyitr.data.columns import column
+from pyitr.errors import InputError
+from pyitr.output.exports import to_csv, to_json
+from pyitr.output.result import Result
+from pyitr.paths import writable, write_whole
+
+
+def run(call: Call) -> None:
+    _check_outputs(call.given)
+    found = _compute(call)
+    if isinstance(found, Result):
+        _write_result(found, call.given)
+    elif "output" in call.given:
+        write_whole(call.given["output"], to_csv(found))
+    else:
+        print(to_csv(found), end="")
+
+
+def _compute(call: Call) -> Result | pd.DataFrame:
+    command, given = COMMANDS[call.name], call.given
+    saved: Any = pyitr.load(given["saved"]) if command.reads_saved else None
+    if not command.reads_table:
+        return saved
+    data = pyitr.read_trial(given["file"], **_arguments(call.reading, given))
+    arguments = _arguments(call.options, given, data.columns)
+    if call.name == "predict":
+        return _predictions(saved, data, given.get("id"))
+    if call.name == "evaluate-responders":
+        return _part(saved, "evaluate", given["saved"], "responders")(data, **arguments)
+    if call.name == "evaluate-rule":
+        return pyitr.evaluate_rule(data, _rule(given["rule"]), **arguments)
+    if "itr_layout" in given:
+        data, implied = read_layout(data)
+        arguments = implied | arguments
+    return getattr(pyitr, command.function)(data, **arguments)
+
+
+def _arguments(
+    options: list[Option], given: dict[str, Any], columns: Container[str] = ()
+) -> dict[str, Any]:
+    return {o.name: o.read(given[o.name], columns) for o in options if o.name in given}
+
+
+def _rule(word: str) -> Any:
+    if word.lower().endswith(".json"):
+        return _part(pyitr.load(word), "rule", word, "subgroup")
+    return pyitr.Rule.parse(word)
+
+
+def _part(saved: Result, name: str, path: str, command: str) -> Any:
+    if not hasattr(saved, name):
+        raise InputError(f"'{path}' is another kind of result. Name one from 'pyitr {command}'.")
+    return getattr(saved, name)
+
+
+def _predictions(saved: Any, data: pd.DataFrame, id: str | None) -> pd.DataFrame:
+    """Each row is led by its patient, or failing that by its number among the patients."""
+    if id is None and saved.settings.get("id") in data.columns:
+        id = saved.settings["id"]
+    numbers = pd.Series(range(1, len(data) + 1), data.index, name="row")
+    return pd.concat(
+        [numbers if id is None else column(data, id, "id"), saved.predict(data)], axis=1
+    )
+
+
+def _check_outputs(given: dict[str, Any]) -> None:
+    """Before the work, so that it is not lost, and so that no input is ever written over."""
+    taken = {Path(given[key]).expanduser(): "an input" for key in ("file", "saved") if key in given}
+    if given.get("rule", "").lower().endswith(".json"):
+        taken[Path(given["rule"]).expanduser()] = "an input"
+    for key in ("report", "plot", "save", "output"):
+        if key not in given:
+            continue
+        file = writable(given[key])
+        for other, role in taken.items():
+            both_exist = file.exists() and other.exists()
+            if file.samefile(other) if both_exist else file.resolve() == other.resolve():
+                raise InputError(f"--{key} names '{file}', which is also {role}. Choose another.")
+        taken[file] = f"named by --{key}"
+    if "plot" in given:
+        from pyitr.output.figures import image_suffix
+
+        image_suffix(given["plot"])
+
+
+def _write_result(result: Result, given: dict[str, Any]) -> None:
+    text = to_json(result) if "json" in given else result.summary()
+    for key, write in (("plot", result.plot), ("report", result.report), ("save", result.save)):
+        if key in given:
+            write(given[key])
+    print(text)
