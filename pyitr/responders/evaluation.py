@@ -102,8 +102,8 @@ def evaluate(
         _card=card,
         _curves=tuple(curve for _, curve in groups.values()),
         _risk_times=risk_times,
-        _terms=cohort.adjusters.shape[1] + 1,
-        _notes=_unseen_levels(test, terms, patients),
+        _terms=cohort.terms,
+        _notes=terms.unscanned_note(patients) + _unseen_levels(test, terms, patients),
     )
 
 

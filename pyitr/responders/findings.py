@@ -15,7 +15,7 @@ from pyitr.responders.survival import Curve
 
 GROUPS = ("responder", "non-responder")
 _FEW_EVENTS = 10
-_EVENTS_PER_TERM = 3
+_EVENTS_PER_TERM = 2
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -30,7 +30,10 @@ class ResponderEvaluation(Result):
     medians: pd.DataFrame
     """Kaplan-Meier median time from the landmark with its 95% interval; inf if not reached."""
     cox: pd.DataFrame
-    """The adjusted hazard ratio of predicted responders, its 95% interval, p and partial AIC."""
+    """The adjusted hazard ratio of predicted responders, its 95% interval, p and partial AIC.
+
+    `p_wald` is lifelines' own p-value, which is too small when events are few.
+    """
     aft: pd.DataFrame
     """Their adjusted ratio of survival times, its 95% interval, p and AIC."""
     log_rank: pd.Series
@@ -59,7 +62,8 @@ class ResponderEvaluation(Result):
             "Survival of predicted responders and non-responders was compared from the landmark, "
             "among patients still at risk, by Kaplan-Meier curves, the log-rank test, a Cox model "
             f"(Efron's ties) and a {self.settings['aft']} accelerated failure time model, with "
-            "Wald intervals. The same was done at the standard cutoff of 0.5."
+            "Wald intervals whose variance was multiplied by events / (events - terms). The same "
+            "was done at the standard cutoff of 0.5."
         )
         return Document("Early responders in an unseen trial", self._verdict(), sections, methods)
 
@@ -124,6 +128,7 @@ class ResponderEvaluation(Result):
                 _for_print(self.cox),
                 f"Accelerated failure time model ({settings['aft']}), adjusted alike:",
                 _for_print(self.aft),
+                "The intervals and p allow for the number of events per term, and p_wald does not. "
                 "A hazard ratio below 1 or a time ratio above 1 favours responders. The lower AIC "
                 "fits better, within one table only. A difference shows prognosis: it does not "
                 "show that responding causes it, or that changing treatment would help.",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from pyitr.data.columns import Floats
 from pyitr.data.covariates import Names
@@ -178,12 +179,12 @@ class ResponderResult(Result):
     def _score_section(self) -> Section:
         how = (
             "Multiply each term by its points and add the intercept. A term in brackets is 1 if "
-            "true and otherwise 0. A missing value or an unknown level counts as [missing] and takes the "
-            "value under if_missing"
+            "true and otherwise 0. A missing value or an unknown level counts as [missing] and "
+            "takes the value under if_missing"
         )
         if len(self._card.terms.visits) > 1:
             how += ", but for a missed visit use the patient's last change if there is one"
-        threshold = np.log(self.cutoff) - np.log1p(-self.cutoff)
+        threshold = logit(self.cutoff)
         how += f". A responder has a total (log odds) above {threshold:.6g}."
         table = self.scoring.map(lambda value: "-" if np.isnan(value) else f"{value:.6g}")
         return Section("Score", (how, table, *self._notes))
@@ -218,7 +219,7 @@ class ResponderResult(Result):
     def _charts(self) -> list[Chart]:
         trials, schemes = self.trials, self.schemes
         names = [
-            scheme if len(trials) == 1 else f"{trial}: {scheme}"
+            scheme if len(trials) == 1 else f"trial {trial}: {scheme}"
             for trial, scheme in trials["scheme"].items()
         ]
         marks = {"chosen cutoff": self.cutoff, "standard cutoff": STANDARD_CUTOFF}
@@ -238,6 +239,6 @@ class ResponderResult(Result):
                 x_label="Cutoff",
                 x_marks=marks,
                 labels=schemes["family"].unique().tolist(),
-                series={str(t): by_family.xs(t, level="trial").to_numpy() for t in trials.index},
+                series={f"trial {t}": by_family.xs(t, level=1).to_numpy() for t in trials.index},
             ),
         ]

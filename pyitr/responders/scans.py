@@ -97,7 +97,11 @@ def tumor_sizes(
         }
     )
     scans = _Scans(rows, repeated)
-    at_baseline = scans.take_baseline(baseline, needed=change is None)
+    if change is None:
+        at_baseline = scans.take_baseline(baseline)
+    else:
+        scans.drop(scans.table["time"] <= baseline, "not after baseline")
+        at_baseline = rows.iloc[:0]
     if until is not None:
         scans.drop(scans.table["time"] > number("until", until, baseline), "after until")
     if schedule is None:
@@ -192,14 +196,12 @@ class _Scans:
         self._count(unused, reason)
         self.table = self.table[~unused]
 
-    def take_baseline(self, latest: float, needed: bool) -> pd.DataFrame:
+    def take_baseline(self, latest: float) -> pd.DataFrame:
         """Removes and returns each lesion's last measurement up to the time `latest`."""
         measured = self.table[(self.table["time"] <= latest) & self.table["value"].notna()]
         chosen = measured.drop_duplicates(_LESION, keep="last")
         self.table = self.table.drop(index=chosen.index)
         self.drop(self.table["time"] <= latest, "before the baseline scan")
-        if not needed:
-            return chosen.iloc[:0]
         if chosen.empty:
             raise InputError(
                 f"No patient has a size at or before time {latest:g}. Set baseline= to the latest "

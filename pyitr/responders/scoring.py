@@ -50,6 +50,15 @@ class Terms:
     def read(self, data: pd.DataFrame) -> Covariates:
         return read_like(data, self.specs) + read_visits(data, self.sizes, self.changes)
 
+    def unscanned_note(self, patients: Covariates) -> tuple[str, ...]:
+        visits = patients.columns[len(self.specs) :]
+        count = int(np.isnan(visits).all(axis=0).sum()) if visits else 0
+        note = (
+            f"{count:,} patient(s) have no tumour change at any early visit, for want of a scan or "
+            "of a baseline above 0. Their change is imputed."
+        )
+        return (note,) if count else ()
+
     def matrix(self, patients: Covariates) -> Floats:
         """A missed visit takes the patient's last change, which says more than the mean does."""
         matrix = self.design.matrix(patients)

@@ -272,7 +272,7 @@ def _learn_design(patients: Covariates) -> Design:
 def _data_notes(
     terms: Terms, patients: Covariates, matrix: Floats, members: dict[Label, Mask]
 ) -> tuple[str, ...]:
-    notes = []
+    notes = [*terms.unscanned_note(patients)]
     used = {term.covariate for term in terms.design.terms}
     if idle := [name for at, name in enumerate(patients.names) if at not in used]:
         notes.append(f"Left out of the score for being constant or empty: {listing(idle)}.")

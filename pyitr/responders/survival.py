@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from pyitr.data.columns import Floats, Mask
 
@@ -14,7 +15,7 @@ AFT_FITTERS = {
     "lognormal": "LogNormalAFTFitter",
     "loglogistic": "LogLogisticAFTFitter",
 }
-_Z = 1.959963984540054
+_Z = ndtri(0.975)
 _RESCUE_PENALTY = 1e-3
 _DIVERGED_ERROR = 10.0
 """A standard error of a log ratio this large means that the estimate ran off to infinity."""
@@ -46,6 +47,10 @@ class Cohort:
                 kept.append(at)
         return cls(time, event, standard[:, kept])
 
+    @property
+    def terms(self) -> int:
+        return self.adjusters.shape[1] + 1
+
     def kaplan_meier(self, rows: Mask, risk_times: Floats) -> tuple[dict[str, Any], Curve | None]:
         """A group's median with its 95% interval, infinite where not reached, and its curve."""
         from lifelines import KaplanMeierFitter
@@ -66,23 +71,25 @@ class Cohort:
         if called.all() or not called.any() or not self.event.any():
             return np.nan
         time, event = self.time, self.event
-        return float(
-            logrank_test(time[called], time[~called], event[called], event[~called]).p_value
-        )
+        # lifelines calls pandas in a way that pandas 3 deprecates.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            test = logrank_test(time[called], time[~called], event[called], event[~called])
+        return float(test.p_value)
 
     def compare(self, called: Mask, model: str) -> dict[str, Any]:
         """The adjusted ratio for responders: of hazards if `model` is "cox", else of times."""
-        from scipy.special import ndtr
-
-        log_ratio = error = aic = np.nan
+        log_ratio = plain_error = error = aic = np.nan
         note = self._obstacle(called)
         if not note:
-            log_ratio, error, aic, note = self._regress(called, model)
+            log_ratio, plain_error, aic, note = self._regress(called, model)
+            # Each term uses up an event. Without this, 7 terms and 30 events reject 9% of nulls.
+            error = plain_error / np.sqrt(1 - self.terms / self.event.sum())
         return {
             "hazard_ratio" if model == "cox" else "time_ratio": float(np.exp(log_ratio)),
             "lower": float(np.exp(log_ratio - _Z * error)),
             "upper": float(np.exp(log_ratio + _Z * error)),
             "p": float(2 * ndtr(-abs(log_ratio / error))),
+            "p_wald": float(2 * ndtr(-abs(log_ratio / plain_error))),
             "aic": aic,
             "note": note,
         }
@@ -96,7 +103,7 @@ class Cohort:
                 return f"no predicted {who} had an event"
         if not _adds_to(self.adjusters, called - called.mean()):
             return "the columns in adjust= determine the groups"
-        if self.event.sum() <= self.adjusters.shape[1] + 1:
+        if self.event.sum() <= self.terms:
             return "too few events for the columns in adjust="
         return ""
 
@@ -111,8 +118,7 @@ class Cohort:
             try:
                 # A level with no events sends its own coefficient off, which lifelines warns of.
                 # Whether the responders' coefficient is sound is checked below.
-                with warnings.catch_warnings(), np.errstate(all="ignore"):
-                    warnings.simplefilter("ignore")
+                with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                     fit = fitter(penalizer=penalty).fit(table, "time", "event")
             except (ConvergenceError, np.linalg.LinAlgError):
                 continue
