@@ -2,6 +2,7 @@
 #include <nanobind/stl/optional.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 
@@ -60,6 +61,8 @@ nb::tuple fit(glm::Family family, std::size_t fits, Matrix x, Matrix y, Matrix w
   problem.y = per_fit(y, fits, n);
   problem.offset = values(offset, n);
   problem.time = values(time, n);
+  require(std::ranges::is_sorted(problem.time, std::greater{}), "times must descend");
+  require(!time || (problem.y.rows == 1 && !offset), "a Cox model has one y and no offset");
   problem.weights = per_fit(weights, fits, n);
   if (left_out_starts && left_out) set_left_out(problem, *left_out_starts, *left_out);
   problem.columns = per_fit(columns, fits, p);

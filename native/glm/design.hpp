@@ -1,6 +1,7 @@
 // The design in tiles of rows, and its products with vectors of fits.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "glm/fit.hpp"
@@ -39,7 +40,8 @@ struct Tile {
       for (std::size_t a = 0; a < columns.size(); ++a) {
         const V* row = matrix + columns[a] * p;
         V inner[kUnroll];
-        for (std::size_t u = 0; u < kUnroll; ++u) inner[u] = 0.5 * row[columns[a]] * column(a)[i + u];
+        const V half = 0.5 * row[columns[a]];
+        for (std::size_t u = 0; u < kUnroll; ++u) inner[u] = half * column(a)[i + u];
         for (std::size_t b = 0; b < a; ++b) {
           for (std::size_t u = 0; u < kUnroll; ++u) inner[u] += row[columns[b]] * column(b)[i + u];
         }
@@ -83,9 +85,11 @@ struct Tile {
 struct Design {
   std::vector<Tile> tiles;
   std::vector<double> gram;  // the lower triangle of X'X: it measures a step by its effect
+  std::vector<std::size_t> first_partner;  // the first column that shares a row with each
 
-  explicit Design(const Problem& problem) : gram(problem.p * problem.p) {
+  explicit Design(const Problem& problem) : gram(problem.p * problem.p), first_partner(problem.p) {
     const std::size_t p = problem.p;
+    if (problem.family != Family::cox) find_partners(problem);  // risk sets couple all columns
     for (std::size_t first = 0; first < problem.n; first += Tile::kRows) {
       Tile& tile = tiles.emplace_back();
       tile.first = first;
@@ -100,6 +104,18 @@ struct Design {
       std::array<double, Tile::kRows> ones;
       ones.fill(1);
       tile.add_products(ones.data(), gram.data(), p);
+    }
+  }
+
+  void find_partners(const Problem& problem) {
+    std::iota(first_partner.begin(), first_partner.end(), 0);
+    for (std::size_t row = 0; row < problem.n; ++row) {
+      std::size_t first = problem.p;
+      for (std::size_t j = 0; j < problem.p; ++j) {
+        if (problem.x[row * problem.p + j] == 0) continue;
+        first = std::min(first, j);
+        first_partner[j] = std::min(first_partner[j], first);
+      }
     }
   }
 

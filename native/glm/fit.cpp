@@ -1,5 +1,6 @@
 #include "glm/fit.hpp"
 
+#include "glm/cox_likelihood.hpp"
 #include "glm/glm_likelihood.hpp"
 #include "glm/newton.hpp"
 
@@ -38,7 +39,11 @@ Fits fit(const Problem& problem, const Execution& execution, Isa isa) {
   fits.objective.resize(problem.fits);
   fits.status.resize(problem.fits);
   fits.covariance.resize(problem.covariance ? problem.fits * problem.p * problem.p : 0);
-  run<GlmLikelihood>(problem, execution, isa, fits);
+  if (problem.family == Family::cox) {
+    run<CoxLikelihood>(problem, execution, isa, fits);
+  } else {
+    run<GlmLikelihood>(problem, execution, isa, fits);
+  }
   return fits;
 }
 

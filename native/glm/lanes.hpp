@@ -26,13 +26,10 @@ using Bits = typename Vectors<sizeof(V)>::Bits;
 template <class V>
 class Buffer {
  public:
-  explicit Buffer(std::size_t size)
-      : size_(size), data_(static_cast<V*>(::operator new(size * sizeof(V), kAlignment))) {
-    clear();
-  }
+  explicit Buffer(std::size_t size) : size_(size), data_(new (kAlignment) V[size]) { clear(); }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { ::operator delete(data_, kAlignment); }
+  ~Buffer() { ::operator delete[](data_, kAlignment); }
 
   V& operator[](std::size_t index) { return data_[index]; }
   const V& operator[](std::size_t index) const { return data_[index]; }

@@ -54,9 +54,9 @@ class Newton {
       for (std::size_t lane = 0; lane < kLanes<V>; ++lane) {
         if (!running_[lane]) continue;
         const bool restart = iteration == 0 && may_restart && has_alias(lane);
-        status_[lane] =
-            restart ? unfinished
-                    : advance(lane, iteration, objective[lane], gain[lane], length[lane], reach[lane]);
+        status_[lane] = restart ? unfinished
+                                : advance(lane, iteration, objective[lane], gain[lane],
+                                          length[lane], reach[lane]);
         if (status_[lane] != unfinished || restart || iteration + 1 >= problem_.max_iterations) {
           running_[lane] = false;
           store(lane, fits);
@@ -166,7 +166,7 @@ class Newton {
   const std::size_t p_ = problem_.p;
   Block<V> block_;
   Likelihood likelihood_;
-  Factor<V> factor_{p_};
+  Factor<V> factor_{design_.first_partner};
   Buffer<V> beta_{p_}, step_{p_}, proposal_{p_}, gradient_{p_}, used_{p_}, held_{p_}, along_{p_};
   Buffer<V> information_{p_ * p_}, inverse_{p_ * p_};
   V best_{};

@@ -1,4 +1,4 @@
-"""Fits one generalised linear model to one design under many sets of weights."""
+"""Fits one generalised linear or Cox model to one design under many sets of weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,6 +40,7 @@ def fit_glm(
     weights: ArrayLike | None = None,
     left_out: Integers | Sequence[Integers] | None = None,
     offset: Floats | None = None,
+    time: Floats | None = None,
     ridge: ArrayLike = 0.0,
     firth: bool = False,
     columns: Mask | None = None,
@@ -63,7 +64,9 @@ def fit_glm(
     intercept : whether to add one. It is never penalised by `ridge`.
     weights : how many times each row counts.
     left_out : the rows that each fit ignores, as a matrix of indices or a list of arrays.
-    offset : added to the linear predictor.
+    offset : added to the linear predictor. Not for "cox".
+    time : for "cox" only, in descending order. `y` then marks the events, alike in all fits.
+        Ties are handled by Efron's method. An intercept is aliased.
     ridge : the penalty is ridge / 2 times the squared coefficient, so it is scikit-learn's 1 / C.
         One number, or one for each column of `x`.
     firth : penalise by Jeffreys' prior, which keeps every estimate finite.
@@ -101,6 +104,7 @@ def fit_glm(
         x=centred,
         ridge=penalty,
         offset=offset,
+        time=time,
         firth=firth and family != "gaussian",
         tolerance=tolerance,
     )
