@@ -103,7 +103,10 @@ def _command_parser(
         optional.add_argument("--id", help=text)
     for option in options:
         _add(required if option.default is None else optional, option)
-    _add_outputs(parser.add_argument_group("output"), command)
+    outputs = parser.add_argument_group("output")
+    _add_outputs(outputs, command)
+    if name == "beneficiaries":
+        outputs.add_argument("--labels", metavar="PATH", help="Write each patient's label, as CSV.")
     group = parser.add_argument_group("reading the file")
     for option in reading:
         _add(group, option)

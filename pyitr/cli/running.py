@@ -19,25 +19,31 @@ from pyitr.paths import writable, write_whole
 
 
 def run(call: Call) -> None:
-    _check_outputs(call.given)
-    found = _compute(call)
-    if isinstance(found, Result):
-        _write_result(found, call.given)
-    elif "output" in call.given:
-        write_whole(call.given["output"], to_csv(found))
+    command, given = COMMANDS[call.name], call.given
+    _check_outputs(given)
+    saved = pyitr.load(given["saved"]) if command.reads_saved else None
+    if not command.reads_table:
+        _write_result(saved, given)
+        return
+    data = pyitr.read_trial(given["file"], **_arguments(call.reading, given))
+    found = _compute(call, saved, data)
+    if "labels" in given:
+        write_whole(given["labels"], to_csv(_by_patient(found.labels, data, given.get("id"))))
+    if not command.writes_table:
+        _write_result(found, given)
+    elif "output" in given:
+        write_whole(given["output"], to_csv(found))
     else:
         print(to_csv(found), end="")
 
 
-def _compute(call: Call) -> Result | pd.DataFrame:
-    command, given = COMMANDS[call.name], call.given
-    saved: Any = pyitr.load(given["saved"]) if command.reads_saved else None
-    if not command.reads_table:
-        return saved
-    data = pyitr.read_trial(given["file"], **_arguments(call.reading, given))
+def _compute(call: Call, saved: Any, data: pd.DataFrame) -> Any:
+    given = call.given
     arguments = _arguments(call.options, given, data.columns)
     if call.name == "predict":
-        return _predictions(saved, data, given.get("id"))
+        known = saved.settings.get("id")
+        id = given.get("id", known if known in data.columns else None)
+        return _by_patient(saved.predict(data), data, id)
     if call.name == "evaluate-responders":
         return _part(saved, "evaluate", given["saved"], "responders")(data, **arguments)
     if call.name == "evaluate-rule":
@@ -45,7 +51,7 @@ def _compute(call: Call) -> Result | pd.DataFrame:
     if "itr_layout" in given:
         data, implied = read_layout(data)
         arguments = implied | arguments
-    return getattr(pyitr, command.function)(data, **arguments)
+    return getattr(pyitr, COMMANDS[call.name].function)(data, **arguments)
 
 
 def _arguments(
@@ -66,14 +72,10 @@ def _part(saved: Result, name: str, path: str, command: str) -> Any:
     return getattr(saved, name)
 
 
-def _predictions(saved: Any, data: pd.DataFrame, id: str | None) -> pd.DataFrame:
+def _by_patient(values: pd.Series | pd.DataFrame, data: pd.DataFrame, id: Any) -> pd.DataFrame:
     """Each row is led by its patient, or failing that by its number among the patients."""
-    if id is None and saved.settings.get("id") in data.columns:
-        id = saved.settings["id"]
     numbers = pd.Series(range(1, len(data) + 1), data.index, name="row")
-    return pd.concat(
-        [numbers if id is None else column(data, id, "id"), saved.predict(data)], axis=1
-    )
+    return pd.concat([numbers if id is None else column(data, id, "id"), values], axis=1)
 
 
 def _check_outputs(given: dict[str, Any]) -> None:
@@ -81,7 +83,7 @@ def _check_outputs(given: dict[str, Any]) -> None:
     taken = {Path(given[key]).expanduser(): "an input" for key in ("file", "saved") if key in given}
     if given.get("rule", "").lower().endswith(".json"):
         taken[Path(given["rule"]).expanduser()] = "an input"
-    for key in ("report", "plot", "save", "output"):
+    for key in ("report", "plot", "save", "output", "labels"):
         if key not in given:
             continue
         file = writable(given[key])
@@ -96,7 +98,7 @@ def _check_outputs(given: dict[str, Any]) -> None:
         image_suffix(given["plot"])
 
 
-def _write_result(result: Result, given: dict[str, Any]) -> None:
+def _write_result(result: Any, given: dict[str, Any]) -> None:
     text = to_json(result) if "json" in given else result.summary()
     for key, write in (("plot", result.plot), ("report", result.report), ("save", result.save)):
         if key in given:

@@ -26,6 +26,7 @@ _COLOURS = ("#14426b", "#e08a1e", "#4f9d8b", "#a23b52", "#8ab6dd", "#6b6b6b", "#
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)), (0, (9, 2)))
 _MARK_DASHES = ((0, (8, 3)), (0, (1, 2)), (0, (6, 2, 1, 2)), "-")
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
+_STEPS = (1, 2, 5, 10)
 _MARKERS = "os^Dv"
 _LINE_POINTS = 11.5
 _LINE_INCHES = _LINE_POINTS / 72
@@ -41,7 +42,8 @@ def draw(chart: Chart, axes: Axes) -> Legend:
         for label, value in marks.items():
             if np.isfinite(value):
                 style = (_INK, next(dashes)) if label else ("#8c8c8c", "-")
-                shown[label] = line(value, color=style[0], linestyle=style[1], linewidth=0.9)
+                shown[label] = line(value, color=style[0], linestyle=style[1], linewidth=1.1)
+                shown[label].set_gapcolor("white")  # So that it shows over a dark bar.
     return legend + [(line, label) for label, line in shown.items() if label]
 
 
@@ -85,7 +87,7 @@ def _forest(chart: Forest, axes: Axes) -> Legend:
         decades = np.log10(right / left)
         steps = (1.0,) if decades > 2.5 else (1.0, 2.0, 5.0)
         axes.xaxis.set_major_locator(
-            MaxNLocator(6) if decades < 1 else LogLocator(subs=steps, numticks=8)
+            MaxNLocator(7, steps=_STEPS) if decades < 1 else LogLocator(subs=steps, numticks=8)
         )
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
@@ -124,7 +126,7 @@ def _histogram(chart: Histogram, axes: Axes) -> Legend:
     # Values that differ only by rounding leave no room for bins.
     bins = 30 if len(values) and np.ptp(values) > 1e-9 * np.abs(values).max() else 1
     axes.hist(values, bins, color=_COLOURS[4], edgecolor="white", linewidth=0.5)
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=_STEPS))
     return []
 
 

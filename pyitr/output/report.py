@@ -1,8 +1,8 @@
 """A document and its charts as HTML: a page that needs nothing else, or a notebook's output."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -20,6 +20,8 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+# A number as methods format it, such as "< 0.001", "12/40" or "42.3 (8.55)", or a gap.
+_NUMERIC = re.compile(r"([-+<>\d.,%()/ ]|(?<=\d)e|inf){0,20}")
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,5 @@ def _content(document: Document, charts: Sequence[Chart]) -> dict[str, Any]:
 
 def _lay_out(table: pd.DataFrame) -> _Table:
     text = cells(table)
-    index_columns = text.shape[1] - table.shape[1]
-    numeric = [
-        all(isinstance(value, Real) and not isinstance(value, bool) for value in column.dropna())
-        for _, column in table.items()
-    ]
-    header = [str(name) for name in text.columns]
-    return _Table(header, text.to_numpy().tolist(), [False] * index_columns + numeric)
+    numeric = [all(map(_NUMERIC.fullmatch, column)) for _, column in text.items()]
+    return _Table([str(name) for name in text.columns], text.to_numpy().tolist(), numeric)
