@@ -27,7 +27,7 @@ demo: $(VENV)/.installed
 	    --covariates age,menostat,tsize,tgrade,pnodes,progrec,estrec
 
 test: $(VENV)/.installed-strictly test-tools
-	$(BIN)/python -m pytest -p tests.required_tools -ra $(ARGS)
+	PYTHONPATH=.ci $(BIN)/python -m pytest -p required_tools -ra $(ARGS)
 
 lint: $(VENV)/.dependencies
 	$(BIN)/ruff check .
