@@ -1,0 +1,244 @@
+"""`find_harm`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr.data.arguments import as_list, distinct_roles, whole_number
+from pyitr.data.arms import read_arms
+from pyitr.data.columns import check_patients
+from pyitr.data.covariates import Names, read_covariates
+from pyitr.errors import InputError
+from pyitr.harm.basis import MAX_COEFFICIENTS, Cells, Terms, choose_basis
+from pyitr.harm.confounding import overlap_weights, rescale
+from pyitr.harm.estimate import estimate
+from pyitr.harm.false_flags import simulate_harmless
+from pyitr.harm.fitting import Fitter
+from pyitr.harm.groups import make_groups
+from pyitr.harm.layout import Layout
+from pyitr.harm.result import HarmResult
+from pyitr.harm.scales import Scale, read_scale
+from pyitr.harm.tables import coefficient_table, group_table, patient_table
+from pyitr.harm.trial import OutcomeColumns, Trial, read_rows
+from pyitr.runtime import part_of, progress_bar, thread_count
+from pyitr.stats.propensity import describe_argument
+
+MAX_RESAMPLES = 1_000_000
+MAX_ENTRIES = 200_000_000
+
+
+def find_harm(
+    data: pd.DataFrame,
+    *,
+    outcome: Hashable,
+    covariates: Names,
+    better: str,
+    threshold: float,
+    scale: str,
+    treatment: Hashable | None = None,
+    control: Any = None,
+    totals: Hashable | None = None,
+    exposure: Hashable | None = None,
+    event: Hashable | None = None,
+    censored: Hashable | None = None,
+    adjust: Names = (),
+    propensity: Any = "estimate",
+    interactions: bool | Sequence[Any] | None = None,
+    select: bool = False,
+    resamples: int = 2000,
+    firth: bool = True,
+    positive: Any = None,
+    id: Hashable | None = None,
+    nominal: Names = (),
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> HarmResult:
+    """Find who is at risk of harm, by the bagged individual treatment effect.
+
+    A patient is at risk if, in at least half of the resamples, the treatment's effect for such a
+    patient is at or past `threshold`. That favours sensitivity, so the result also says how often
+    a harmless drug would be flagged.
+
+    Parameters
+    ----------
+    data : DataFrame
+        A row per patient or, with `totals` or `exposure`, a row per group of patients.
+    outcome : str
+        The column of the adverse event (0/1, or text with `positive`), of a number of events, of
+        a measurement, or of the time to an event.
+    covariates : list of str
+        Baseline columns that may mark who is at risk.
+    better : {"higher", "lower"}
+        Which way the outcome is good: "lower" for an adverse event, "higher" for the time to one.
+    threshold : float
+        The smallest harm that matters, in the units of `scale` turned so that larger is worse.
+        An odds ratio of 1.2 is always 20% higher odds of the bad outcome.
+    scale : str
+        "odds_ratio", "risk_difference", "rate_ratio", "hazard_ratio", "mean_difference" or
+        "mean_ratio"; without `treatment`, "risk" or "mean".
+    treatment : str, optional
+        The column of arms. Each is compared with `control`. Leave it out for a single-arm study.
+    control : str or number, optional
+        The control arm. Required unless the arms are 0/1 or boolean.
+    totals : str, optional
+        For published counts, the column of patients in each row. `outcome` then counts events.
+    exposure : str, optional
+        The column of person-time, for "rate_ratio". By default each patient counts as one unit.
+    event : str, optional
+        For "hazard_ratio", the column that is 1 for an event and 0 for censoring.
+    censored : str, optional
+        In place of `event`, a column that is 0 for an event, such as CDISC's CNSR.
+    adjust : list of str, optional
+        Confounders, or the study in pooled trials. They enter the outcome and propensity models,
+        but do not define who is at risk.
+    propensity : str, number, dict or classifier, default "estimate"
+        "estimate", "randomized", {arm: probability or column}, or a scikit-learn classifier;
+        with two arms also a number or column, the chance of treatment.
+    interactions : bool or list of str, optional
+        Products of covariates, such as ["ckd:diabetes"]. True is all of them (all pairs if a
+        covariate is continuous) and False is none. By default, all if the covariates are
+        categories that make at most 24 cells. Every term always interacts with the arm.
+    select : bool, default False
+        Choose among many covariates by forward selection, repeated inside each resample.
+    resamples : int, default 2000
+        The number of bootstrap resamples that vote.
+    firth : bool, default True
+        Use Firth's penalty, which keeps estimates finite where a group has no events. False is
+        plain maximum likelihood. Means are never penalised.
+    positive : str or list of str, optional
+        The levels of a text outcome (or of `event` or `censored`) that count as 1.
+    id : str, optional
+        The patient column. Repeated patients are refused.
+    nominal : list of str, optional
+        Covariates or confounders whose numbers are really codes.
+    seed : int, default 0
+        Fixes the resamples.
+    threads : int, optional
+        By default, all that the process may use. The result does not depend on it.
+    progress : bool, optional
+        Show a progress bar. By default, only for long work in a terminal.
+
+    Returns
+    -------
+    HarmResult
+        With `.table`, `.patients`, `.coefficients`, `.false_flag_rate`, `.predict` and `.evaluate`.
+    """
+    check_patients(data, id)
+    covariates, adjust, nominal = as_list(covariates), as_list(adjust), as_list(nominal)
+    measure = read_scale(scale, better, threshold, treatment is not None)
+    resamples = whole_number("resamples", resamples, 1, MAX_RESAMPLES)
+    seed, threads = whole_number("seed", seed, 0, 2**32 - 1), thread_count(threads)
+    _check_switches(select=select, firth=firth)
+    roles = {"outcome": outcome, "totals": totals, "exposure": exposure}
+    roles |= {"event": event, "censored": censored}
+    distinct_roles(**roles, treatment=treatment, covariates=covariates, adjust=adjust, id=id)
+    if treatment is None and (adjust or control is not None):
+        raise InputError(
+            "adjust= and control= are for comparing arms, and a single-arm study has none to "
+            "compare. Leave them out, and name in covariates= what the risk depends on."
+        )
+
+    arms = None if treatment is None else read_arms(data, treatment, control)
+    trial, kept, excluded = read_rows(
+        data,
+        measure,
+        OutcomeColumns(**roles, positive=positive),
+        arms,
+        read_covariates(data, covariates, nominal),
+        read_covariates(data, adjust, nominal, "adjust"),
+    )
+    weighting = None
+    if arms is not None:
+        weights, weighting = overlap_weights(propensity, data, kept, arms, trial, select, seed)
+        trial = replace(trial, weight=weights)
+    if measure.family == "binomial":
+        trial = trial.split_counts()
+    trial = trial.merge_alike(latest_first=measure.family == "cox")
+
+    labels = ("all",) if arms is None else arms.labels
+    basis = choose_basis(trial.covariates, trial.patients, interactions, select)
+    confounders = Terms.learn(trial.confounders, trial.patients)
+    _check_size(measure, trial, len(labels), basis, confounders, select)
+    cell = basis.locate(trial.covariates) if isinstance(basis, Cells) else 0
+    strata = np.unique(cell * len(labels) + trial.arm, return_inverse=True)[1]
+    trial = rescale(trial, strata)
+    layout, x = Layout.learn(trial, len(labels), basis, confounders, shared=select)
+    penalised = firth and not measure.of_means
+    fitter = Fitter(measure, measure.family, trial, layout, x, penalised, select, threads)
+
+    voting, harmless_trials = np.random.default_rng(seed).spawn(2)
+    with progress_bar(progress, "Resampling") as advance:
+        found = estimate(fitter, strata, resamples, voting, part_of(advance, 0, 0.8))
+        groups = make_groups(basis, trial, layout.terms_in(found.model.chosen))
+        harmless = simulate_harmless(
+            fitter, found, groups, harmless_trials, part_of(advance, 0.8, 1)
+        )
+    table, false_flag_rate = group_table(fitter, found, groups, labels, harmless)
+    cells = table if isinstance(basis, Cells) else None
+    arm_names = [f"{treatment}[{label}]" for label in labels]
+    return HarmResult(
+        n=int(trial.patients.sum()),
+        excluded=excluded,
+        settings={
+            **roles,
+            "covariates": tuple(covariates),
+            "better": better,
+            "threshold": measure.threshold,
+            "scale": scale,
+            "treatment": treatment,
+            "control": None if arms is None else labels[0],
+            "adjust": tuple(adjust),
+            "propensity": describe_argument(propensity),
+            "interactions": interactions,
+            "select": bool(select),
+            "resamples": resamples,
+            "firth": bool(firth),
+            "positive": positive,
+            "id": id,
+            "nominal": tuple(nominal),
+            "seed": seed,
+        },
+        table=table,
+        patients=patient_table(fitter, found.model, cells, labels, harmless),
+        coefficients=coefficient_table(fitter, found, basis, confounders, arm_names),
+        false_flag_rate=false_flag_rate,
+        _arms=labels,
+        _basis=basis,
+        _model=found.model,
+        _weighting=weighting,
+        _dispersion=found.dispersion,
+    )
+
+
+def _check_switches(**switches: Any) -> None:
+    for name, value in switches.items():
+        if not isinstance(value, bool | np.bool_):
+            raise InputError(f"{name}={value!r} is not valid. Give True or False.")
+
+
+def _check_size(
+    scale: Scale, trial: Trial, arms: int, basis: Cells | Terms, confounders: Terms, select: bool
+) -> None:
+    columns = arms * basis.size + confounders.size - 1
+    fitted = arms + confounders.size - 1 if select else columns
+    patients = int(trial.patients.sum())
+    remedy = "Name fewer columns or group their levels" + (
+        "" if select else ", or pass select=True"
+    )
+    if fitted > MAX_COEFFICIENTS:
+        raise InputError(
+            f"The model has {fitted:,} coefficients and the limit is {MAX_COEFFICIENTS}. {remedy}."
+        )
+    if fitted > patients and isinstance(basis, Terms) and scale.name != "rate_ratio":
+        raise InputError(
+            f"The model has {fitted:,} coefficients for {patients} patients. {remedy}."
+        )
+    if columns * len(trial.y) > MAX_ENTRIES:
+        raise InputError(
+            f"{len(trial.y):,} distinct rows by {columns:,} terms is past the limit of "
+            f"{MAX_ENTRIES:,} entries. Name fewer covariates."
+        )

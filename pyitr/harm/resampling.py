@@ -1,0 +1,73 @@
+"""The bootstrap behind the vote."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyitr.data.columns import Floats, Integers
+from pyitr.harm.fitting import Fitter
+from pyitr.runtime import Progress
+
+_BATCH_ENTRIES = 1 << 20
+_COPIES_WORTH_A_BINOMIAL = 8
+
+
+def batches(total: int, rows: int, progress: Progress) -> Iterator[int]:
+    """Sizes that keep a batch in a few megabytes, whatever the number of threads."""
+    size = 32 * max(1, _BATCH_ENTRIES // (32 * rows))
+    for done in range(0, total, size):
+        progress(done / total)
+        yield min(size, total - done)
+
+
+def draw_events(
+    rng: np.random.Generator, mean: Floats, count: Floats, dispersion: float, size: int
+) -> Floats:
+    """Each row's events per copy, with `dispersion` times the variance of a Poisson count."""
+    drawn, rows = np.zeros((size, len(mean))), np.flatnonzero(mean)
+    step = dispersion / count[rows]
+    drawn[:, rows] = step * rng.poisson(mean[rows] / step, (size, len(rows)))
+    return drawn
+
+
+def bootstrap(
+    fitter: Fitter,
+    strata: Integers,
+    beta: Floats,
+    dispersion: float,
+    resamples: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Floats:
+    """Resamples by coefficients.
+
+    Patients are redrawn within each stratum. A rate's events are redrawn instead, because a row
+    may hold a whole group's person-time.
+    """
+    trial = fitter.trial
+    members = [np.flatnonzero(strata == stratum) for stratum in range(strata.max() + 1)]
+    found = []
+    for size in batches(resamples, len(strata), progress):
+        weights, y = fitter.weights[None], trial.y[None]
+        if fitter.scale.name == "rate_ratio":
+            y = draw_events(rng, trial.y, trial.count, dispersion, size)
+        else:
+            weights = np.empty((size, len(strata)))
+            for rows in members:
+                together = rows[-1] - rows[0] + 1 == len(rows)
+                where = slice(rows[0], rows[-1] + 1) if together else rows
+                weights[:, where] = _redraw(rng, trial.count[rows], size)
+            weights *= trial.weight
+        found.append(fitter.refit(weights, y, beta))
+    return np.vstack(found)
+
+
+def _redraw(rng: np.random.Generator, count: Floats, size: int) -> Integers:
+    total, rows = int(count.sum()), len(count)
+    if total > _COPIES_WORTH_A_BINOMIAL * rows:
+        return rng.multinomial(total, count / total, size)
+    drawn = rng.integers(total, size=(size, total))
+    if total > rows:
+        drawn = np.repeat(np.arange(rows), count.astype(np.intp))[drawn]
+    drawn += rows * np.arange(size)[:, None]
+    return np.bincount(drawn.ravel(), minlength=size * rows).reshape(size, rows)

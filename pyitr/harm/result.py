@@ -1,0 +1,114 @@
+"""What `find_harm` returns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr.data.columns import Label, Mask, check_table, find_level, labels
+from pyitr.data.covariates import Covariates, read_like
+from pyitr.data.outcomes import read_binary
+from pyitr.harm import findings
+from pyitr.harm.basis import Cells, Terms
+from pyitr.harm.model import AT_RISK, NOT_AT_RISK, TOO_FEW, Model
+from pyitr.output.charts import Chart
+from pyitr.output.document import Document
+from pyitr.output.result import Result
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class HarmResult(Result):
+    """Who is at risk of harm, and how often a harmless drug would look the same."""
+
+    table: pd.DataFrame
+    """A row for each arm and group: counts, the effect, the vote, and the within-group test."""
+    patients: pd.DataFrame
+    """For each arm, how many of the patients analysed would have each status under it."""
+    coefficients: pd.DataFrame
+    """On the scale of the model's link, with 95% limits."""
+    false_flag_rate: float | None
+    """The chance that a harmless drug would have at least one row of `table` flagged."""
+    _arms: tuple[Label, ...]
+    _basis: Cells | Terms
+    _model: Model
+    _weighting: str | None
+    _dispersion: float
+
+    def predict(self, data: pd.DataFrame, arm: Any = None) -> pd.DataFrame:
+        """Each patient's effect, lower, upper, vote and status.
+
+        With several doses these are for `arm`. By default they are for the dose with the worst
+        status and then the highest vote, which a further column, `arm`, names.
+        """
+        check_table(data)
+        covariates = read_like(data, self._basis.specs)
+        doses = list(self._model.layout.compared())
+        if arm is not None:
+            names = [self._arms[dose] for dose in doses]
+            doses = [doses[find_level(arm, names, "arm", self.settings["treatment"])]]
+        each = [self._under(dose, data, covariates) for dose in doses]
+        if len(each) == 1:
+            return each[0].set_axis(data.index)
+        every = pd.concat(
+            answers.assign(arm=self._arms[dose]) for dose, answers in zip(doses, each, strict=True)
+        )
+        status = every["status"].to_numpy()
+        concern = 4 * (status == AT_RISK) + 2 * (status == TOO_FEW) + every["vote"].to_numpy()
+        worst = concern.reshape(len(doses), len(data)).argmax(axis=0)
+        return every.iloc[worst * len(data) + np.arange(len(data))].set_axis(data.index)
+
+    def evaluate(
+        self, data: pd.DataFrame, *, harmed: Hashable, positive: Any = None, arm: Any = None
+    ) -> pd.DataFrame:
+        """Sensitivity, specificity and predictive values against known labels, with exact limits.
+
+        `harmed` is a column that is 1 (or `positive`) for patients who are truly harmed. Use
+        patients who were not in the analysis. "Too few events" neither flags nor clears one.
+        """
+        from scipy.stats import binomtest
+
+        status = self.predict(data, arm)["status"].to_numpy()
+        truth = read_binary(data, harmed, positive, "harmed")
+        known, flagged, cleared = ~np.isnan(truth), status == AT_RISK, status == NOT_AT_RISK
+        rows = {}
+        for name, among, right in (
+            ("sensitivity", truth == 1, flagged),
+            ("specificity", truth == 0, cleared),
+            ("negative predictive value", known & cleared, truth == 0),
+            ("positive predictive value", known & flagged, truth == 1),
+            ("too few events", known, ~flagged & ~cleared),
+            ("missing label", np.ones_like(known), ~known),
+        ):
+            count, of = int((among & right).sum()), int(among.sum())
+            limits = binomtest(count, of).proportion_ci() if of else (0.0, 1.0)
+            rows[name] = (count / of if of else np.nan, *limits, count, of)
+        columns = ["estimate", "lower", "upper", "count", "of"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("measure")
+
+    def _under(self, arm: int, data: pd.DataFrame, covariates: Covariates) -> pd.DataFrame:
+        unknown = self._model.unknown()
+        if isinstance(self._basis, Cells):
+            table = self.table
+            known = table.loc[table["arm"] == self._arms[arm], unknown.columns]
+            rows = self._basis.locate(covariates)
+        else:
+            known = self._model.assess(self._basis.matrix(covariates), arm)
+            rows = np.where(self._unseen(self._basis, data, covariates), -1, np.arange(len(data)))
+        return pd.concat([known, unknown]).iloc[rows]
+
+    def _unseen(self, basis: Terms, data: pd.DataFrame, covariates: Covariates) -> Mask:
+        """Patients with a level that the model uses and that no patient analysed had."""
+        unseen = np.zeros(len(data), dtype=np.bool_)
+        for at in basis.covariates_in(self._model.layout.terms_in(self._model.chosen)):
+            if basis.specs[at].kind != "numeric":
+                given = labels(data[basis.specs[at].name])[0] >= 0
+                unseen |= given & ~np.isin(covariates.columns[at], basis.seen[at])
+        return unseen
+
+    def _document(self) -> Document:
+        return findings.document(self)
+
+    def _charts(self) -> list[Chart]:
+        return findings.charts(self)
