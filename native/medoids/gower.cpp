@@ -17,6 +17,7 @@ void Distances::measure(const Values& values, Subset subset, const double* point
     for (const auto covariate : subset) {
       const double* __restrict column = values.column(covariate);
       const double centre = point[covariate * stride];
+      if (std::isnan(centre)) continue;
       for (std::size_t row = 0; row < n; ++row) {
         const double difference = std::abs(column[row] - centre);
         const double known = std::isnan(difference) ? 0.0 : 1.0;

@@ -68,8 +68,8 @@ void MedoidFinder::sum_differences(Subset subset, std::span<const Row> sources, 
     double* mass = mass_.data() + sides_[row];
     const double amount = weight(row);
     for (const auto covariate : subset) mass[2 * std::size_t{bins[covariate]}] += amount;
-    pulse_.spend(subset.size());
   }
+  pulse_.spend(sources.size() * subset.size());
   for (const auto covariate : subset) spread(table_.covariates[covariate]);
   for (const Row row : targets) {
     const auto* bins = &table_.bins[row * width];
@@ -77,8 +77,8 @@ void MedoidFinder::sum_differences(Subset subset, std::span<const Row> sources, 
     double sum = 0;
     for (const auto covariate : subset) sum += spread[2 * std::size_t{bins[covariate]}];
     sums[row] = sum;
-    pulse_.spend(subset.size());
   }
+  pulse_.spend(targets.size() * subset.size());
 }
 
 // Turns the mass on each level into each level's total difference from it, and clears the mass.
@@ -142,21 +142,36 @@ void MedoidFinder::bound_totals() {
 // Replaces bounds by exact totals until every bound that is left is out of the running.
 void MedoidFinder::settle_totals(Side side, double tie) {
   const auto bound = [&](Row row) { return totals_[row]; };
-  candidates_.clear();
+  members_.clear();
   for (const Row row : everyone_) {
-    if (sides_[row] == side) candidates_.push_back(row);
+    if (sides_[row] == side) members_.push_back(row);
   }
-  double least = measure_patient(std::ranges::min(candidates_, {}, bound));
-  std::erase_if(candidates_, [&](Row row) { return totals_[row] > least + tie; });
+  double least = measure_patient(std::ranges::min(members_, {}, bound));
+  const auto open = [&](Row row) { return !exact_[row] && totals_[row] <= least + tie; };
+  candidates_.clear();
+  std::ranges::copy_if(members_, std::back_inserter(candidates_), open);
   std::ranges::sort(candidates_, {}, bound);
 
-  // A pattern costs several patients, but thousands with equal values may be tied for the lead.
-  constexpr int kPatientsFirst = 16;
-  int measured = 0;
-  for (const Row row : candidates_) {
-    if (exact_[row] || totals_[row] > least + tie) continue;
-    const bool alone = ++measured <= kPatientsFirst;
-    least = std::min(least, alone ? measure_patient(row) : measure_pattern(row));
+  for (std::span<const Row> left = candidates_; !left.empty(); left = left.subspan(1)) {
+    const Row patient = left.front();
+    if (!open(patient)) continue;
+    least = std::min(least, measure_patient(patient));
+
+    // Those who lack the same covariates have the same divisor with any one source.
+    const auto& shared = distances_.shared;
+    alike_.clear();
+    std::ranges::copy_if(left, std::back_inserter(alike_), [&](Row row) {
+      return shared[row] == observed_[patient] && shared[row] == observed_[row] && open(row);
+    });
+    constexpr std::size_t kWorthAHistogram = 24;
+    if (alike_.size() < kWorthAHistogram) continue;
+    const auto weight = [&](Row row) { return 1 / std::max(shared[row], 1.0); };
+    sum_differences(subset_, members_, weight, alike_, totals_);
+    const auto strangers = std::ranges::count(members_, 0.0, [&](Row row) { return shared[row]; });
+    for (const Row row : alike_) {
+      least = std::min(least, totals_[row] += static_cast<double>(strangers));
+      exact_[row] = true;
+    }
   }
 }
 
@@ -164,36 +179,9 @@ double MedoidFinder::measure_patient(Row patient) {
   const Values& values = table_.values;
   distances_.measure(values, subset_, values.data + patient, values.patients, table_.isa);
   pulse_.spend(values.patients * subset_.size());
-  double total = 0;
-  for (const Row row : everyone_) {
-    total += distances_.mean[row] * static_cast<double>(sides_[row] == sides_[patient]);
-  }
   exact_[patient] = true;
-  return totals_[patient] = total;
-}
-
-// The least total among those on the patient's side who lack the same covariates. They have the
-// same divisor with any one source, so it can be the source's weight.
-double MedoidFinder::measure_pattern(Row patient) {
-  double least = measure_patient(patient);
-  const auto& shared = distances_.shared;
-  double strangers = 0;
-  alike_.clear();
-  for (const Row row : everyone_) {
-    if (sides_[row] != sides_[patient]) continue;
-    strangers += shared[row] == 0;
-    if (!exact_[row] && shared[row] == observed_[patient] && shared[row] == observed_[row]) {
-      alike_.push_back(row);
-    }
-  }
-  if (alike_.empty()) return least;
-  const auto weight = [&](Row row) { return 1 / std::max(shared[row], 1.0); };
-  sum_differences(subset_, everyone_, weight, alike_, totals_);
-  for (const Row row : alike_) {
-    least = std::min(least, totals_[row] += strangers);
-    exact_[row] = true;
-  }
-  return least;
+  return totals_[patient] = std::transform_reduce(members_.begin(), members_.end(), 0.0, std::plus{},
+                                                  [&](Row row) { return distances_.mean[row]; });
 }
 
 }  // namespace pyitr::medoids

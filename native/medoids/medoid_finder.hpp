@@ -31,13 +31,12 @@ class MedoidFinder {
   void bound_totals();
   void settle_totals(Side side, double tie);
   double measure_patient(Row patient);
-  double measure_pattern(Row patient);
 
   const Table& table_;
   Pulse& pulse_;
   Subset subset_;
   std::span<const Side> sides_;
-  std::vector<Row> everyone_, candidates_, alike_;
+  std::vector<Row> everyone_, members_, candidates_, alike_;
   std::vector<double> mass_, spread_;  // bins by sides
   std::vector<double> totals_, observed_, weighted_, scratch_;
   std::vector<bool> exact_;
