@@ -44,8 +44,7 @@ Table table_of(const Values& values, std::span<const bool> nominal, std::span<co
                int isa, Pulse& pulse) {
   require(nominal.size() == values.covariates && good.size() == values.patients,
           "nominal and good must match the shape of values");
-  require(values.covariates > 0 && (values.patients + 1) * values.covariates < UINT32_MAX,
-          "values is empty or too large");
+  require(values.covariates > 0 && values.patients < UINT32_MAX, "values is empty or too large");
   require(std::ranges::count(good, true) > 0 && std::ranges::count(good, false) > 0,
           "both good and reference patients are needed");
   require(std::all_of(values.data, values.column(values.covariates),

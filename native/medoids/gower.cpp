@@ -33,10 +33,10 @@ void Distances::measure(const Values& values, Subset subset, const double* point
 }
 
 Table::Table(const Values& scaled, std::span<const bool> nominal, Isa instructions, Pulse& pulse)
-    : values(scaled), isa(instructions), bins(scaled.patients * scaled.covariates) {
+    : values(scaled), isa(instructions) {
   std::vector<std::pair<double, Row>> sorted;
   for (std::size_t index = 0; index < values.covariates; ++index) {
-    Covariate covariate{nominal[index], bin_count, {}, {}};
+    Covariate covariate{nominal[index], {}, std::vector<std::uint32_t>(values.patients), {}};
     const double* column = values.column(index);
     sorted.clear();
     for (Row row = 0; row < values.patients; ++row) {
@@ -47,15 +47,15 @@ Table::Table(const Values& scaled, std::span<const bool> nominal, Isa instructio
       }
     }
     std::ranges::sort(sorted, {}, &std::pair<double, Row>::first);
+    std::uint32_t count = 0;
     for (const auto& [value, row] : sorted) {
-      if (covariate.levels.empty() || value != covariate.levels.back()) {
+      if (count == 0 || value != covariate.levels.back()) {
         covariate.levels.push_back(value);
-        ++bin_count;
+        ++count;
       }
-      bins[row * values.covariates + index] = bin_count - 1;
+      covariate.codes[row] = count - 1;
     }
-    for (const Row row : covariate.missing) bins[row * values.covariates + index] = bin_count;
-    ++bin_count;
+    for (const Row row : covariate.missing) covariate.codes[row] = count;
     covariates.push_back(std::move(covariate));
     pulse.spend(16 * values.patients);
   }

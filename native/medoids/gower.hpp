@@ -59,8 +59,8 @@ struct Distances {
 struct Table {
   struct Covariate {
     bool nominal;
-    std::uint32_t first_bin;
-    std::vector<double> levels;  // ascending; the bin after the last holds the missing
+    std::vector<double> levels;        // ascending
+    std::vector<std::uint32_t> codes;  // by patient; one past the last level if missing
     std::vector<Row> missing;
   };
 
@@ -69,8 +69,6 @@ struct Table {
   Values values;
   Isa isa;
   std::vector<Covariate> covariates;
-  std::vector<std::uint32_t> bins;  // patients by covariates
-  std::uint32_t bin_count = 0;
 };
 
 }  // namespace pyitr::medoids

@@ -1,8 +1,7 @@
 #include "medoids/medoid_finder.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
+#include <bit>
 #include <limits>
 #include <numeric>
 
@@ -10,30 +9,67 @@ namespace pyitr::medoids {
 
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr auto kUnweighted = [](Row) { return 1.0; };
+constexpr std::size_t kInterleaved = 4, kCachedPatients = 4096;
+constexpr Pair kOnSide[] = {{1, 0}, {0, 1}};
+
+// Turns the mass on each level into each level's total difference from that mass.
+void spread_mass(const Table::Covariate& covariate, const Pair* mass, Pair* spread) {
+  const auto& levels = covariate.levels;
+  const std::size_t count = levels.size();
+  Pair passed{}, total{};
+  spread[0] = spread[count] = total;
+  if (covariate.nominal) {
+    for (std::size_t at = 0; at < count; ++at) total += mass[at];
+    for (std::size_t at = 0; at < count; ++at) spread[at] = total - mass[at];
+    return;
+  }
+  for (std::size_t at = 1; at < count; ++at) {
+    passed += mass[at - 1];
+    spread[at] = total += passed * (levels[at] - levels[at - 1]);
+  }
+  passed = total = Pair{};
+  for (std::size_t at = count; at-- > 1;) {
+    passed += mass[at];
+    spread[at - 1] += total += passed * (levels[at] - levels[at - 1]);
+  }
+}
 
 }  // namespace
 
-MedoidFinder::MedoidFinder(const Table& table, Pulse& pulse)
+MedoidFinder::MedoidFinder(const Table& table, std::span<const bool> good, Pulse& pulse)
     : table_(table),
       pulse_(pulse),
-      everyone_(table.values.patients),
-      mass_(2 * std::size_t{table.bin_count}),
+      everyone_(good.size()),
+      moved_(good.size()),
+      interleaved_(good.size() <= kCachedPatients),
+      stride_(good.size() + 1),
+      mass_(stride_ * (interleaved_ ? kInterleaved : 1)),
       spread_(mass_.size()),
-      totals_(everyone_.size()),
-      weighted_(everyone_.size()),
-      scratch_(everyone_.size()) {
+      totals_(good.size()),
+      weighted_(good.size()),
+      scratch_(good.size()) {
   std::iota(everyone_.begin(), everyone_.end(), Row{0});
+  std::ranges::copy_if(everyone_, std::back_inserter(movable_), [&](Row row) { return good[row]; });
+  for (const auto& covariate : table.covariates) {
+    auto& mass = start_.emplace_back(covariate.levels.size() + 1);
+    for (const Row row : everyone_) mass[covariate.codes[row]] += kOnSide[!good[row]];
+    pulse.spend(good.size());
+  }
 }
 
 Medoids MedoidFinder::find(Subset subset, std::span<const Side> sides) {
   subset_ = subset;
   sides_ = sides;
-  const auto ineffective = static_cast<double>(std::ranges::count(sides, kIneffective));
-  std::array tie{kTie * (static_cast<double>(sides.size()) - ineffective), kTie * ineffective};
+  std::size_t moved = 0;
+  for (const Row row : movable_) {
+    moved_[moved] = row;
+    moved += sides[row];
+  }
+  const auto crossing = [](Row) { return kOnSide[kIneffective] - kOnSide[kEffective]; };
+  sum_differences(From::start, std::span(moved_).first(moved), crossing, everyone_, totals_);
 
-  sum_differences(subset, everyone_, kUnweighted, everyone_, totals_);
+  const auto effective = static_cast<double>(movable_.size() - moved);
+  std::array tie{kTie * effective, kTie * (static_cast<double>(sides.size()) - effective)};
   if (std::ranges::all_of(subset, [&](auto k) { return table_.covariates[k].missing.empty(); })) {
     // The divisor is the same for every pair, so the totals go without it.
     for (double& width : tie) width *= static_cast<double>(subset.size());
@@ -41,77 +77,78 @@ Medoids MedoidFinder::find(Subset subset, std::span<const Side> sides) {
     bound_totals();
     for (const Side side : {kEffective, kIneffective}) settle_totals(side, tie[side]);
   }
-
-  constexpr double kBarred[2][2] = {{0, kInfinity}, {kInfinity, 0}};  // saves a random branch
-  std::array least{kInfinity, kInfinity};
-  for (const Row row : everyone_) {
-    least[0] = std::min(least[0], totals_[row] + kBarred[0][sides[row]]);
-    least[1] = std::min(least[1], totals_[row] + kBarred[1][sides[row]]);
-  }
-  Medoids medoids{};
-  for (const Side side : {kEffective, kIneffective}) {
-    medoids[side] = *std::ranges::find_if(everyone_, [&](Row row) {
-      return totals_[row] + kBarred[side][sides[row]] <= least[side] + tie[side];
-    });
-  }
-  return medoids;
+  return {first_least(kEffective, tie[kEffective]), first_least(kIneffective, tie[kIneffective])};
 }
 
-// For each target: the sum, over the sources on its side and the covariates that both have, of
-// the source's weight times their difference.
+Pair MedoidFinder::on_side(Row row) const { return kOnSide[sides_[row]]; }
+
+// Totals are never negative, so their bits sort as they do, and a minimum of integers vectorises.
+Row MedoidFinder::first_least(Side side, double tie) const {
+  using Bits = std::int64_t;
+  constexpr Bits kLast = std::numeric_limits<Bits>::max();
+  const auto n = static_cast<Bits>(totals_.size());
+  Bits first = kLast;
+  with_isa(table_.isa, [&, totals = totals_.data(), sides = sides_.data()](auto) {
+    const auto key = [=](Bits row) {
+      return std::bit_cast<Bits>(totals[row]) | (-Bits{sides[row] ^ side} & kLast);
+    };
+    Bits least = kLast, found = kLast;
+    for (Bits row = 0; row < n; ++row) least = std::min(least, key(row));
+    const auto limit = std::bit_cast<Bits>(std::bit_cast<double>(least) + tie);
+    for (Bits row = 0; row < n; ++row) {
+      found = std::min(found, row | ((limit - key(row)) >> 63 & kLast));
+    }
+    first = found;
+  });
+  return static_cast<Row>(first);
+}
+
+// For each target: the sum, over the sources and the covariates that both have, of the source's
+// weight on the target's side times their difference. From the start, everyone is also a source.
 template <class Weight>
-void MedoidFinder::sum_differences(Subset subset, std::span<const Row> sources, Weight weight,
+void MedoidFinder::sum_differences(From from, std::span<const Row> sources, Weight weight,
                                    std::span<const Row> targets, std::vector<double>& sums) {
-  const std::size_t width = table_.values.covariates;
-  for (const Row row : sources) {
-    const auto* bins = &table_.bins[row * width];
-    double* mass = mass_.data() + sides_[row];
-    const double amount = weight(row);
-    for (const auto covariate : subset) mass[2 * std::size_t{bins[covariate]}] += amount;
-  }
-  pulse_.spend(sources.size() * subset.size());
-  for (const auto covariate : subset) spread(table_.covariates[covariate]);
-  for (const Row row : targets) {
-    const auto* bins = &table_.bins[row * width];
-    const double* spread = spread_.data() + sides_[row];
-    double sum = 0;
-    for (const auto covariate : subset) sum += spread[2 * std::size_t{bins[covariate]}];
-    sums[row] = sum;
-  }
-  pulse_.spend(targets.size() * subset.size());
-}
-
-// Turns the mass on each level into each level's total difference from it, and clears the mass.
-void MedoidFinder::spread(const Table::Covariate& covariate) {
-  const auto& levels = covariate.levels;
-  const std::size_t count = levels.size();
-  double* mass = &mass_[2 * std::size_t{covariate.first_bin}];
-  double* spread = &spread_[2 * std::size_t{covariate.first_bin}];
-  const auto get = [](const double* pairs, std::size_t at) {
-    return Pair{pairs[2 * at], pairs[2 * at + 1]};
+  for (const Row row : targets) sums[row] = 0;
+  const Side* sides = sides_.data();
+  Subset left = subset_;
+  const auto take = [&]<std::size_t Width>(std::integral_constant<std::size_t, Width>) {
+    for (; left.size() >= Width; left = left.subspan(Width)) {
+      std::array<const std::uint32_t*, Width> codes;
+      std::array<Pair*, Width> mass, spread;
+      for (std::size_t k = 0; k < Width; ++k) {
+        const auto& start = start_[left[k]];
+        codes[k] = table_.covariates[left[k]].codes.data();
+        mass[k] = &mass_[k * stride_];
+        spread[k] = &spread_[k * stride_];
+        if (from == From::start) {
+          std::ranges::copy(start, mass[k]);
+        } else {
+          std::fill_n(mass[k], start.size(), Pair{});
+        }
+      }
+      for (const Row row : sources) {
+        const Pair amount = weight(row);
+        for (std::size_t k = 0; k < Width; ++k) mass[k][codes[k][row]] += amount;
+      }
+      for (std::size_t k = 0; k < Width; ++k) {
+        spread_mass(table_.covariates[left[k]], mass[k], spread[k]);
+      }
+      for (const Row row : targets) {
+        const std::size_t side = sides[row];
+        double sum = sums[row];
+        for (std::size_t k = 0; k < Width; ++k) sum += spread[k][codes[k][row]][side];
+        sums[row] = sum;
+      }
+      pulse_.spend(Width * everyone_.size());
+    }
   };
-  const auto set = [&](std::size_t at, Pair pair) { std::memcpy(spread + 2 * at, &pair, 16); };
-
-  Pair passed{}, total{};
-  if (covariate.nominal) {
-    for (std::size_t at = 0; at < count; ++at) total += get(mass, at);
-    for (std::size_t at = 0; at < count; ++at) set(at, total - get(mass, at));
-  } else if (count > 0) {
-    set(0, total);
-    for (std::size_t at = 1; at < count; ++at) {
-      passed += get(mass, at - 1);
-      total += passed * (levels[at] - levels[at - 1]);
-      set(at, total);
-    }
-    passed = total = Pair{};
-    for (std::size_t at = count - 1; at > 0; --at) {
-      passed += get(mass, at);
-      total += passed * (levels[at] - levels[at - 1]);
-      set(at - 1, get(spread, at - 1) + total);
-    }
+  // With few levels, each addition to a histogram waits for the last; several at once do not.
+  // With many patients the cache matters more, and one at a time is faster.
+  if (interleaved_) {
+    take(std::integral_constant<std::size_t, kInterleaved>{});
+    take(std::integral_constant<std::size_t, 2>{});
   }
-  std::fill_n(mass, 2 * (count + 1), 0.0);
-  pulse_.spend(count);
+  take(std::integral_constant<std::size_t, 1>{});
 }
 
 // With s a pair's summed differences and w its shared covariates, Cauchy-Schwarz gives
@@ -123,12 +160,13 @@ void MedoidFinder::bound_totals() {
   for (const auto covariate : subset_) {
     for (const Row row : table_.covariates[covariate].missing) observed_[row] -= 1;
   }
-  const auto observed = [&](Row row) { return observed_[row]; };
-  sum_differences(subset_, everyone_, observed, everyone_, weighted_);
+  const auto observed = [&](Row row) { return on_side(row) * observed_[row]; };
+  const auto unweighted = [&](Row row) { return on_side(row); };
+  sum_differences(From::nothing, everyone_, observed, everyone_, weighted_);
   for (const auto covariate : subset_) {
     const auto& missing = table_.covariates[covariate].missing;
     if (missing.empty()) continue;
-    sum_differences(subset_, missing, kUnweighted, missing, scratch_);
+    sum_differences(From::nothing, missing, unweighted, missing, scratch_);
     for (const Row row : missing) weighted_[row] -= totals_[row] - scratch_[row];
   }
   constexpr double kBelowRounding = 1 - 1e-8;
@@ -165,8 +203,8 @@ void MedoidFinder::settle_totals(Side side, double tie) {
     });
     constexpr std::size_t kWorthAHistogram = 24;
     if (alike_.size() < kWorthAHistogram) continue;
-    const auto weight = [&](Row row) { return 1 / std::max(shared[row], 1.0); };
-    sum_differences(subset_, members_, weight, alike_, totals_);
+    const auto weight = [&](Row row) { return on_side(row) / std::max(shared[row], 1.0); };
+    sum_differences(From::nothing, members_, weight, alike_, totals_);
     const auto strangers = std::ranges::count(members_, 0.0, [&](Row row) { return shared[row]; });
     for (const Row row : alike_) {
       least = std::min(least, totals_[row] += static_cast<double>(strangers));
@@ -180,8 +218,9 @@ double MedoidFinder::measure_patient(Row patient) {
   distances_.measure(values, subset_, values.data + patient, values.patients, table_.isa);
   pulse_.spend(values.patients * subset_.size());
   exact_[patient] = true;
-  return totals_[patient] = std::transform_reduce(members_.begin(), members_.end(), 0.0, std::plus{},
-                                                  [&](Row row) { return distances_.mean[row]; });
+  const auto distance = [&](Row row) { return distances_.mean[row]; };
+  return totals_[patient] =
+             std::transform_reduce(members_.begin(), members_.end(), 0.0, std::plus{}, distance);
 }
 
 }  // namespace pyitr::medoids

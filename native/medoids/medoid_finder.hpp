@@ -7,8 +7,9 @@
 
 namespace pyitr::medoids {
 
-enum Side : std::uint8_t { kEffective, kIneffective };
+enum Side : std::uint32_t { kEffective, kIneffective };
 using Medoids = std::array<Row, 2>;  // by side
+using Pair = Vector<double, 16>;     // by side
 
 // Without gaps, a patient's total dissimilarity from a cluster is a sum over covariates, and one
 // histogram for each covariate gives it for all patients at once: O(n p). Gaps give each pair its
@@ -16,18 +17,20 @@ using Medoids = std::array<Row, 2>;  // by side
 // bound could win are measured.
 class MedoidFinder {
  public:
-  MedoidFinder(const Table& table, Pulse& pulse);
+  // The `good` patients start on the effective side, and only they change sides.
+  MedoidFinder(const Table& table, std::span<const bool> good, Pulse& pulse);
 
   // Of each side, the first row with the least total. Neither side may be empty.
   Medoids find(Subset subset, std::span<const Side> sides);
 
  private:
-  using Pair = Vector<double, 16>;  // by side
+  enum class From { nothing, start };
 
   template <class Weight>
-  void sum_differences(Subset subset, std::span<const Row> sources, Weight weight,
+  void sum_differences(From from, std::span<const Row> sources, Weight weight,
                        std::span<const Row> targets, std::vector<double>& sums);
-  void spread(const Table::Covariate& covariate);
+  Pair on_side(Row row) const;
+  Row first_least(Side side, double tie) const;
   void bound_totals();
   void settle_totals(Side side, double tie);
   double measure_patient(Row patient);
@@ -36,8 +39,11 @@ class MedoidFinder {
   Pulse& pulse_;
   Subset subset_;
   std::span<const Side> sides_;
-  std::vector<Row> everyone_, members_, candidates_, alike_;
-  std::vector<double> mass_, spread_;  // bins by sides
+  std::vector<Row> everyone_, movable_, moved_, members_, candidates_, alike_;
+  std::vector<std::vector<Pair>> start_;  // each covariate's histogram before anyone moves
+  const bool interleaved_;
+  const std::size_t stride_;
+  std::vector<Pair> mass_, spread_;  // covariates in hand by levels
   std::vector<double> totals_, observed_, weighted_, scratch_;
   std::vector<bool> exact_;
   Distances distances_;

@@ -45,11 +45,12 @@ struct Relapses {
 class Worker {
  public:
   Worker(const Table& table, std::span<const bool> good, const FollowUp& follow_up,
-         const Relapses& relapses)
+         const Relapses& relapses, const Checkpoint& checkpoint)
       : chance_gaps(relapses.shuffles, kNoGap),
         isa_(table.isa),
         follow_up_(follow_up),
         relapses_(relapses),
+        pulse_(checkpoint),
         splitter_(table, good, pulse_),
         counts_(relapses.shuffles),
         most_(relapses.shuffles) {}
@@ -138,15 +139,16 @@ Scores score_subsets(const Table& table, std::span<const bool> good,
 
   // Tasks of some milliseconds: long enough to meet the same split twice, short enough to stop.
   constexpr std::size_t kStepsPerTask = 1 << 24;
-  const std::size_t steps = 8 * table.bins.size() + relapses.shuffled.size();
+  const std::size_t steps = 8 * good.size() * table.covariates.size() + relapses.shuffled.size();
   const std::size_t batch = std::clamp<std::size_t>(kStepsPerTask / steps, 1, 1024);
   std::vector<std::unique_ptr<Worker>> workers(static_cast<std::size_t>(execution.threads));
-  parallel_for((count + batch - 1) / batch, execution, [&](std::size_t task, int thread) {
+  const auto run = [&](std::size_t task, int thread, const Checkpoint& checkpoint) {
     auto& worker = workers[static_cast<std::size_t>(thread)];
-    if (!worker) worker = std::make_unique<Worker>(table, good, follow_up, relapses);
+    if (!worker) worker = std::make_unique<Worker>(table, good, follow_up, relapses, checkpoint);
     const std::size_t first = task * batch;
     worker->score(subsets.subspan(first, std::min(batch, count - first)), first, scores);
-  });
+  };
+  parallel_for((count + batch - 1) / batch, execution, run);
   for (const auto& worker : workers) {
     if (!worker) continue;
     std::ranges::transform(scores.chance_gaps, worker->chance_gaps, scores.chance_gaps.begin(),

@@ -5,13 +5,12 @@
 namespace pyitr::medoids {
 
 Splitter::Splitter(const Table& table, std::span<const bool> good, Pulse& pulse)
-    : table_(table), good_(good), finder_(table, pulse) {
-  split_.sides.resize(good.size());
+    : table_(table), finder_(table, good, pulse) {
+  for (const bool movable : good) start_.push_back(movable ? kEffective : kIneffective);
 }
 
 const Split& Splitter::split(Subset subset) {
-  std::ranges::transform(good_, split_.sides.begin(),
-                         [](bool good) { return good ? kEffective : kIneffective; });
+  split_.sides = start_;
   split_.medoids = finder_.find(subset, split_.sides);
   split_.converged = true;
   visited_.clear();
@@ -36,13 +35,19 @@ bool Splitter::relocate(Subset subset) {
   }
   const double* effective = distances_[kEffective].mean.data();
   const double* ineffective = distances_[kIneffective].mean.data();
-  bool moved = false;
-  for (std::size_t row = 0; row < good_.size(); ++row) {
-    const auto side = static_cast<Side>(!good_[row] | (effective[row] > ineffective[row] + kTie));
-    moved |= side != split_.sides[row];
-    split_.sides[row] = side;
-  }
-  return moved;
+  std::uint32_t moved = 0;
+  with_isa(table_.isa, [&](auto) {
+    const std::span<const Side> start = start_;
+    Side* sides = split_.sides.data();
+    std::uint32_t changes = 0;
+    for (std::size_t row = 0; row < start.size(); ++row) {
+      const auto side = static_cast<Side>(start[row] | (effective[row] > ineffective[row] + kTie));
+      changes |= side ^ sides[row];
+      sides[row] = side;
+    }
+    moved = changes;
+  });
+  return moved != 0;
 }
 
 }  // namespace pyitr::medoids

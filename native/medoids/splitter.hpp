@@ -24,7 +24,7 @@ class Splitter {
   bool relocate(Subset subset);
 
   const Table& table_;
-  std::span<const bool> good_;
+  std::vector<Side> start_;
   MedoidFinder finder_;
   std::array<Distances, 2> distances_;
   std::vector<Medoids> visited_;

@@ -82,7 +82,7 @@ def find_beneficiaries(
         gap in relapse between GI and GE.
     min_group : int, optional
         With `select`, the fewest patients with known relapse that GE and GI may each have. By
-        default a fifth of them, and at least 5.
+        default a tenth of them, and at least 5.
     resamples : int
         With `select`, the shuffles of relapse that give the adjusted p-value; 0 for none.
     positive : str or list, optional

@@ -17,6 +17,7 @@ from pyitr.runtime import Progress, part_of
 MAX_COVARIATES = 22
 MAX_PATIENTS = 100_000
 MAX_SUBSETS_TIMES_PATIENTS = 5 * 10**9
+MAX_SHUFFLES_TIMES_PATIENTS = 10**9
 LISTED_SUBSETS = 50_000
 
 Subsets = NDArray[np.uint32]
@@ -54,7 +55,7 @@ def select_covariates(
     covariates, width = cohort.covariates, len(cohort.covariates.specs)
     followed = cohort.groups["G"] & ~np.isnan(cohort.relapse)
     relapsed = cohort.relapse[followed] == 1
-    _check_size(width, int(cohort.clustered(reference).sum()), len(relapsed))
+    _check_size(width, int(cohort.clustered(reference).sum()), len(relapsed), resamples)
     smallest = default_min_group(len(relapsed)) if min_group is None else min_group
 
     def score(
@@ -118,8 +119,8 @@ def select_covariates(
 
 
 def default_min_group(followed: int) -> int:
-    """A fifth of the patients, since small groups win on noise and cost the test its power."""
-    return max(5, -(-followed // 5))
+    """A tenth of the patients: with no floor, a group of one or two wins on noise."""
+    return max(5, -(-followed // 10))
 
 
 def shuffled_bits(relapsed: Mask, shuffles: int, seed: int) -> NDArray[np.uint64]:
@@ -136,7 +137,7 @@ def shuffled_bits(relapsed: Mask, shuffles: int, seed: int) -> NDArray[np.uint64
     return packed.view("<u8").astype(np.uint64, copy=False)
 
 
-def _check_size(covariates: int, patients: int, followed: int) -> None:
+def _check_size(covariates: int, patients: int, followed: int, resamples: int) -> None:
     if covariates < 2:
         raise InputError("select=True chooses among covariates. Name at least two in covariates=.")
     if not followed:
@@ -148,6 +149,11 @@ def _check_size(covariates: int, patients: int, followed: int) -> None:
         raise InputError(
             f"select=True would cluster {patients:,} patients and the limit is {MAX_PATIENTS:,}. "
             "Select on a random sample, and check the chosen covariates on the rest."
+        )
+    if resamples * followed > MAX_SHUFFLES_TIMES_PATIENTS:
+        raise InputError(
+            f"resamples={resamples} is too many for {followed:,} patients with known relapse. "
+            f"Use at most {MAX_SHUFFLES_TIMES_PATIENTS // followed:,}."
         )
     limit = min(MAX_COVARIATES, (MAX_SUBSETS_TIMES_PATIENTS // patients).bit_length() - 1)
     if covariates > limit:
@@ -177,4 +183,5 @@ def _names(subsets: Subsets, names: list[str]) -> list[str]:
     for texts, part in ((first, names[:half]), (last, names[half:])):
         for name in part:
             texts += [f"{text}, {name}" for text in texts]
-    return [(first[bits % len(first)] + last[bits >> half])[2:] for bits in subsets.tolist()]
+    halves = zip((subsets % len(first)).tolist(), (subsets >> half).tolist(), strict=True)
+    return [(first[low] + last[high])[2:] for low, high in halves]

@@ -105,6 +105,15 @@ def test_ties_keep_a_patient_in_e_and_pick_the_first_row():
         assert result.medoid_patients.tolist() == [0, 4]
 
 
+def test_the_loop_ends_when_the_medoids_cycle():
+    columns = ["102...2.2.2.221", "....00201...01.", "01.1....00.00.2", "1..12..2..01.12"]
+    table = pd.DataFrame([list(digits) for digits in columns]).T.replace(".", "nan").astype(float)
+    good = np.array([flag == "1" for flag in "100100111001100"])
+    result = assert_follows_the_four_steps(table, good, exact=True)
+    assert not result.converged
+    assert "went round in a cycle" in result.summary()
+
+
 def test_an_empty_gi_is_reported_plainly():
     table = pd.DataFrame({"x": [1, 2, 3, 50, 51]})
     data = table.assign(good=[1, 1, 1, 0, 0], later=[0, 1, 0, None, None])

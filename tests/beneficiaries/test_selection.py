@@ -167,6 +167,11 @@ def test_too_large_a_search_is_refused(patients, covariates, message):
         select(data, range(covariates), treatment=None, control=None)
 
 
+def test_too_many_shuffles_are_refused():
+    with pytest.raises(InputError, match="resamples=100000 is too many"):
+        select(substance_use_trial(20_000), resamples=100_000)
+
+
 def test_ctrl_c_stops_the_search(monkeypatch):
     shares, score = [], _medoids.score_subsets
 
