@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <limits>
 #include <numeric>
 
@@ -60,7 +61,7 @@ MedoidFinder::MedoidFinder(const Table& table, std::span<const bool> good, Pulse
 Medoids MedoidFinder::find(Subset subset, std::span<const Side> sides) {
   subset_ = subset;
   sides_ = sides;
-  std::size_t moved = 0;
+  std::size_t moved = 0;  // lists those now ineffective, without a branch
   for (const Row row : movable_) {
     moved_[moved] = row;
     moved += sides[row];
@@ -83,6 +84,7 @@ Medoids MedoidFinder::find(Subset subset, std::span<const Side> sides) {
 Pair MedoidFinder::on_side(Row row) const { return kOnSide[sides_[row]]; }
 
 // Totals are never negative, so their bits sort as they do, and a minimum of integers vectorises.
+// A row is put out of the running by setting all its bits but the sign.
 Row MedoidFinder::first_least(Side side, double tie) const {
   using Bits = std::int64_t;
   constexpr Bits kLast = std::numeric_limits<Bits>::max();
@@ -104,7 +106,8 @@ Row MedoidFinder::first_least(Side side, double tie) const {
 }
 
 // For each target: the sum, over the sources and the covariates that both have, of the source's
-// weight on the target's side times their difference. From the start, everyone is also a source.
+// weight on the target's side times their difference. With From::start the sources come on top
+// of everyone, with weight 1, on the side where they began.
 template <class Weight>
 void MedoidFinder::sum_differences(From from, std::span<const Row> sources, Weight weight,
                                    std::span<const Row> targets, std::vector<double>& sums) {

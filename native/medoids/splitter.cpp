@@ -15,7 +15,7 @@ const Split& Splitter::split(Subset subset) {
   split_.converged = true;
   visited_.clear();
   // The pairs of medoids are finite, and the loop ends when one recurs. The effective side is
-  // never empty, because no medoid is nearer to its own medoid than itself.
+  // never empty, because no one is nearer to its medoid than that medoid itself.
   while (relocate(subset) && split_.converged) {
     const Medoids next = finder_.find(subset, split_.sides);
     if (next == split_.medoids) break;

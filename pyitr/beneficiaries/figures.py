@@ -20,7 +20,8 @@ def charts(result: "BeneficiariesResult") -> list[Chart]:
         rates = 100 * relapse["rate"].to_numpy()
         found.append(
             Bars(
-                title="Relapse after a good outcome",
+                title="Relapse after a good outcome"
+                + (" (the treated gap was selected)" if search and search.eligible else ""),
                 x_label="Patients who relapsed (%)",
                 labels=gaps.index[:2].tolist(),
                 series={"GE, or like GE": rates[0::2], "GI, or like GI": rates[1::2]},

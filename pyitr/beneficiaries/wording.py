@@ -67,15 +67,16 @@ def _verdict(result: "BeneficiariesResult") -> str:
         return f"The split points the wrong way: responses lasted more often in GI ({figures})."
     return (
         f"Responses lasted more often in GE than in GI ({figures}), which does not show that the "
-        f"treatment is the cause{_control_clause(gaps)}."
+        f"treatment is the cause{_control_clause(gaps, _selected(result))}."
     )
 
 
-def _control_clause(gaps: pd.DataFrame) -> str:
+def _control_clause(gaps: pd.DataFrame, selected: bool) -> str:
     if "control" not in gaps.index or np.isnan(gaps.at["control", "gap"]):
         return ""
     treated, control = 100 * gaps["gap"].to_numpy()[:2]
-    return f": the gap is {treated:.0f} points here and {control:.0f} in the control arm"
+    here = "here, inflated by that choice," if selected else "here"
+    return f": the gap is {treated:.0f} points {here} and {control:z.0f} in the control arm"
 
 
 def _groups(result: "BeneficiariesResult") -> list[Block]:
@@ -121,11 +122,13 @@ def _relapse(result: "BeneficiariesResult") -> list[Block]:
     caution = "A prognostic covariate gives a gap even when the treatment does nothing."
     if result.control is None:
         return [*blocks, f"{caution} Without a control arm the two cannot be told apart."]
-    return [
-        *blocks,
-        f"{caution} The control arm's good outcomes (CG) are placed by the same medoids: a like "
-        "gap there points to prognosis, not to the treatment.",
-    ]
+    caution += (
+        " The control arm's good outcomes (CG) are placed by the same medoids: a like gap there "
+        "points to prognosis, not to the treatment."
+    )
+    if _selected(result):
+        caution += " A smaller one proves nothing, since only the other gap was selected."
+    return [*blocks, caution]
 
 
 def _selection(result: "BeneficiariesResult") -> list[Block]:
