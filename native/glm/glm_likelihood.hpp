@@ -44,23 +44,28 @@ class GlmLikelihood {
 
   // Adds the gradient of half the log determinant of the information at the last `evaluate`.
   // It also adds that term's curvature at fixed leverages, which is exact for a saturated model.
+  // Curvature only sets the pace, so rows of small leverage are spared it.
   void add_firth(const Buffer<V>& inverse, Buffer<V>& gradient, Buffer<V>& information) {
     const bool binomial = problem_.family == Family::binomial;
     for (const Tile& tile : design_.tiles) {
       V spread[Tile::kRows], residual[Tile::kRows], curvature[Tile::kRows];
+      V total{};
       tile.quadratic(&inverse[0], problem_.p, spread);
       for (std::size_t i = 0; i < tile.rows; ++i) {
         const std::size_t row = tile.first + i;
         const V leverage = block_.weight[row] * variance_[row] * spread[i];
         residual[i] = binomial ? leverage * (0.5 - mean_[row]) : 0.5 * leverage;
-        curvature[i] = leverage * variance_[row];
+        curvature[i] = if_negative(leverage - kSmallLeverage, V{}, leverage * variance_[row]);
+        total += curvature[i];
       }
       tile.add_sums(residual, &gradient[0], tile.columns.size());
-      if (binomial) tile.add_products(curvature, &information[0], problem_.p);
+      if (binomial && any_nonzero(total)) tile.add_products(curvature, &information[0], problem_.p);
     }
   }
 
  private:
+  static constexpr double kSmallLeverage = 0.25;
+
   // Short loops, so that the processor overlaps the long chains of several rows.
   void moments(std::size_t rows, const V* eta, V* cumulant, V* mean, V* variance) const {
     if (problem_.family == Family::gaussian) {

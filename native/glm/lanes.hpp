@@ -55,6 +55,14 @@ V magnitude(const V& x) {
   return (V)((Bits<V>)x & (~std::uint64_t{0} >> 1));
 }
 
+template <class V>
+bool any_nonzero(const V& x) {
+  for (std::size_t lane = 0; lane < kLanes<V>; ++lane) {
+    if (x[lane] != 0) return true;
+  }
+  return false;
+}
+
 // Splits into even and odd powers, which halves the chain of dependent operations.
 template <class V, std::size_t Terms>
 V polynomial(const V& x, const std::array<double, Terms>& coefficients) {

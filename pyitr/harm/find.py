@@ -157,7 +157,7 @@ def find_harm(
         trial = replace(trial, weight=weights)
     if measure.family == "binomial":
         trial = trial.split_counts()
-    trial = trial.merge_alike(latest_first=measure.family == "cox")
+    trial = trial.merge_alike(survival=measure.family == "cox")
 
     labels = ("all",) if arms is None else arms.labels
     basis = choose_basis(trial.covariates, trial.patients, interactions, select)

@@ -16,7 +16,7 @@ from pyitr.harm.trial import Trial
 from pyitr.stats.glm import Family, Fits, fit_glm
 
 _LANES = 8
-_VOTE_TOLERANCE = 1e-4
+_FEW_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,11 @@ class Fitter:
     def refit(self, weights: Floats, y: Floats, start: Floats | None = None) -> Floats:
         """Coefficients for each fit, with the selection repeated in each."""
         columns = self.identified(self.choose(weights, y))
+        # A vote needs few digits, unless few distinct rows let it tie with the threshold.
+        tolerance = 1e-6 if len(self.x) <= _FEW_ROWS else 1e-3
         if not self.select:
             columns &= self.x.any(axis=0)
-            options = {"columns": columns, "start": start, "tolerance": _VOTE_TOLERANCE}
+            options = {"columns": columns, "start": start, "tolerance": tolerance}
             return self.solve(self.x, weights, y, **options).coefficients
         coefficients = np.zeros(columns.shape)
 
@@ -111,7 +113,7 @@ class Fitter:
                 *(part[few] if len(part) > 1 else part for part in (weights, y)),
                 columns=columns[few][:, used],
                 start=np.zeros(used.sum()),
-                tolerance=_VOTE_TOLERANCE,
+                tolerance=tolerance,
                 threads=1,
             ).coefficients
 

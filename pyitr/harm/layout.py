@@ -26,7 +26,7 @@ class Layout:
     ) -> tuple["Layout", Floats]:
         """The layout and the trial's design."""
         known, others = basis.matrix(trial.covariates), confounders.matrix(trial.confounders)[:, 1:]
-        typical: Floats = np.zeros((basis.size, others.shape[1]))
+        typical: np.ndarray = np.zeros((basis.size, others.shape[1]))
         if others.size and not shared:  # among many candidates, the overall mean is safer
             root = np.sqrt(trial.patients)[:, None]
             typical = np.linalg.lstsq(root * known, root * others, rcond=None)[0]

@@ -44,15 +44,17 @@ class Trial:
         y = np.repeat([1.0, 0.0], len(self.y))
         return replace(both, y=y, count=count, patients=count).take(count > 0)
 
-    def merge_alike(self, latest_first: bool) -> "Trial":
+    def merge_alike(self, survival: bool) -> "Trial":
         """Sorts and merges the rows, so that neither their order nor their grouping matters."""
         described = (*self.covariates.columns, *self.confounders.columns)
-        keys = [-self.exposure] if latest_first else []
+        keys = [-self.exposure] if survival else []
         keys += [self.arm.astype(float), *(np.nan_to_num(v, nan=np.inf) for v in described)]
         table = np.array([*keys, self.y, self.exposure, self.weight])
         order = np.lexsort(table[::-1])
         table = table[:, order]
-        starts = np.flatnonzero(np.append(True, (table[:, 1:] != table[:, :-1]).any(axis=0)))
+        differs = np.append(True, (table[:, 1:] != table[:, :-1]).any(axis=0))
+        # Efron's method counts the tied rows, so each event keeps its own.
+        starts = np.flatnonzero(differs | (survival & (self.y[order] == 1)))
         return replace(
             self.take(order[starts]),
             count=np.add.reduceat(self.count[order], starts),

@@ -46,7 +46,7 @@ def test_hazard_ratios_and_log_rank_match_lifelines():
     data = mixed()
     options = {"scale": "hazard_ratio", "firth": False, **SCALES["hazard_ratio"]}
     result = harm(data, covariates=["marker", "age"], **options)
-    exact = {"precision": 1e-16, "r_precision": 0}
+    exact = {"precision": 1e-14, "r_precision": 0}
     cox = CoxPHFitter().fit(data, "time", "failed", formula="z*(marker+age)", fit_options=exact)
     ratio = cox.predict_partial_hazard(data.assign(z=1)) / cox.predict_partial_hazard(
         data.assign(z=0)
