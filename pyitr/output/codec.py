@@ -80,7 +80,9 @@ def _take_apart(value: Any) -> tuple[str, dict[str, Any]]:
 
 
 def _values(column: pd.Series | pd.Index) -> Any:
-    """Pandas' own types become objects, so that the file reads alike in every version of it."""
+    """Text becomes a list, so that each version of pandas can give it its own type."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.tolist()
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
     return column.to_numpy(None if isinstance(column.dtype, np.dtype) else object)
@@ -95,8 +97,19 @@ def _array(dtype: str, shape: list[int], items: list[Any]) -> np.ndarray:
     return np.array(items, str if kind == "U" else dtype).reshape(shape)
 
 
+def _series(name: Any, index: pd.Index, values: Any) -> pd.Series:
+    return pd.Series(values, index, getattr(values, "dtype", None), name)
+
+
+def _index(name: Any, values: Any) -> pd.Index:
+    return pd.Index(values, getattr(values, "dtype", None), name=name, tupleize_cols=False)
+
+
 def _table(index: pd.Index, names: pd.Index, columns: list[Any]) -> pd.DataFrame:
-    return pd.DataFrame(dict(enumerate(columns)), index=index).set_axis(names, axis=1)
+    typed = {
+        at: _series(None, pd.RangeIndex(len(index)), values) for at, values in enumerate(columns)
+    }
+    return pd.DataFrame(typed, pd.RangeIndex(len(index))).set_axis(index).set_axis(names, axis=1)
 
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
@@ -109,8 +122,8 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
         codes, categories, ordered
     ),
     "multi_index": lambda levels: pd.MultiIndex.from_arrays(levels),
-    "index": lambda name, values: pd.Index(values, name=name, tupleize_cols=False),
-    "series": lambda name, index, values: pd.Series(values, index=index, name=name),
+    "index": _index,
+    "series": _series,
     "table": _table,
 }
 
