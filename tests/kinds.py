@@ -4,11 +4,12 @@ Run as a script, it writes the files in tests/saved that are not there yet. Thos
 stand for files that users keep: once released, never rewrite them.
 """
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pyitr
 from pyitr.simulate.beneficiaries import substance_use_trial
+from pyitr.simulate.harm import contrast_media_trial
 from pyitr.simulate.responders import lung_trials
 
 SAVED = Path(__file__).parent / "saved"
@@ -20,6 +21,22 @@ def _renamed(data, name):
     text = [label for label, column in data.items() if column.dtype.kind == "O"]
     levels = {label: data[label].map(name, na_action="ignore") for label in text}
     return data.assign(**levels).rename(columns=name)
+
+
+def _harm(name, **options):
+    data = _renamed(contrast_media_trial(), name)
+    return data, pyitr.find_harm(
+        data,
+        outcome=name("nephropathy"),
+        covariates=[name("ckd"), name("diabetes")],
+        better="lower",
+        threshold=2,
+        scale="odds_ratio",
+        treatment=name("medium"),
+        control=name("IOCM"),
+        resamples=100,
+        **options,
+    )
 
 
 def _beneficiaries(name):
@@ -59,6 +76,8 @@ def _responder_evaluation(name):
 
 
 KINDS = {
+    "harm": _harm,
+    "harm_additive": partial(_harm, interactions=False),
     "beneficiaries": _beneficiaries,
     "responders": _responders,
     "responder_evaluation": _responder_evaluation,

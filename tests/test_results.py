@@ -55,7 +55,8 @@ def test_nothing_saved_has_an_entry_per_patient(kind):
 def test_predictions_go_by_column_name_and_keep_the_index(kind):
     data, result = analysis(kind, AWKWARD)
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]
-    assert result.predict(shuffled).equals(result.predict(data).loc[shuffled.index])
+    found, expected = result.predict(shuffled), result.predict(data).loc[shuffled.index]
+    pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected), rtol=1e-12)
 
 
 def test_it_is_immutable(kind):

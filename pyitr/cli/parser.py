@@ -100,7 +100,9 @@ def _command_parser(
         optional.add_argument("--itr-layout", action="store_true", help=text)
     if name == "predict":
         text = "The column that names each row. By default, the one in the analysis."
-        optional.add_argument("--id", help=text)
+        optional.add_argument("--id", metavar="X", help=text)
+        text = "With a result of 'pyitr harm': the dose to judge. By default, each patient's worst."
+        optional.add_argument("--arm", metavar="X", help=text)
     for option in options:
         _add(required if option.default is None else optional, option)
     outputs = parser.add_argument_group("output")

@@ -43,9 +43,13 @@ def _compute(call: Call, saved: Any, data: pd.DataFrame) -> Any:
     if call.name == "predict":
         known = saved.settings.get("id")
         id = given.get("id", known if known in data.columns else None)
-        return _by_patient(saved.predict(data), data, id)
+        dose = {"arm": given["arm"]} if "arm" in given else {}
+        if dose:
+            _require(saved, "HarmResult", given["saved"], "harm")
+        return _by_patient(saved.predict(data, **dose), data, id)
     if call.name == "evaluate-responders":
-        return _part(saved, "evaluate", given["saved"], "responders")(data, **arguments)
+        _require(saved, "ResponderResult", given["saved"], "responders")
+        return saved.evaluate(data, **arguments)
     if call.name == "evaluate-rule":
         return pyitr.evaluate_rule(data, _rule(given["rule"]), **arguments)
     if "itr_layout" in given:
@@ -61,15 +65,16 @@ def _arguments(
 
 
 def _rule(word: str) -> Any:
-    if word.lower().endswith(".json"):
-        return _part(pyitr.load(word), "rule", word, "subgroup")
-    return pyitr.Rule.parse(word)
+    if not word.lower().endswith(".json"):
+        return pyitr.Rule.parse(word)
+    saved = pyitr.load(word)
+    _require(saved, "SubgroupResult", word, "subgroup")
+    return saved.rule
 
 
-def _part(saved: Result, name: str, path: str, command: str) -> Any:
-    if not hasattr(saved, name):
+def _require(saved: Result, kind: str, path: str, command: str) -> None:
+    if type(saved).__name__ != kind:
         raise InputError(f"'{path}' is another kind of result. Name one from 'pyitr {command}'.")
-    return getattr(saved, name)
 
 
 def _by_patient(values: pd.Series | pd.DataFrame, data: pd.DataFrame, id: Any) -> pd.DataFrame:

@@ -44,6 +44,8 @@ class Option:
                 return json.loads(words[0])
             except (ValueError, RecursionError):
                 pass
+        if self._mentions("bool") and [word.lower() for word in words] in (["true"], ["false"]):
+            return words[0].lower() == "true"
         if self.takes_several:
             words = [
                 part for word in words for part in ([word] if word in columns else _split(word))

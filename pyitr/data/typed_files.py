@@ -58,11 +58,11 @@ def _read_statistical(file: Path, kind: str, encoding: str | None) -> pd.DataFra
         raise ValueError(f"it does not end on an {_XPORT_RECORD}-byte record")
     table, about = getattr(pyreadstat, f"read_{kind}")(str(file), encoding=encoding)
     for name, labels in about.variable_value_labels.items():
-        table[name] = _labelled(table[name], labels, about.variable_measure.get(name) == "ordinal")
+        table[name] = labelled(table[name], labels, about.variable_measure.get(name) == "ordinal")
     return table
 
 
-def _labelled(codes: pd.Series, labels: Mapping[Any, str], ordered: bool) -> pd.Series:
+def labelled(codes: pd.Series, labels: Mapping[Any, str], ordered: bool) -> pd.Series:
     """Codes become their labels, unless only some have one, as the two ends of a scale do."""
     used = sorted(codes.dropna().unique())
     names = [labels.get(code) for code in used]
@@ -74,18 +74,18 @@ def _labelled(codes: pd.Series, labels: Mapping[Any, str], ordered: bool) -> pd.
 def _read_rds(file: Path, encoding: str | None) -> pd.DataFrame:
     import rdata
 
-    def labelled(codes: Any, attributes: Mapping[str, Any]) -> Any:
+    def from_haven(codes: Any, attributes: Mapping[str, Any]) -> Any:
         labels = attributes.get("labels")
         if labels is None:
             return codes
         names = labels.coords[labels.dims[0]].values.tolist()
         pairs = dict(zip(labels.values.tolist(), names, strict=True))
-        return _labelled(pd.Series(codes), pairs, ordered=False).array
+        return labelled(pd.Series(codes), pairs, ordered=False).array
 
     constructors = {
         **rdata.conversion.DEFAULT_CLASS_MAP,
         "Date": lambda days, _: pd.to_datetime(pd.Series(days), unit="D").array,
-        "haven_labelled": labelled,
+        "haven_labelled": from_haven,
     }
     with warnings.catch_warnings():
         # A tibble or a data.table is read as the data.frame that it also is.

@@ -16,9 +16,6 @@ from numpy.typing import ArrayLike
 
 from pyitr.output.charts import Bars, Chart, Counts, Forest, Histogram, Lines, SurvivalCurves
 
-MAX_ROWS = 40
-"""Of a forest plot or of bars. More would not fit a page; the tables hold them all."""
-
 Legend = list[tuple[Artist, str]]
 
 _INK = "#1a1a1a"
@@ -78,7 +75,7 @@ def _draw(chart: Chart, axes: Axes) -> Legend:
 def _forest(chart: Forest, axes: Axes) -> Legend:
     rows = _label_rows(chart.labels, axes)
     estimate, lower, upper = (
-        _floats(values)[:MAX_ROWS] for values in (chart.estimate, chart.lower, chart.upper)
+        _floats(values) for values in (chart.estimate, chart.lower, chart.upper)
     )
     everything = np.concatenate([estimate, lower, upper, list(chart.x_marks.values())])
     left, right = _limits(everything, chart.log_scale)
@@ -112,7 +109,7 @@ def _bars(chart: Bars, axes: Axes) -> Legend:
     styles = zip(chart.series.items(), cycle(_COLOURS), cycle(_HATCHES))
     for at, ((name, values), colour, hatch) in enumerate(styles):
         style: dict[str, Any] = {"fc": colour, "hatch": hatch, "ec": "white", "lw": 0}
-        lengths = _floats(values)[:MAX_ROWS]
+        lengths = _floats(values)
         finite = np.isfinite(lengths)
         axes.barh(rows[finite] - 0.38 + (at + 0.5) * thickness, lengths[finite], thickness, **style)
         legend.append((Patch(**style), name))
@@ -220,7 +217,7 @@ def _label_rows(labels: Sequence[str], axes: Axes) -> np.ndarray:
 
 
 def _row_labels(labels: Sequence[str]) -> list[str]:
-    return [wrap(label, 40) for label in list(labels)[:MAX_ROWS]]
+    return [wrap(label, 40) for label in labels]
 
 
 def _tick_labels(labels: Iterable[str]) -> list[str]:

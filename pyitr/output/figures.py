@@ -5,19 +5,22 @@ import math
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import matplotlib
 import matplotlib.style
+import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from pyitr.errors import InputError
 from pyitr.output.charts import Bars, Chart, Forest
-from pyitr.output.drawing import MAX_ROWS, draw, height, wrap
+from pyitr.output.drawing import draw, height, wrap
 from pyitr.paths import PathLike, writable, write_whole
 
 _WIDTH = 6.8
 _LEGEND_CHARACTERS = 88
+_PAGE_ROWS = 30
+_MOST_PAGES = 4
 _IMAGES = (".png", ".pdf", ".svg")
 _STYLE: dict[str, Any] = {
     # Users' names may hold a $, which must not start a formula.
@@ -38,10 +41,28 @@ _STYLE: dict[str, Any] = {
 }
 
 
-def caption(chart: Chart) -> str:
-    if isinstance(chart, Forest | Bars) and len(chart.labels) > MAX_ROWS:
-        return f"{chart.title} (the first {MAX_ROWS} of {len(chart.labels):,})"
-    return chart.title
+def paged(charts: Sequence[Chart]) -> list[Chart]:
+    """A chart with too many rows for a page becomes several, whose titles say which they show."""
+    return [page for chart in charts for page in _pages(chart)]
+
+
+def _pages(chart: Chart) -> list[Chart]:
+    if not isinstance(chart, Forest | Bars) or len(chart.labels) <= _PAGE_ROWS:
+        return [chart]
+    total = len(chart.labels)
+    pages: list[Chart] = []
+    for rows in np.array_split(np.arange(total), math.ceil(total / _PAGE_ROWS))[:_MOST_PAGES]:
+        part: dict[str, Any] = {
+            "title": f"{chart.title}, rows {rows[0] + 1} to {rows[-1] + 1} of {total:,}",
+            "labels": np.take(chart.labels, rows).tolist(),
+        }
+        if isinstance(chart, Bars):
+            part["series"] = {name: np.take(bars, rows) for name, bars in chart.series.items()}
+        else:
+            ends = ("estimate", "lower", "upper")
+            part |= {name: np.take(getattr(chart, name), rows) for name in ends}
+        pages.append(replace(chart, **part))
+    return pages
 
 
 def plot(charts: Sequence[Chart], path: PathLike | None) -> Figure:
@@ -49,7 +70,7 @@ def plot(charts: Sequence[Chart], path: PathLike | None) -> Figure:
     suffix = None if path is None else image_suffix(path)
     with matplotlib.style.context(["default", _STYLE]):
         figure = _pyplot_figure() if path is None else Figure()
-        _fill(figure, charts)
+        _fill(figure, paged(charts))
         if path is not None:
             image = io.BytesIO()
             figure.savefig(image, format=str(suffix).lstrip("."))
@@ -99,7 +120,7 @@ def _fill(figure: Figure, charts: Sequence[Chart]) -> None:
     heights = [0.0] * grid.nrows
     for at, chart in enumerate(charts):
         panel = figure.add_subfigure(grid[at])
-        title = wrap(caption(chart), 70)
+        title = wrap(chart.title, 70)
         panel.suptitle(title, weight="bold", size=10)
         needed = _panel(panel, chart) + 0.2 * (title.count("\n") + 2)
         heights[at // columns] = max(heights[at // columns], needed)

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pyitr.output.charts import Chart
 from pyitr.output.document import Document
-from pyitr.output.figures import caption, svg
+from pyitr.output.figures import paged, svg
 from pyitr.output.text import cells
 
 _TEMPLATES = Environment(
@@ -21,7 +21,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 # A number as methods format it, such as "< 0.001", "12/40" or "42.3 (8.55)", or a gap.
-_NUMERIC = re.compile(r"([-+<>\d.,%()/ ]|(?<=\d)e|inf){0,20}")
+_NUMERIC = re.compile(r"([-+<>\d.,%()/ ]|(?<=\d)e|inf|to){0,28}")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class _Table:
     header: list[str]
     rows: list[list[str]]
     numeric: list[bool]
+
+    @property
+    def wide(self) -> bool:
+        """Whether it would wrap on a printed page, at the usual size of type."""
+        columns = zip(self.header, *self.rows, strict=True)
+        return sum(max(map(len, column)) + 2 for column in columns) > 90
 
 
 def render_page(
@@ -51,7 +57,7 @@ def render_fragment(document: Document, charts: Sequence[Chart]) -> str:
 def _content(document: Document, charts: Sequence[Chart]) -> dict[str, Any]:
     return {
         "document": document,
-        "figures": [(caption(chart), svg(chart)) for chart in charts],
+        "figures": [(chart.title, svg(chart)) for chart in paged(charts)],
         "lay_out": _lay_out,
     }
 

@@ -52,6 +52,19 @@ def test_beneficiaries_writes_each_patients_label(run):
     assert written.to_dict() == dict(zip(data["patient"], result.labels, strict=True))
 
 
+def test_harm(run):
+    data, result = analysis("harm_additive")
+    data.to_csv("trial.csv", index=False)
+    printed = run(
+        "harm trial.csv --outcome nephropathy --covariates ckd,diabetes --better lower "
+        "--threshold 2 --scale odds_ratio --treatment medium --control IOCM --resamples 100 "
+        "--interactions false --save harm.json"
+    )
+    assert printed == result.summary() + "\n"
+    assert run("predict harm.json trial.csv --arm LOCM") == run("predict harm.json trial.csv")
+    assert "'other' does not occur" in run("predict harm.json trial.csv --arm other", status=2)
+
+
 def test_tumor_sizes(run):
     lung_scans().to_csv("scans.csv", index=False)
     printed = run(

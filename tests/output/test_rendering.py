@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from pyitr import InputError
 from pyitr.output.charts import Bars, Counts, Forest, Histogram
 from pyitr.output.drawing import draw
-from pyitr.output.figures import caption, svg
+from pyitr.output.figures import paged, svg
 from tests.output.sample import AWKWARD, sample
 
 
@@ -73,9 +73,18 @@ def test_an_open_end_runs_to_the_edge_and_gets_an_arrow():
     ]
 
 
-def test_rows_that_are_not_drawn_are_counted_in_the_caption():
-    chart = Bars(title="Votes", labels=list(map(str, range(100))), series={"": np.ones(100)})
-    assert caption(chart) == "Votes (the first 40 of 100)"
+def test_a_long_chart_is_split_and_its_titles_count_the_rows():
+    def pages(total):
+        rows = np.arange(total)
+        return paged([Bars(title="Votes", labels=list(map(str, rows)), series={"": rows})])
+
+    first, second = pages(50)
+    assert (first.title, second.title) == (
+        "Votes, rows 1 to 25 of 50",
+        "Votes, rows 26 to 50 of 50",
+    )
+    assert (second.labels[0], second.series[""][0]) == ("25", 25)
+    assert pages(3000)[-1].title == "Votes, rows 91 to 120 of 3,000"
 
 
 @pytest.mark.parametrize(
