@@ -32,3 +32,6 @@ foreach(binding IN LISTS bindings)
   endif()
   install(TARGETS _${name} LIBRARY DESTINATION pyitr)
 endforeach()
+
+# The wheel carries the R package's source, which pyitr.rbridge installs into R when asked.
+install(DIRECTORY r-bridge/ DESTINATION pyitr/rbridge/r-package PATTERN examples EXCLUDE)

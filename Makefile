@@ -18,7 +18,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 # The second is where R goes if it has to come from conda-forge.
 export PATH := $(abspath $(BIN)):$(abspath $(VENV))/r/bin:$(PATH)
 
-.PHONY: demo test lint clean test-tools
+.PHONY: demo test lint r-package clean test-tools
 .NOTPARALLEL:
 
 demo: $(VENV)/.installed
@@ -33,6 +33,10 @@ lint: $(VENV)/.dependencies
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# After a change to a public signature or docstring.
+r-package: $(VENV)/.installed
+	$(BIN)/python -m pyitr.rbridge.generate
 
 clean:
 	rm -rf $(VENV)/ build/

@@ -82,9 +82,13 @@ def conda_install_r() -> None:
 
 
 def install_rpy2() -> None:
+    sys.path.insert(0, str(ROOT))
+    from pyitr.rbridge.installation import rpy2_requirement
+
     # In ABI mode rpy2 compiles nothing, so R's headers and libraries are not needed.
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "rpy2==3.5.17"], check=True, env=os.environ | {"RPY2_CFFI_MODE": "ABI"})
+    abi = os.environ | {"RPY2_CFFI_MODE": "ABI"}
+    subprocess.run([*pip, rpy2_requirement()], check=True, env=abi)
 
 
 def succeeds(command: list[str]) -> bool:

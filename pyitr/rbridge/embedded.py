@@ -1,0 +1,107 @@
+"""The rpy2 host: R runs inside this Python process."""
+
+import shlex
+import sys
+import warnings
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from pyitr.errors import InputError
+from pyitr.rbridge.installation import private_library, r_program, r_version, rpy2_requirement
+
+_ATTACH = """function(library, serve) {
+  loadNamespace("pyitr", lib.loc = library)$use_host(serve)
+  .libPaths(c(library, .libPaths()))
+  suppressPackageStartupMessages(library(pyitr, warn.conflicts = FALSE))
+}"""
+
+_RUN = """function(code) tryCatch(
+  list(value = source(exprs = parse(text = code, encoding = "UTF-8"))$value),
+  pyitr_input_error = function(refusal) list(refusal = conditionMessage(refusal)),
+  interrupt = function(interrupt) list(interrupt = TRUE)
+)"""
+
+
+def import_rpy2() -> Any:
+    """rpy2's low-level interface, or a refusal with the command that mends it."""
+    r_program()
+    try:
+        from rpy2 import rinterface
+    except Exception as error:  # A mismatch shows as cffi's own error, OSError or ImportError.
+        try:
+            cause = f"rpy2 {version('rpy2')} does not work with this R ({error})"
+        except PackageNotFoundError:
+            cause = "rpy2 is not installed"
+        pip = [sys.executable, "-m", "pip", "install", "--force-reinstall", "--no-cache-dir"]
+        raise InputError(
+            f"Cannot start R {'.'.join(map(str, r_version()))}: {cause}. Run:\n"
+            f"  RPY2_CFFI_MODE=ABI {shlex.join([*pip, rpy2_requirement()])}"
+        ) from error
+    return rinterface
+
+
+def initialise(**options: Any) -> Any:
+    rinterface = import_rpy2()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Environment variable .* redefined by R")
+        rinterface.initr(**options)
+    return rinterface
+
+
+@cache
+def start() -> None:
+    """Start R in this process, if rpy2 has not, and attach the R package `pyitr` to it."""
+    rinterface = initialise()
+    library = private_library(rinterface.baseenv["R.version.string"][0])
+    rinterface.evalr(_ATTACH)(str(library), _server())
+
+
+@cache  # R's function is valid only while Python keeps this object.
+def _server() -> Any:
+    rinterface = import_rpy2()
+
+    def serve(address: Any) -> Any:
+        from pyitr.rbridge import server
+
+        server.serve(address[0])
+        return address  # rpy2 logs an error unless it gets an R vector back.
+
+    return rinterface.rternalize(serve)
+
+
+def run(code: str, /, **variables: Any) -> Any:
+    """Run R code with `library(pyitr)` ready, and return its last value.
+
+    Parameters
+    ----------
+    code
+        It runs in R's global environment, so what it assigns is there for the next call.
+    variables
+        Assigned in R first. Missing values and categories are kept, in both directions.
+
+    Returns
+    -------
+    A DataFrame, a result, a scalar, a list or a dict; None for a value that is no data, such as a
+    function or a model. A refusal is raised as an InputError.
+    """
+    from pyitr.rbridge import from_r, memory, to_r
+
+    start()
+    rinterface = import_rpy2()
+    from rpy2.rinterface_lib.openrlib import rlock
+
+    with rlock:
+        for name, value in variables.items():
+            memory.assign(memory.Borrowed(rinterface.globalenv.rid), name, to_r.write(value))
+        kept = rinterface.evalr(_RUN)(code)
+        outcome = memory.Borrowed(kept.rid)
+        (kind,), (content,) = outcome.names(), outcome.items()
+        if kind == "interrupt":
+            raise KeyboardInterrupt
+        if kind == "refusal":
+            raise InputError(from_r.read(content))
+        try:
+            return from_r.read(content)
+        except from_r.NotDataError:
+            return None

@@ -1,0 +1,143 @@
+"""R's help pages, from the Python docstrings."""
+
+import ast
+import inspect
+import re
+import textwrap
+from dataclasses import is_dataclass
+from itertools import pairwise
+
+from pyitr.rbridge.catalogue import Export
+from pyitr.rbridge.objects import public_fields
+
+_TYPES_IN_R = {
+    "list of str": "character vector",
+    "list of float": "numeric vector",
+    "list of int": "numeric vector",
+    "DataFrame": "data frame",
+    "Series": "vector",
+    "dict": "named list",
+    "str": "string",
+    "bool": "logical",
+    "int": "whole number",
+    "float": "number",
+}
+_WORDS_IN_R = {
+    "None": "NULL",
+    "True": "TRUE",
+    "False": "FALSE",
+    "NaN": "NA",
+    "DataFrame": "data frame",
+}
+_IN_R_ONLY = {
+    "event": "Leave it out if the time is a Surv column.",
+    "propensity": "A model cannot be passed from R.",
+    "scores": "In R the arms of a matrix with no column names are 1, 2, ...",
+    "cuts": "In R a single cut is written list(50), since 50 is a count.",
+    "visits": "In R a single time is written list(6), since 6 is a count.",
+    "outcome_model": "A model cannot be passed from R.",
+}
+_UNDOCUMENTED = {
+    "object": "The result.",
+    "rule": "A rule, such as `fit$rule`.",
+    "data": "A data frame with a row per patient. Columns are found by name.",
+    "...": "Not used, except that `newdata` may stand for `data`.",
+    "n": "The number of patients.",
+    "excluded": "Those left out, by arm and reason.",
+}
+
+
+def help_page(export: Export, example: str) -> str:
+    description, sections = _split(inspect.getdoc(export.function) or "")
+    title = description.partition("\n\n")[0].replace("\n", " ").rstrip(".")
+    usage = export.name
+    if export.is_s3:
+        usage = rf"\method{{{export.name}}}{{{export.full_name.removeprefix(f'{export.name}.')}}}"
+    described = _parameters(sections.get("Parameters", ""))
+    arguments = [
+        _item(name, described.get(name) or _UNDOCUMENTED.get(name, "See the description."))
+        for name in export.defaults
+    ]
+    parts = {
+        "name": export.full_name,
+        "alias": export.full_name,
+        "title": _prose(title),
+        "description": _block(_prose(description)),
+        "usage": _block(export.signature(usage).replace("%", r"\%")),
+        "arguments": _block("\n".join(arguments)),
+        "value": _block(_value(export, sections.get("Returns", ""))),
+        "seealso": r"\link{pyitr-package}, \link{results}",
+        "examples": _block(example.strip().replace("%", r"\%")),
+    }
+    return "".join(f"\\{tag}{{{text}}}\n" for tag, text in parts.items() if text)
+
+
+def _split(docstring: str) -> tuple[str, dict[str, str]]:
+    description, *rest = re.split(r"\n(\w[\w ]*)\n-{3,}\n", docstring)
+    return description.strip(), dict(zip(rest[::2], rest[1::2], strict=True))
+
+
+def _parameters(section: str) -> dict[str, str]:
+    described = {}
+    for names, kind, text in re.findall(
+        r"^(\w[\w, ]*?)(?: ?:(.*))?\n((?: +.*\n?)+)", section, re.M
+    ):
+        kind = re.sub(r",? (optional|default .*)$", "", kind.strip())
+        kind = _translate(re.sub(r"[{}]", "", kind), _TYPES_IN_R)
+        for name in names.split(", "):
+            whole = f"{f'({kind})' if kind else ''} {text} {_IN_R_ONLY.get(name, '')}"
+            described[name] = " ".join(whole.split())
+    return described
+
+
+def _value(export: Export, section: str) -> str:
+    result = export.returns
+    if not (isinstance(result, type) and is_dataclass(result)):
+        kind, _, text = section.partition("\n")
+        kind = _translate(kind or getattr(result, "__name__", ""), _TYPES_IN_R)
+        return _prose(f"A {kind}. {' '.join(text.split())}".strip())
+    described = _UNDOCUMENTED | _field_docstrings(result)
+    fields = [_item(name, described.get(name, "")) for name in public_fields(result)]
+    return "\n".join([_prose(inspect.getdoc(result) or ""), "It is a list of:", *fields])
+
+
+def _field_docstrings(cls: type) -> dict[str, str]:
+    """Python keeps a property's docstring, but a field's is only in the source."""
+    found = {
+        name: inspect.getdoc(it) or "" for name, it in vars(cls).items() if hasattr(it, "fget")
+    }
+    for base in reversed(cls.__mro__[:-1]):
+        for definition in ast.parse(textwrap.dedent(inspect.getsource(base))).body:
+            for pair in pairwise(getattr(definition, "body", ())):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found[name] = " ".join(text.split())
+    return found
+
+
+def _item(name: str, text: str) -> str:
+    item = rf"\item{{{name}}}{{{_prose(text) or 'As the summary shows it.'}}}"
+    return textwrap.fill(
+        item, 98, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _block(text: str) -> str:
+    return text and f"\n{text}\n"
+
+
+def _prose(text: str) -> str:
+    """With Python's notation turned into R's, and Rd's special characters escaped."""
+    text = re.sub(r'\[("[^][]*"|\d[^][]*,[^][]*)\]', r"c(\1)", text)
+    text = re.sub(r"\{([^{}:]+): ([^{}]+)\}", r"list(\1 = \2)", text)
+    text = re.sub(r"`\.(predict|evaluate|plot|report|summary)`", r"`\1()`", text)
+    text = re.sub(
+        r'`\.attrs\[("\w+")\]`', r"`attr(x, \1)`", text.replace("`.save`", "`save_result()`")
+    )
+    text = re.sub(r"`\.(?=\w)", "`$", text)
+    text = re.sub(r"[\\%{}]", r"\\\g<0>", _translate(text, _WORDS_IN_R))
+    return re.sub(r"`([^`]+)`", r"\\code{\1}", text)
+
+
+def _translate(text: str, words: dict[str, str]) -> str:
+    return re.sub(rf"(?<![\"\w])({'|'.join(words)})\b", lambda word: words[word[0]], text)

@@ -1,0 +1,50 @@
+"""What R sees of pyitr: the functions, and the classes with their fields and methods."""
+
+import inspect
+import pkgutil
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from functools import cached_property, lru_cache
+from typing import Any
+
+import pyitr
+from pyitr.output.result import Result
+from pyitr.output.saving import dumps, loads
+
+STATE = "pyitr_state"
+"""The attribute in which an R object keeps its saved form. R holds no pointer into Python, so an
+object that readRDS gives in a new session is as good as a fresh one."""
+
+
+def state_of(value: Any) -> bytes:
+    return dumps(value).encode()
+
+
+@lru_cache(maxsize=16)
+def revive(state: bytes) -> Any:
+    return loads(state, "The R object")
+
+
+def resolve(path: str) -> Callable[..., Any]:
+    """A function by its name under pyitr, such as "Rule.parse"."""
+    return pkgutil.resolve_name(f"pyitr.{path}")
+
+
+def public_fields(cls: type) -> tuple[str, ...]:
+    properties = inspect.getmembers(
+        cls, lambda member: isinstance(member, property | cached_property)
+    )
+    names = [*(field.name for field in fields(cls)), *(name for name, _ in properties)]
+    return tuple(name for name in names if not name.startswith("_"))
+
+
+def r_classes(cls: type) -> list[str]:
+    """Empty for a class of plain data, which R gets as a plain list."""
+    if issubclass(cls, Result):
+        return [*dict.fromkeys([r_class(cls), r_class(Result)]), "pyitr_object"]
+    return [r_class(cls), "pyitr_object"] if cls.__name__ in pyitr.__all__ else []
+
+
+def r_class(cls: type) -> str:
+    return "pyitr" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", cls.__name__)

@@ -1,0 +1,137 @@
+"""Answers one call from R. Both hosts do nothing but call `serve`."""
+
+import ctypes
+import inspect
+import json
+import signal
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from pyitr import __version__
+from pyitr.errors import InputError
+from pyitr.rbridge import from_r, memory
+from pyitr.rbridge.memory import LIST, RAW, Borrowed
+from pyitr.rbridge.objects import STATE, resolve, revive
+from pyitr.rbridge.pictures import pictures
+from pyitr.rbridge.to_r import write
+
+# Elsewhere a vector's names are an accident, as those of quantile() or sapply() are.
+_TAKE_NAMES = ("propensity", "cuts")
+# Every column of this one is used, though none is named.
+_WHOLE_TABLE = "X"
+
+
+def serve(address: str) -> None:
+    """`address` is that of an R environment that holds the call. `reply` is added to it."""
+    exchange = Borrowed(int(address, 16))
+    reply: dict[str, Any]
+    with warnings.catch_warnings(record=True) as raised:
+        try:
+            with _ctrl_c_raises():
+                reply = {"status": "done", "value": write(_answer(exchange))}
+        except InputError as error:
+            reply = {"status": "refused", "message": str(error)}
+        except KeyboardInterrupt:
+            reply = {"status": "interrupted"}
+        except Exception as error:  # rpy2 would only log it, and R would carry on with NULL.
+            message = f"{type(error).__name__}: {error}"
+            reply = {"status": "failed", "message": message, "traceback": traceback.format_exc()}
+    reply["warnings"] = list(dict.fromkeys(str(warning.message) for warning in raised))
+    memory.assign(exchange, "reply", write(reply))
+
+
+def _answer(exchange: Borrowed) -> Any:
+    version, name = (from_r.read(exchange.variable(key)) for key in ("version", "name"))
+    if version != __version__:
+        raise InputError(
+            f"The R package is pyitr {version} but Python has pyitr {__version__}. "
+            "Run 'pyitr r --install' in a terminal, and restart R."
+        )
+    state = exchange.variable("state").array().tobytes()
+    function = _function(name, state)
+    passed = exchange.variable("arguments")
+    given = dict(zip(map(str, passed.names()), passed.items(), strict=True))
+    _check_required(function, given)
+    tables = {key: value for key, value in given.items() if from_r.is_table(value)}
+    options = {key: _option(key, value) for key, value in given.items() if key not in tables}
+
+    # A wide table costs no more than a narrow one: only columns that the call mentions are read.
+    states = (value.attribute(STATE) for value in given.values())
+    mentions = b"".join([state, *(s.array().tobytes() for s in states if s.type == RAW)])
+    mentions += json.dumps(options, default=lambda _: None).encode()
+
+    def is_mentioned(column: str) -> bool:
+        return json.dumps(column)[1:-1].encode() in mentions
+
+    frames = {key: _table(key, value, is_mentioned) for key, value in tables.items()}
+    try:
+        return function(**frames, **options)
+    except InputError:
+        if all(t.type != LIST or len(t) == frames[key].shape[1] for key, t in tables.items()):
+            raise
+    # The refusal may come of a column left behind, or suggest one. The whole table settles it.
+    return function(**{key: _table(key, t, lambda _: True) for key, t in tables.items()}, **options)
+
+
+def _function(name: str, state: bytes) -> Callable[..., Any]:
+    if not state:
+        return resolve(name)
+    owner = revive(state)
+    if name == "text":
+        return lambda: str(owner)
+    if name == "pictures":
+        return partial(pictures, owner)
+    if not hasattr(owner, name):
+        raise InputError(f"A {type(owner).__name__} has no {name}().")
+    return getattr(owner, name)
+
+
+def _check_required(function: Callable[..., Any], given: dict[str, Borrowed]) -> None:
+    parameters = inspect.signature(function).parameters
+    absent = [
+        f"{key}=" for key, p in parameters.items() if p.default is p.empty and key not in given
+    ]
+    if absent:
+        raise InputError(f"There is no default for {', '.join(absent)}. Give a value.")
+
+
+def _option(name: str, value: Borrowed) -> Any:
+    try:
+        return from_r.read(value, keep_names=name in _TAKE_NAMES)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _table(name: str, value: Borrowed, wanted: Callable[[str], bool]) -> Any:
+    if name == "scores":
+        scores = from_r.read_table(value, unnamed=int)
+        # Without row names they go by position, whatever the row names of X.
+        if isinstance(scores.index, pd.RangeIndex):
+            scores.index = pd.RangeIndex(len(scores))
+        return scores
+    return from_r.read_table(value) if name == _WHOLE_TABLE else from_r.read_table(value, wanted)
+
+
+@contextmanager
+def _ctrl_c_raises() -> Iterator[None]:
+    """The host's handler may be R's own, in C, which Python's signal module cannot put back."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    get = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+    put = ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
+    in_c = get(signal.SIGINT)
+    in_python = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        if in_python is not None:
+            signal.signal(signal.SIGINT, in_python)
+        put(signal.SIGINT, in_c)

@@ -1,0 +1,1 @@
+str(read_trial("example:gbsg2"))

@@ -1,0 +1,105 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{find_beneficiaries}
+\alias{find_beneficiaries}
+\title{Find whose good response is likely to last}
+\description{
+Find whose good response is likely to last.
+
+Splits the patients of one arm who had a good outcome into those who resemble a reference
+group (GI: the treatment was probably ineffective) and the rest (GE), by latent group
+effectiveness modelling. Later relapse checks the split. It does not show that the treatment
+is the cause.
+}
+\usage{
+find_beneficiaries(
+  data,
+  outcome,
+  covariates,
+  better,
+  treatment = NULL,
+  arm = NULL,
+  control = NULL,
+  reference = "poor",
+  relapse = NULL,
+  select = FALSE,
+  min_group = NULL,
+  resamples = 2000,
+  positive = NULL,
+  relapsed = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+)
+}
+\arguments{
+\item{data}{(data frame) A row per patient.}
+\item{outcome}{(string) The column of early outcomes: 0/1, or any levels with \code{positive}.}
+\item{covariates}{(character vector) The baseline columns to compare patients on. A missing value
+  is skipped.}
+\item{better}{("higher", "lower") "higher" if 1 is the good outcome, "lower" if 0 is.}
+\item{treatment}{(string) The column of arms. Without it, all patients form one arm.}
+\item{arm}{(string or number) The arm to split; by default the one that is not the control. It may
+  be the control itself.}
+\item{control}{(string or number) The control arm. Not needed if the arms are 0/1 or boolean, or
+  to analyse \code{arm} alone.}
+\item{reference}{("poor", "control") Whom GI resembles: the arm's poor outcomes, or the control
+  arm's good outcomes.}
+\item{relapse}{(string) The column that is 1 for a later relapse. It is read for good outcomes
+  only.}
+\item{select}{(logical) Try every subset of two or more covariates (at most 22), and keep the one
+  with the largest gap in relapse between GI and GE.}
+\item{min_group}{(whole number) With \code{select}, the fewest patients with known relapse that GE
+  and GI may each have. By default a tenth of them, and at least 5.}
+\item{resamples}{(whole number) With \code{select}, the shuffles of relapse that give the adjusted
+  p-value; 0 for none.}
+\item{positive}{(string or list) The level or levels of \code{outcome} that count as 1.}
+\item{relapsed}{(string or list) The level or levels of \code{relapse} that mean a relapse.}
+\item{id}{(string) The column of patients. A repeated patient is refused.}
+\item{nominal}{(character vector) Number columns that are really codes.}
+\item{seed}{(whole number) Seeds the shuffles.}
+\item{threads}{(whole number) By default, all that the process may use. The result does not depend
+  on it.}
+\item{progress}{(logical) Whether to show a progress bar. By default, on long work in a terminal.}
+}
+\value{
+The good outcomes of one arm, split into GE (effective) and GI (ineffective).
+It is a list of:
+\item{n}{The number of patients.}
+\item{excluded}{Those left out, by arm and reason.}
+\item{settings}{The arguments of the call, as plain values.}
+\item{labels}{For each row of the data: GE, GI, PI, CG or CP, or missing if the patient was left
+  out.}
+\item{medoid_patients}{The \code{id} of the two medoids, or else their labels in the index.}
+\item{arm}{As the summary shows it.}
+\item{control}{As the summary shows it.}
+\item{counts}{The number of patients with each label.}
+\item{covariates}{Those that the split uses.}
+\item{medoids}{The covariates of the most typical patient of E and of I.}
+\item{converged}{FALSE if the medoids went round in a cycle, which was stopped at its first
+  repeat.}
+\item{profiles}{Each covariate in "G vs P" and in "GE vs GI"; \code{first} and \code{second}
+  follow that order.}
+\item{agreement}{The share of good outcomes that the other reference labels the same way.}
+\item{references}{The counts behind \code{agreement}.}
+\item{relapse}{Relapses by group. The control arm's good outcomes are placed by the same medoids.}
+\item{gaps}{GI's relapse rate less GE's, in each arm. These tests take no account of
+  \code{select}.}
+\item{p_relapse}{The p-value of the gap, allowing for \code{select}. NA if the gap cannot be
+  tested.}
+\item{p_naive}{The paper's p-value: Pearson's, as if the covariates had been fixed in advance.}
+\item{subsets}{With \code{select}, the subsets of covariates, best first: all of them, up to
+  50,000.}
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- simulate_substance_use_trial()
+fit <- find_beneficiaries(
+  trial, outcome = "abstinent", better = "higher", relapse = "relapse",
+  treatment = "arm", control = "CAU", covariates = c("age", "drug", "confidence", "days_worked")
+)
+fit
+table(fit$labels)
+head(predict(fit, trial))
+}

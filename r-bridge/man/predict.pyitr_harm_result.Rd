@@ -1,0 +1,36 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{predict.pyitr_harm_result}
+\alias{predict.pyitr_harm_result}
+\title{Each patient's effect, lower, upper, vote and status}
+\description{
+Each patient's effect, lower, upper, vote and status.
+
+With several doses these are for \code{arm}. By default they are for the dose with the worst
+status and then the highest vote, which a further column, \code{arm}, names.
+}
+\usage{
+\method{predict}{pyitr_harm_result}(object, data, arm = NULL, ...)
+}
+\arguments{
+\item{object}{The result.}
+\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{arm}{See the description.}
+\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+}
+\value{
+A data frame.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- simulate_contrast_media_trial()
+fit <- find_harm(
+  trial, outcome = "nephropathy", better = "lower", covariates = c("ckd", "diabetes"),
+  treatment = "medium", control = "IOCM", scale = "odds_ratio", threshold = 2
+)
+fit$table
+
+# The simulation knows who is truly harmed.
+new <- transform(simulate_contrast_media_trial(seed = 1), harmed = odds_ratio >= 2)
+head(predict(fit, new))
+evaluate(fit, new, harmed = "harmed")
+}

@@ -1,0 +1,32 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{predict.pyitr_responder_evaluation}
+\alias{predict.pyitr_responder_evaluation}
+\title{The same as \code{predict} of the score that was evaluated}
+\description{
+The same as \code{predict} of the score that was evaluated.
+}
+\usage{
+\method{predict}{pyitr_responder_evaluation}(object, data, ...)
+}
+\arguments{
+\item{object}{The result.}
+\item{data}{(data frame) New patients, with the covariates and sizes under the same names.}
+\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+}
+\value{
+A data frame.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trials <- simulate_lung_trials()
+fit <- segment_responders(
+  subset(trials, trial < 3), response = "response", positive = c("CR", "PR"), trial = "trial",
+  covariates = c("age", "sex"), sizes = c("baseline", "size_1", "size_2"), schemes = "kfold_5"
+)
+fit$cutoff
+
+unseen <- subset(trials, trial == 3)
+head(predict(fit, unseen))
+check <- evaluate(fit, unseen, time = "weeks", event = "died", landmark = 24)
+check$cox
+}

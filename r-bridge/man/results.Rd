@@ -1,0 +1,51 @@
+\name{results}
+\alias{results}
+\alias{print.pyitr_object}
+\alias{summary.pyitr_result}
+\alias{plot.pyitr_result}
+\alias{evaluate}
+\alias{report}
+\alias{save_result}
+\alias{load}
+\title{Print, plot, report, save and load a result}
+\description{
+A result is a list whose fields are on its function's help page. It cannot be changed.
+\code{saveRDS} keeps it whole, with any field that has a row per patient, and it works in a new
+session. \code{save_result} leaves those rows out, and writes a file that Python and the command
+line read too.
+}
+\usage{
+\method{print}{pyitr_object}(x, ...)
+\method{summary}{pyitr_result}(object, ...)
+\method{plot}{pyitr_result}(x, path = NULL, which = NULL, ...)
+evaluate(object, ...)
+report(object, path)
+save_result(object, path)
+load(path, ...)
+}
+\arguments{
+\item{x, object}{A result.}
+\item{path}{A file. For \code{plot} it ends in .png, .pdf or .svg and gets every chart; without it
+  each chart is drawn on a page of the current device. \code{report} writes one HTML page.}
+\item{which}{The numbers of the charts to draw. By default, all.}
+\item{...}{For \code{evaluate}, see \code{\link{evaluate.pyitr_responder_result}} and
+  \code{\link{evaluate.pyitr_harm_result}}. For \code{load}, the arguments of
+  \code{\link[base]{load}}, to which it passes any R data file.}
+}
+\value{
+\code{summary} gives the findings as text, and \code{load} gives the saved result.
+}
+\examples{
+trial <- simulate_contrast_media_trial()
+fit <- find_harm(
+  trial, outcome = "nephropathy", better = "lower", covariates = c("ckd", "diabetes"),
+  treatment = "medium", control = "IOCM", scale = "odds_ratio", threshold = 2
+)
+summary(fit)
+plot(fit, which = 1)
+report(fit, tempfile(fileext = ".html"))
+
+file <- tempfile(fileext = ".json")
+save_result(fit, file)
+head(predict(load(file), trial))
+}
