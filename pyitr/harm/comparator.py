@@ -12,7 +12,7 @@ LEVEL = 0.1
 
 def name_of_test(scale: Scale) -> str:
     if scale.single_arm:
-        return f"{'t' if scale.of_means else 'exact binomial'} test against the threshold"
+        return f"the {'t' if scale.of_means else 'exact binomial'} test against the threshold"
     if scale.of_means:
         return "Welch's t test"
     names = {"binomial": "Fisher's exact", "poisson": "the exact Poisson", "cox": "the log-rank"}

@@ -71,7 +71,7 @@ def estimate(
     )
 
     def profile(contrasts: Floats) -> tuple[Floats, Floats]:
-        refit = partial(fitter.solve, x, columns=columns & ~fit.aliased[0], tolerance=1e-6)
+        refit = partial(fitter.solve, x, columns=columns & ~fit.aliased[0], tolerance=1e-4)
         size = np.maximum(np.abs(contrasts).max(axis=1), 1e-300)
         lower, upper = profile_intervals(refit, fit, contrasts / size[:, None], Z * inflation**0.5)
         return lower * size, upper * size

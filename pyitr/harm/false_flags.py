@@ -46,10 +46,11 @@ def simulate_harmless(
     mean = _mean_without_arms(glm, found)
     if scale.single_arm and scale.sign * mean[0] >= scale.threshold:
         return None
+    start = None if glm.select else glm.refit(glm.weights[None], mean[None])[0]
     coefficients, thin = [], []
     for size in batches(TRIALS, len(mean), progress):
         y = _outcomes(glm, found, mean, rng, size)
-        coefficients.append(glm.refit(glm.weights[None], y))
+        coefficients.append(glm.refit(glm.weights[None], y, start))
         thin.append([observed_too_few(fitter, groups, arm, y).T for arm in layout.compared()])
     return Harmless(np.vstack(coefficients), np.concatenate(thin, axis=2))
 
@@ -78,8 +79,8 @@ def _outcomes(
     if not glm.scale.of_means:
         return draw_events(rng, mean, trial.count, found.dispersion, size)
     freedom = max(trial.count.sum() - len(found.model.chosen), 1)
-    squares = trial.count @ (trial.y - found.fitted) ** 2 / freedom
-    if glm.family == "gaussian":
+    squares = (trial.y - found.fitted) ** 2 * trial.count.sum() / freedom
+    if glm.family == "gaussian":  # each row keeps its own variance
         return rng.normal(mean, np.sqrt(squares / trial.count), shape)
-    relative = squares / max(np.average(found.fitted**2, weights=trial.count), 1e-300) + 1e-12
+    relative = trial.count @ squares / max(trial.count @ found.fitted**2, 1e-300) + 1e-12
     return mean * rng.gamma(trial.count / relative, relative / trial.count, shape)

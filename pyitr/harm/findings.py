@@ -69,8 +69,10 @@ def _observed(scale: Scale) -> str:
 
 def _row_names(result: "HarmResult") -> list[str]:
     table, several = result.table, len(result._arms) > 2
-    pairs = zip(table["arm"], table["group"], strict=True)
-    return [f"{arm}: {group}" if several else group for arm, group in pairs]
+    return [
+        f"{arm}: " * several + group + f" ({TOO_FEW})" * (status == TOO_FEW)
+        for arm, group, status in table[["arm", "group", "status"]].to_numpy()
+    ]
 
 
 def _verdict(result: "HarmResult") -> str:
@@ -108,9 +110,7 @@ def _often(result: "HarmResult") -> str:
 
 
 def _harmless(scale: Scale) -> str:
-    return (
-        f"a drug with the overall {scale.words} in all" if scale.single_arm else "a harmless drug"
-    )
+    return f"a drug with one {scale.words} for everyone" if scale.single_arm else "a harmless drug"
 
 
 def _by_arm(result: "HarmResult", shown: pd.DataFrame) -> list[Block]:
@@ -215,6 +215,8 @@ def _question(result: "HarmResult") -> str:
     text += f" Larger is worse, and harm is {scale.threshold:g} or more."
     if not scale.single_arm and scale.cut <= 0:
         text += " At this threshold, no effect at all counts as harm."
+    if scale.name == "rate_ratio" and settings["totals"] is None:
+        text += " Each row counts as one patient; if rows are groups, totals= gives their sizes."
     if settings["adjust"] or result._weighting:
         names = ", ".join(map(str, settings["adjust"])) or "the propensity"
         text += f" Effects are adjusted for {names}; the counts and tests are not."

@@ -43,6 +43,11 @@ class Fitter:
         time = np.maximum(time, time[time > 0].min() / 2) if time.any() else time + 1
         return time * (self.weights @ self.trial.y or 1) / (self.weights @ time)
 
+    @cached_property
+    def spanned(self) -> Mask:
+        """Leaving the other columns out from the start lets every fit keep its warm start."""
+        return ~fit_glm(self.x, np.zeros(len(self.x)), "gaussian", intercept=False).aliased[0]
+
     @property
     def shift(self) -> float:
         """What that scaling takes from the intercept."""
@@ -99,7 +104,7 @@ class Fitter:
         # A vote needs few digits, unless few distinct rows let it tie with the threshold.
         tolerance = 1e-6 if len(self.x) <= _FEW_ROWS else 1e-3
         if not self.select:
-            columns &= self.x.any(axis=0)
+            columns &= self.spanned
             options = {"columns": columns, "start": start, "tolerance": tolerance}
             return self.solve(self.x, weights, y, **options).coefficients
         coefficients = np.zeros(columns.shape)
