@@ -17,7 +17,16 @@ from pyitr.errors import InputError
 
 MAX_COEFFICIENTS = 500
 MAX_CANDIDATES = 2000
+MAX_ENTRIES = 200_000_000
 _FEW_CELLS = 24
+
+
+def check_entries(rows: int, what: str, terms: int) -> None:
+    if rows * terms > MAX_ENTRIES:
+        raise InputError(
+            f"{rows:,} {what} by {terms:,} terms is past the limit of {MAX_ENTRIES:,} entries. "
+            f"Use fewer {what} or covariates."
+        )
 
 
 def level_label(spec: Covariate, value: float) -> Label:
@@ -106,6 +115,7 @@ class Terms:
                 f"The covariates make {wanted:,} terms and the limit is {MAX_CANDIDATES:,}. "
                 "Name fewer covariates or interactions, or group their levels."
             )
+        check_entries(covariates.n, "rows", wanted)
         factors = [(), *((index,) for index in range(len(terms)))]
         factors += [found for group in products for found in product(*(owned[at] for at in group))]
         size = len(factors)

@@ -57,7 +57,9 @@ def estimate(
     start = np.zeros(fitter.layout.size)
     start[chosen] = beta
     draws = bootstrap(fitter, strata, start, dispersion, resamples, rng, progress)
-    unit = (float(np.abs(trial.y).max()) or 1) / 100 if scale.family == "gaussian" else 1.0
+    unit = 1.0
+    if scale.family == "gaussian":
+        unit = float(np.ptp(trial.y) / 100 + 1e-6 * np.abs(trial.y).max()) or 1.0
     model = Model(
         scale=scale,
         layout=fitter.layout,

@@ -12,7 +12,7 @@ from pyitr.data.arms import read_arms
 from pyitr.data.columns import check_patients
 from pyitr.data.covariates import Names, read_covariates
 from pyitr.errors import InputError
-from pyitr.harm.basis import MAX_COEFFICIENTS, Cells, Terms, choose_basis
+from pyitr.harm.basis import MAX_COEFFICIENTS, Cells, Terms, check_entries, choose_basis
 from pyitr.harm.confounding import overlap_weights, rescale
 from pyitr.harm.estimate import estimate
 from pyitr.harm.false_flags import simulate_harmless
@@ -27,7 +27,6 @@ from pyitr.runtime import part_of, progress_bar, thread_count
 from pyitr.stats.propensity import describe_argument
 
 MAX_RESAMPLES = 1_000_000
-MAX_ENTRIES = 200_000_000
 
 
 def find_harm(
@@ -162,7 +161,7 @@ def find_harm(
     labels = ("all",) if arms is None else arms.labels
     basis = choose_basis(trial.covariates, trial.patients, interactions, select)
     confounders = Terms.learn(trial.confounders, trial.patients)
-    _check_size(measure, trial, len(labels), basis, confounders, select)
+    _check_size(measure, trial, len(labels), basis, confounders, select, resamples)
     cell = basis.locate(trial.covariates) if isinstance(basis, Cells) else 0
     strata = np.unique(cell * len(labels) + trial.arm, return_inverse=True)[1]
     trial = rescale(trial, strata)
@@ -221,7 +220,13 @@ def _check_switches(**switches: Any) -> None:
 
 
 def _check_size(
-    scale: Scale, trial: Trial, arms: int, basis: Cells | Terms, confounders: Terms, select: bool
+    scale: Scale,
+    trial: Trial,
+    arms: int,
+    basis: Cells | Terms,
+    confounders: Terms,
+    select: bool,
+    resamples: int,
 ) -> None:
     columns = arms * basis.size + confounders.size - 1
     fitted = arms + confounders.size - 1 if select else columns
@@ -237,8 +242,5 @@ def _check_size(
         raise InputError(
             f"The model has {fitted:,} coefficients for {patients} patients. {remedy}."
         )
-    if columns * len(trial.y) > MAX_ENTRIES:
-        raise InputError(
-            f"{len(trial.y):,} distinct rows by {columns:,} terms is past the limit of "
-            f"{MAX_ENTRIES:,} entries. Name fewer covariates."
-        )
+    check_entries(len(trial.y), "rows", columns)
+    check_entries(resamples, "resamples", columns)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyitr.data.arguments import as_list
 from pyitr.data.arms import Arms, Exclusions
-from pyitr.data.columns import Floats, Integers, Mask, column, numbers
+from pyitr.data.columns import Floats, Integers, Mask, column, fold, labels, numbers, plain
 from pyitr.data.covariates import Covariates
 from pyitr.data.outcomes import read_binary, read_outcome, read_survival
 from pyitr.errors import InputError
@@ -145,7 +146,7 @@ def _outcome(
         return read_outcome(data, name, where.positive), ones
     if scale.family == "binomial":
         if where.totals is None:
-            events = read_binary(data, name, where.positive)
+            events = _yes_or_no(data, name, where.positive)
         else:
             events = _counts(data, name, "outcome")
             _refuse(events > totals, name, f"more events than patients in {where.totals!r}")
@@ -158,6 +159,14 @@ def _outcome(
     _refuse(exposure < 0, where.exposure, "a negative time")
     _refuse((exposure == 0) & (events > 0), where.exposure, "events but a time of 0")
     return events, exposure
+
+
+def _yes_or_no(data: pd.DataFrame, name: Hashable, positive: Any) -> Floats:
+    if positive is not None:
+        codes, levels = labels(column(data, name, "outcome"))
+        if len(levels) == 1 and fold(levels[0]) not in map(fold, map(plain, as_list(positive))):
+            return np.where(codes < 0, np.nan, 0.0)  # no one had the event, which is no fault
+    return read_binary(data, name, positive)
 
 
 def _counts(data: pd.DataFrame, name: Hashable, argument: str, positive: Any = None) -> Floats:

@@ -140,3 +140,17 @@ def test_the_false_flag_rate_is_what_harmless_trials_give():
     assert flagged.any(axis=1).mean() == pytest.approx(stated, abs=0.09)
     each = np.mean([result.table["false_flag"] for result in results])
     assert flagged.mean() == pytest.approx(each, abs=0.04)
+
+
+def test_a_text_outcome_that_no_one_had_gives_no_answer():
+    result = harm(mixed(100).assign(y="N"), covariates="marker", positive="Y")
+    assert set(result.table["status"]) == {"too few events"}
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, 1e9)])
+def test_a_measurements_units_do_not_matter(unit, origin):
+    data, options = mixed(), {"covariates": "marker", "outcome": "lab", "scale": "mean_difference"}
+    expected = harm(data, threshold=0.05, **options).table
+    found = harm(data.assign(lab=unit * data["lab"] + origin), threshold=0.05 * unit, **options)
+    np.testing.assert_allclose(found.table["vote"], expected["vote"], atol=0.01)
+    assert found.table["status"].equals(expected["status"])
