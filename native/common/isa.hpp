@@ -10,8 +10,14 @@ enum class Isa { baseline, avx2, avx512 };
 template <int Bytes>
 using VectorBytes = std::integral_constant<int, Bytes>;
 
+// Through a member type, because an alias would lose the attribute as a template's argument.
 template <class T, int Bytes>
-using Vector __attribute__((vector_size(Bytes))) = T;
+struct VectorOf {
+  typedef T type __attribute__((vector_size(Bytes)));
+};
+
+template <class T, int Bytes>
+using Vector = typename VectorOf<T, Bytes>::type;
 
 #if defined(__x86_64__)
 

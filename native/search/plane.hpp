@@ -1,0 +1,163 @@
+// A table of sums over two covariates, from which every box on them is read.
+//
+// Each cell is a vector. Its lanes are root conditions in a single search and replicates in a
+// batched one, so both share this code.
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "search/grid.hpp"
+#include "search/lanes.hpp"
+
+namespace pyitr::search {
+
+template <class V>
+struct Extremes {
+  V low = highest<V>(), high = lowest<V>();
+
+  void include(V value) {
+    low = lane_min(low, value);
+    high = lane_max(high, value);
+  }
+  void include(const Extremes& other) {
+    low = lane_min(low, other.low);
+    high = lane_max(high, other.high);
+  }
+};
+
+// The shape of the table. An absent covariate has one slot and one condition, which all meet.
+struct Plane {
+  Axis down, across;
+  int stride;
+  std::size_t cells;
+
+  Plane(const Grid& grid, Pair pair)
+      : down(grid.axis(pair.first)),
+        across(grid.axis(pair.second)),
+        stride(across.width()),
+        cells(static_cast<std::size_t>(down.width()) * stride) {}
+
+  int rows() const { return down.conditions(); }
+  int columns() const { return std::max(1, across.conditions()); }
+
+  template <class V>
+  void clear(V* table) const {
+    for (std::size_t cell = 0; cell < cells; ++cell) table[cell] = V{};
+  }
+
+  // From sums by slot to sums by split. `from` and `to` may be the same table.
+  template <class V>
+  void cumulate(const V* from, V* to) const {
+    const int width = stride;
+    if (down.kind == Axis::ordered && across.kind == Axis::ordered) {
+      // The usual case in one pass, with the running sum in a register.
+      V sum{};
+      for (int b = 0; b < width; ++b) to[b] = sum += from[b];
+      for (std::size_t start = width; start < cells; start += width) {
+        sum = V{};
+        for (int b = 0; b < width; ++b) {
+          sum += from[start + b];
+          to[start + b] = sum + to[start + b - width];
+        }
+      }
+      return;
+    }
+    if (from != to) std::memcpy(to, from, cells * sizeof(V));
+    auto along_row = [&](int slot) {
+      V* row = to + static_cast<std::size_t>(slot) * width;
+      across.cumulate([row](int sum, int part) { row[sum] += row[part]; });
+    };
+    down.each_filled_slot(along_row);
+    if (down.gaps) along_row(down.splits + 1);
+    down.cumulate([=](std::size_t sum, std::size_t part) {
+      for (int b = 0; b < width; ++b) to[sum * width + b] += to[part * width + b];
+    });
+  }
+
+  // The sum over one condition of `down`, in one cumulated slot of `across`.
+  template <class V>
+  V at(const V* table, int row, int slot) const {
+    const V first = table[static_cast<std::size_t>(row / 2) * stride + slot];
+    return row % 2 == 0 ? first
+                        : table[static_cast<std::size_t>(down.splits) * stride + slot] - first;
+  }
+
+  // The sum over the box of two conditions.
+  template <class V>
+  V box(const V* table, int row, int column) const {
+    const V first = at(table, row, column / 2);
+    return column % 2 == 0 ? first : at(table, row, across.splits) - first;
+  }
+
+  // Calls visit(sum) for every box.
+  template <class Table, class Visit>
+  void each_box(Table table, Visit&& visit) const {
+    const int last = across.splits;
+    const std::size_t valued = static_cast<std::size_t>(down.splits) * stride;
+    for (std::size_t upper = 0; upper < valued; upper += stride) {
+      const auto first = table[upper + last];
+      const auto second = table[valued + last] - first;
+      if (last == 0) visit(first), visit(second);
+      for (int b = 0; b < last; ++b) {
+        const auto corner = table[upper + b];
+        const auto below = table[valued + b] - corner;
+        visit(corner), visit(below), visit(first - corner), visit(second - below);
+      }
+    }
+  }
+
+  // The row and column of the box that each_box visits at this place in its order.
+  std::pair<int, int> place(int at) const {
+    return {at / (2 * columns()) * 2 + at % 2, at / 2 % columns()};
+  }
+
+  // The least and greatest box in rows 2 * split and 2 * split + 1. A box is a first side or a
+  // row's total less a first side, so the extremes of the first sides give both directions.
+  template <class V>
+  Extremes<V> extremes(const V* table, int split) const {
+    const V* upper = table + static_cast<std::size_t>(split) * stride;
+    const V* valued = table + static_cast<std::size_t>(down.splits) * stride;
+    Extremes<V> first, second, both;
+    const int last = across.splits;
+    for (int b = 0; b < std::max(1, last); ++b) {
+      first.include(upper[b]);
+      second.include(valued[b] - upper[b]);
+    }
+    both.include(first);
+    both.include(second);
+    if (last > 0) {
+      const V rest = valued[last] - upper[last];
+      both.include({upper[last] - first.high, upper[last] - first.low});
+      both.include({rest - second.high, rest - second.low});
+    }
+    return both;
+  }
+
+  template <class V>
+  Extremes<V> extremes(const V* table) const {
+    Extremes<V> all;
+    for (int split = 0; split < down.splits; ++split) all.include(extremes(table, split));
+    return all;
+  }
+};
+
+// Each patient's cell in the pair's plane.
+inline void locate_cells(const Grid& grid, Pair pair, std::uint32_t* __restrict cells) {
+  const std::size_t n = grid.n;
+  if (pair.first == kNone) return static_cast<void>(std::fill_n(cells, n, 0u));
+  const Slot* first = grid.column(pair.first);
+  if (pair.second == kNone) return static_cast<void>(std::copy_n(first, n, cells));
+  const Slot* second = grid.column(pair.second);
+  const auto stride = static_cast<std::uint32_t>(grid.axes[pair.second].width());
+  for (std::size_t i = 0; i < n; ++i) cells[i] = first[i] * stride + second[i];
+}
+
+// The most cells that a plane on this many covariates (0 to 2) can have.
+inline std::size_t largest_plane(const Grid& grid, int covariates) {
+  std::size_t widest = 1;
+  for (const Axis& axis : grid.axes) widest = std::max<std::size_t>(widest, axis.width());
+  return covariates == 2 ? widest * widest : covariates == 1 ? widest : 1;
+}
+
+}  // namespace pyitr::search

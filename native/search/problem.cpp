@@ -1,0 +1,66 @@
+#include "search/problem.hpp"
+
+#include <cmath>
+
+namespace pyitr::search {
+
+template <class T>
+Gains<T> to_gains(const double* scores, std::size_t n, int arms, int bits) {
+  double reach = 0;
+  for (std::size_t i = 0; i < n; ++i) {
+    const double* row = scores + i * arms;
+    double largest = 0;
+    for (int arm = 1; arm < arms; ++arm) largest = std::max(largest, std::abs(row[arm] - row[0]));
+    reach += largest;
+  }
+  // A power of two, so that scores which are whole numbers stay exact.
+  const int exponent = reach > 0 ? std::min(bits - 1 - std::ilogb(reach), 1000) : 0;
+  const double scale = std::ldexp(1.0, exponent);
+  Gains<T> gains{n, arms, std::vector<T>((arms - 1) * n), 1 / scale};
+  for (int arm = 1; arm < arms; ++arm) {
+    for (std::size_t i = 0; i < n; ++i) {
+      const double gain = scores[i * arms + arm] - scores[i * arms];
+      gains.values[(arm - 1) * n + i] = static_cast<T>(std::llrint(gain * scale));
+    }
+  }
+  return gains;
+}
+
+template Gains<std::int32_t> to_gains(const double*, std::size_t, int, int);
+template Gains<std::int64_t> to_gains(const double*, std::size_t, int, int);
+
+CoarseGains coarsen(const Gains<std::int64_t>& exact) {
+  // Every sum in the kernel is one arm less another over some patients, so at most `reach`.
+  std::int64_t reach = 0;
+  for (int arm = 1; arm < exact.arms; ++arm) {
+    for (int other = 0; other < arm; ++other) {
+      std::int64_t gained = 0, lost = 0;
+      for (std::size_t i = 0; i < exact.n; ++i) {
+        const std::int64_t difference = exact.at(arm, i) - exact.at(other, i);
+        gained += std::max<std::int64_t>(difference, 0);
+        lost -= std::min<std::int64_t>(difference, 0);
+      }
+      reach = std::max({reach, gained, lost});
+    }
+  }
+  const std::int64_t ceiling = std::numeric_limits<std::int32_t>::max() - 1 - exact.n;
+  int shift = 1;
+  while ((reach >> shift) >= ceiling) ++shift;
+  const std::int64_t step = std::int64_t{1} << shift;
+
+  Gains<std::int32_t> gains{exact.n, exact.arms, std::vector<std::int32_t>(exact.values.size())};
+  std::int64_t spread = 0;
+  for (std::size_t i = 0; i < exact.n; ++i) {
+    std::int64_t under = 0, over = 0;
+    for (int arm = 1; arm < exact.arms; ++arm) {
+      const std::int64_t rounded = (exact.at(arm, i) + step / 2) >> shift;
+      gains.values[(arm - 1) * exact.n + i] = static_cast<std::int32_t>(rounded);
+      under = std::min(under, exact.at(arm, i) - rounded * step);
+      over = std::max(over, exact.at(arm, i) - rounded * step);
+    }
+    spread += over - under;
+  }
+  return {std::move(gains), (spread + step - 1) >> shift};
+}
+
+}  // namespace pyitr::search

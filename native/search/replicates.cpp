@@ -1,0 +1,303 @@
+#include "search/replicates.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "search/root_walk.hpp"
+
+namespace pyitr::search {
+namespace {
+
+// Up to here 16-bit rounding adds under 0.1% to the variance of a box's sum.
+constexpr std::size_t kMostPatientsIn16Bits = 4096;
+// Groups of lanes that share one working out of which boxes are allowed.
+constexpr std::size_t kSharingGroups = 8;
+
+// Patients in a box: all, those who had `arm`, and those who had `other`.
+using Counts = Vector<std::int32_t, 16>;
+
+template <class T>
+double steps(std::size_t n) {
+  return 0.999 * static_cast<double>(std::numeric_limits<T>::max()) - static_cast<double>(n);
+}
+
+template <class V>
+struct Batch {
+  using T = Lane<V>;
+
+  const Problem& problem;
+  std::size_t groups;
+  Buffer<V> weights;  // groups by patients
+  std::vector<double> units;
+  SlotMembers members;
+  bool locates;
+  BoxLimits arm_inside, other_inside;
+  Buffer<Counts> counts;
+
+  Batch(const Problem& given, std::size_t replicates, int arm, int other)
+      : problem(given),
+        groups((replicates + kLanes<V> - 1) / kLanes<V>),
+        weights(groups * given.grid.n),
+        units(replicates),
+        members(given.grid, given.depth > 1 ? given.grid.size() : 0),
+        locates(arm != kNone),
+        arm_inside(given, arm, other),
+        other_inside(given, other, arm),
+        counts(locates ? given.grid.n : 0) {
+    for (std::size_t i = 0; locates && i < given.grid.n; ++i) {
+      const int had = given.counts_arms() ? given.limits.received[i] : kNone;
+      counts[i] = Counts{1, had == arm, had == other, 0};
+    }
+  }
+
+  // Adding a fixed fraction before rounding down keeps equal values from all erring one way.
+  void load(const float* differences, const double* fractions, std::size_t group) {
+    const std::size_t n = problem.grid.n, first = group * kLanes<V>;
+    const int lanes = static_cast<int>(std::min<std::size_t>(kLanes<V>, units.size() - first));
+    double scales[kLanes<V>];
+    for (int lane = 0; lane < lanes; ++lane) {
+      const float* values = differences + (first + lane) * n;
+      double sums[8]{}, sizes[8]{};
+      std::size_t i = 0;
+      for (; i + 8 <= n; i += 8) {
+        for (int k = 0; k < 8; ++k) sums[k] += values[i + k], sizes[k] += std::abs(values[i + k]);
+      }
+      for (; i < n; ++i) sums[0] += values[i], sizes[0] += std::abs(values[i]);
+      const double reach = (std::accumulate(sizes, sizes + 8, 0.0) +
+                            std::abs(std::accumulate(sums, sums + 8, 0.0))) / 2;
+      scales[lane] = reach > 0 ? steps<T>(n) / reach : 1;
+      units[first + lane] = 1 / scales[lane];
+    }
+    constexpr std::size_t kTile = 128;
+    for (std::size_t start = 0; start < n; start += kTile) {
+      const std::size_t count = std::min(kTile, n - start);
+      for (int lane = 0; lane < lanes; ++lane) {
+        const float* values = differences + (first + lane) * n + start;
+        std::int32_t rounded[kTile];
+        for (std::size_t i = 0; i < count; ++i) {
+          const double scaled = values[i] * scales[lane] + fractions[start + i];
+          rounded[i] = static_cast<std::int32_t>(scaled);
+          rounded[i] -= scaled < rounded[i];
+        }
+        V* tile = weights.data() + group * n + start;
+        for (std::size_t i = 0; i < count; ++i) tile[i][lane] = static_cast<T>(rounded[i]);
+      }
+    }
+  }
+};
+
+// One thread's extremes for every replicate.
+template <class V>
+class BatchScanner {
+  using T = Lane<V>;
+
+ public:
+  explicit BatchScanner(const Batch<V>& batch)
+      : batch_(batch),
+        grid_(batch.problem.grid),
+        capacity_(largest_plane(grid_, batch.problem.depth == 3 ? 2 : 1)),
+        counter_(batch.locates ? capacity_ : 0),
+        cells_(grid_.n),
+        allowed_(batch.locates ? 4 * capacity_ : 0),
+        best_(batch.groups * 3),
+        boxes_(batch.locates ? batch.groups * kLanes<V> * 6 : 0) {
+    for (std::size_t at = 0; at < batch.groups * 3; ++at) {
+      const Extremes<V> none;
+      std::memcpy(static_cast<void*>(&best_[at]), &none, sizeof none);
+    }
+  }
+
+  T sum(std::size_t replicate, int size, bool high) const {
+    const Extremes<V>& best = best_[replicate / kLanes<V> * 3 + size - 1];
+    return (high ? best.high : best.low)[replicate % kLanes<V>];
+  }
+  Box& box(std::size_t replicate, int size, bool high) {
+    return boxes_[(replicate * 3 + size - 1) * 2 + high];
+  }
+
+  void scan(Pair pair, std::size_t first_group, std::size_t groups, const Checkpoint& checkpoint) {
+    const Plane plane(grid_, pair);
+    while (walks_.size() < groups) walks_.emplace_back(capacity_);
+    locate_cells(grid_, pair, cells_.data());
+    if (batch_.locates) counter_.start(plane, batch_.counts.data(), cells_.data(), grid_.n);
+    for (std::size_t at = 0; at < groups; ++at) {
+      const V* weights = batch_.weights.data() + (first_group + at) * grid_.n;
+      walks_[at].start(plane, weights, cells_.data(), grid_.n);
+    }
+    auto visit = [&](Axis axis, Condition root) {
+      bool some_allowed = true;
+      if (batch_.locates) {
+        if (root.covariate != kNone) counter_.move_to(plane, batch_.members, axis, root);
+        some_allowed = mark_allowed(plane);
+      }
+      for (std::size_t at = 0; at < groups; ++at) {
+        if (root.covariate != kNone) walks_[at].move_to(plane, batch_.members, axis, root);
+        if (some_allowed) record(plane, pair, root, first_group + at, walks_[at]);
+      }
+    };
+    if (pair.second == kNone) visit({}, {});
+    std::size_t work = 0;
+    for (int covariate = 0; batch_.problem.depth > 1 && covariate < pair.first; ++covariate) {
+      const Axis axis = grid_.axes[covariate];
+      for (int index = 0; index < axis.conditions(); ++index) {
+        visit(axis, {covariate, index});
+        if ((work += groups * (grid_.n / 8 + 8 * plane.cells)) > 1'000'000) {
+          checkpoint();
+          work = 0;
+        }
+      }
+    }
+  }
+
+ private:
+  // Bounds that hide a box's sum from the extremes where that box is not allowed.
+  struct Caps {
+    T for_high, for_low;
+  };
+
+  bool mark_allowed(const Plane& plane) {
+    using Range = std::numeric_limits<T>;
+    const BoxLimits arm_inside = batch_.arm_inside, other_inside = batch_.other_inside;
+    Caps* caps = allowed_.data();
+    std::int32_t none = -1;
+    plane.each_box(counter_.table(), [&](Counts count) {
+      const auto high = arm_inside.room<std::int32_t>(count[0], count[1], count[2]);
+      const auto low = other_inside.room<std::int32_t>(count[0], count[2], count[1]);
+      *caps++ = {static_cast<T>((high >> 31) ^ Range::max()),
+                 static_cast<T>((low >> 31) ^ Range::min())};
+      none &= high & low;
+    });
+    return none >= 0;
+  }
+
+  void record(const Plane& plane, Pair pair, Condition root, std::size_t group,
+              const RootWalk<V>& walk) {
+    const int size = 1 + (root.covariate != kNone) + (pair.second != kNone);
+    Extremes<V>& best = best_[group * 3 + size - 1];
+    if (!batch_.locates) return best.include(plane.extremes(walk.table()));
+
+    Extremes<V> found;
+    const Caps* caps = allowed_.data();
+    plane.each_box(walk.table(), [&](V sum) {
+      found.high = lane_max(found.high, lane_min(sum, broadcast<V>(caps->for_high)));
+      found.low = lane_min(found.low, lane_max(sum, broadcast<V>(caps->for_low)));
+      ++caps;
+    });
+    const V higher = exceeds(found.high, best.high), lower = exceeds(best.low, found.low);
+    if (!any(higher | lower)) return;
+    best.include(found);
+
+    // A new best is rare, so its box is found by a second look. The first of equal boxes wins.
+    for (int lane = 0; lane < kLanes<V>; ++lane) {
+      for (const bool high : {false, true}) {
+        if ((high ? higher : lower)[lane] == 0) continue;
+        const auto [row, column] =
+            plane.place(find(plane, walk.table(), lane, high, (high ? found.high : found.low)[lane]));
+        box(group * kLanes<V> + lane, size, high) =
+            make_box({root, {pair.first, row}, {pair.second, column}});
+      }
+    }
+  }
+
+  int find(const Plane& plane, const V* table, int lane, bool high, T wanted) const {
+    struct OneLane {
+      const V* table;
+      int lane;
+      T operator[](std::size_t cell) const { return table[cell][lane]; }
+    };
+    int at = 0, first = -1;
+    plane.each_box(OneLane{table, lane}, [&](int sum) {
+      if (sum == wanted && first < 0 && (high ? allowed_[at].for_high > 0 : allowed_[at].for_low < 0)) {
+        first = at;
+      }
+      ++at;
+    });
+    return first;
+  }
+
+  const Batch<V>& batch_;
+  const Grid& grid_;
+  std::size_t capacity_;
+  RootWalk<Counts> counter_;
+  std::vector<RootWalk<V>> walks_;
+  Buffer<std::uint32_t> cells_;
+  std::vector<Caps> allowed_;
+  Buffer<Extremes<V>> best_;
+  std::vector<Box> boxes_;
+};
+
+template <class V>
+BoxExtremes search_batch(const Problem& problem, const float* differences, std::size_t replicates,
+                         int arm, int other, const Execution& execution) {
+  using Range = std::numeric_limits<Lane<V>>;
+  Batch<V> batch(problem, replicates, arm, other);
+  std::vector<double> fractions(problem.grid.n);
+  for (std::size_t i = 0; i < fractions.size(); ++i) {
+    fractions[i] = static_cast<double>(patient_hash(i) >> 48) / 65536;
+  }
+  parallel_for(batch.groups, execution, [&](std::size_t group, int) {
+    with_width<V>([&] { batch.load(differences, fractions.data(), group); });
+  });
+
+  // Tasks go group by group, so that a group's weights stay in the cache.
+  const std::vector<Pair> pairs = covariate_pairs(problem.grid, problem.depth);
+  const bool small_planes = largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) <= 1024;
+  const std::size_t together = batch.locates && small_planes ? kSharingGroups : 1;
+  const std::size_t tasks = pairs.size() * ((batch.groups + together - 1) / together);
+  std::vector<std::unique_ptr<BatchScanner<V>>> scanners(execution.threads);
+  parallel_for(tasks, execution, [&](std::size_t task, int worker, const Checkpoint& pause) {
+    auto& scanner = scanners[worker];
+    if (!scanner) scanner = std::make_unique<BatchScanner<V>>(batch);
+    const std::size_t first = task / pairs.size() * together;
+    const std::size_t groups = std::min(together, batch.groups - first);
+    with_width<V>([&] { scanner->scan(pairs[task % pairs.size()], first, groups, pause); });
+  });
+
+  // Ties between threads go to the box that one thread alone would have met first.
+  auto order = [](const Box& box) {
+    const int size = box_size(box);
+    return std::pair(box[size - 1].covariate, size == 3 ? -box[1].covariate : 0);
+  };
+  BoxExtremes result;
+  for (std::size_t replicate = 0; replicate < replicates; ++replicate) {
+    for (int size = 1; size <= problem.depth; ++size) {
+      for (const bool high : {false, true}) {
+        const std::int64_t sign = high ? 1 : -1, none = high ? Range::min() : Range::max();
+        std::int64_t best = none;
+        Box best_box;
+        for (const auto& scanner : scanners) {
+          const std::int64_t sum = scanner ? scanner->sum(replicate, size, high) : none;
+          if (sum == none || sign * sum < sign * best) continue;
+          if (batch.locates) {
+            const Box& box = scanner->box(replicate, size, high);
+            if (sum != best || order(box) < order(best_box)) best_box = box;
+          }
+          best = sum;
+        }
+        result.sums.push_back(best == none ? static_cast<double>(-sign) * HUGE_VAL
+                                           : static_cast<double>(best) * batch.units[replicate]);
+        if (batch.locates) result.boxes.push_back(best_box);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+double resolution(std::size_t n) {
+  return 1 / (n <= kMostPatientsIn16Bits ? steps<std::int16_t>(n) : steps<std::int32_t>(n));
+}
+
+BoxExtremes box_extremes(const Problem& problem, const float* differences, std::size_t replicates,
+                         int arm, int other, const Execution& execution) {
+  return choose_width(problem.isa, [&](auto bytes) {
+    constexpr int kBytes = decltype(bytes)::value;
+    const auto search = problem.grid.n <= kMostPatientsIn16Bits
+                            ? search_batch<Vector<std::int16_t, kBytes>>
+                            : search_batch<Vector<std::int32_t, kBytes>>;
+    return search(problem, differences, replicates, arm, other, execution);
+  });
+}
+
+}  // namespace pyitr::search

@@ -1,0 +1,99 @@
+// Planes whose lanes are replicates, under one root condition after another.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "search/plane.hpp"
+
+namespace pyitr::search {
+
+// Each covariate's patients, sorted by slot.
+class SlotMembers {
+ public:
+  SlotMembers(const Grid& grid, int covariates) : patients_(covariates * grid.n) {
+    for (int covariate = 0; covariate < covariates; ++covariate) {
+      const Slot* slots = grid.column(covariate);
+      std::vector<std::size_t> start(grid.axes[covariate].width() + 2);
+      start[0] = covariate * grid.n;
+      for (std::size_t i = 0; i < grid.n; ++i) ++start[slots[i] + 2];
+      std::partial_sum(start.begin(), start.end(), start.begin());
+      for (std::uint32_t i = 0; i < grid.n; ++i) patients_[start[slots[i] + 1]++] = i;
+      starts_.push_back(std::move(start));
+    }
+  }
+
+  template <class Visit>
+  void each(int covariate, int slot, Visit&& visit) const {
+    const std::uint32_t* stop = patients_.data() + starts_[covariate][slot + 1];
+#pragma GCC unroll 4
+    for (const auto* at = patients_.data() + starts_[covariate][slot]; at < stop; ++at) visit(*at);
+  }
+
+ private:
+  std::vector<std::uint32_t> patients_;
+  std::vector<std::vector<std::size_t>> starts_;
+};
+
+// The plane of one set of weights under each condition of a root covariate in turn. Moving to the
+// next split adds or removes only the patients who change sides.
+template <class V>
+class RootWalk {
+ public:
+  explicit RootWalk(std::size_t capacity) : store_(4 * capacity), capacity_(capacity) {}
+
+  const V* table() const { return part(kTable); }
+
+  void start(const Plane& plane, const V* weights, const std::uint32_t* cells, std::size_t n) {
+    weights_ = weights;
+    cells_ = cells;
+    V* __restrict everyone = part(kEveryone);
+    plane.clear(everyone);
+    for (std::size_t i = 0; i < n; ++i) everyone[cells[i]] += weights[i];
+    plane.cumulate(everyone, everyone);
+    std::memcpy(part(kTable), everyone, plane.cells * sizeof(V));
+  }
+
+  // Conditions must come in order from 0.
+  void move_to(const Plane& plane, const SlotMembers& members, Axis axis, Condition root) {
+    V *slots = part(kSlots), *table = part(kTable), *valued = part(axis.gaps ? kValued : kEveryone);
+    auto add = [&, weights = weights_, cells = cells_](V* __restrict sums, int slot, bool joins) {
+      if (joins) {
+        members.each(root.covariate, slot, [=](std::uint32_t i) { sums[cells[i]] += weights[i]; });
+      } else {
+        members.each(root.covariate, slot, [=](std::uint32_t i) { sums[cells[i]] -= weights[i]; });
+      }
+    };
+    auto subtract_from = [cells = plane.cells](const V* whole, V* sums) {
+      for (std::size_t cell = 0; cell < cells; ++cell) sums[cell] = whole[cell] - sums[cell];
+    };
+    if (root.index % 2 == 1) return subtract_from(valued, table);
+    if (root.index == 0) plane.clear(slots);
+    if (root.index == 0 && axis.gaps) {
+      plane.clear(valued);
+      add(valued, axis.splits + 1, true);
+      plane.cumulate(valued, valued);
+      subtract_from(part(kEveryone), valued);
+    }
+    if (axis.kind == Axis::ordered) {
+      add(slots, root.index / 2, true);
+    } else {
+      axis.each_filled_slot([&](int slot) {
+        const bool was = root.index > 0 && axis.holds(root.index - 2, slot);
+        if (was != axis.holds(root.index, slot)) add(slots, slot, !was);
+      });
+    }
+    plane.cumulate(slots, table);
+  }
+
+ private:
+  enum Part { kSlots, kTable, kEveryone, kValued };
+  V* part(Part which) const { return store_.data() + which * capacity_; }
+
+  Buffer<V> store_;
+  std::size_t capacity_;
+  const V* weights_ = nullptr;
+  const std::uint32_t* cells_ = nullptr;
+};
+
+}  // namespace pyitr::search
