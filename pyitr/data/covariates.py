@@ -74,6 +74,11 @@ class Covariates:
         n = int(rows.sum()) if rows.dtype == np.bool_ else len(rows)
         return Covariates(self.specs, tuple(values[rows] for values in self.columns), n)
 
+    def without(self, names: Sequence[Hashable]) -> "Covariates":
+        kept = [at for at, name in enumerate(self.names) if name not in names]
+        specs, columns = [self.specs[at] for at in kept], [self.columns[at] for at in kept]
+        return Covariates(tuple(specs), tuple(columns), self.n)
+
     def __add__(self, other: "Covariates") -> "Covariates":
         return Covariates(self.specs + other.specs, self.columns + other.columns, self.n)
 

@@ -1,0 +1,63 @@
+"""What a rule gains over the best simpler policy, among patients who did not shape it."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from pyitr.data.columns import Floats, Mask
+from pyitr.subgroup.resampling import LEVEL
+
+
+@dataclass(frozen=True)
+class Gain:
+    """On the outcome's scale, and positive is good. The interval is 95%."""
+
+    estimate: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """The policies that a rule must beat."""
+
+    arms: tuple[int, ...]
+    """Each of these given to everyone."""
+    lottery: bool
+    """The rule's own shares of the arms, given out at random."""
+
+    def compare(self, scores: Floats, assigned: np.ndarray, rows: Mask) -> tuple[Floats, Floats]:
+        """The gain over each rival and its standard error, from `rows` of arms by patients."""
+        scores, assigned = np.compress(rows, scores, axis=1), assigned[rows]
+        count = len(assigned)
+        given = scores[assigned, np.arange(count)]
+        gains = [given - scores[arm] for arm in self.arms]
+        if self.lottery:
+            shares, means = (
+                np.bincount(assigned, minlength=len(scores)) / count,
+                scores.mean(axis=1),
+            )
+            gains.append(given - means[assigned] - shares @ scores + shares @ means)
+        each = np.array(gains)
+        estimates = each.sum(axis=1) / count
+        each -= estimates[:, None]
+        return estimates, np.sqrt(np.einsum("ri,ri->r", each, each) / count / max(count - 1, 1))
+
+
+def critical_value(tail: float) -> float:
+    return NormalDist().inv_cdf(1 - tail)
+
+
+def over_best_rival(estimates: Floats, errors: Floats) -> Gain:
+    """The least gain. Its lower limit is positive only if the rule beats every rival.
+
+    Among tied rivals the lower limit hardly ever misses and each may pull the upper one too low,
+    so there they share the 5%.
+    """
+    below, above = critical_value(LEVEL / 2), critical_value(LEVEL / max(len(estimates), 2))
+    return Gain(
+        float(estimates.min()),
+        float(np.min(estimates - below * errors)),
+        float(np.min(estimates + above * errors)),
+    )

@@ -1,0 +1,56 @@
+"""The result of `find_subgroup`."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from pyitr.data.columns import Floats
+from pyitr.output.charts import Chart
+from pyitr.output.document import Document
+from pyitr.output.result import PER_PATIENT
+from pyitr.subgroup import figures, wording
+from pyitr.subgroup.figures import RuleMap
+from pyitr.subgroup.heterogeneity import Heterogeneity
+from pyitr.subgroup.resampling import LEVEL
+from pyitr.subgroup.rule import Rule
+from pyitr.subgroup.rule_result import RuleResult
+from pyitr.subgroup.stability import Stability
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SubgroupResult(RuleResult):
+    depth: int
+    """The depth that was searched, or that depth="auto" chose."""
+    top: pd.DataFrame
+    importance: pd.Series | None
+    stability: Stability | None
+    _heterogeneity: Heterogeneity | None
+    _orders: int
+    _remarks: tuple[str, ...]
+    _map: RuleMap | None
+    _held_out: Floats | None = field(default=None, metadata=PER_PATIENT)
+
+    @property
+    def p_heterogeneity(self) -> float | None:
+        """Tests that the effect of treatment is the same for everyone."""
+        return self._heterogeneity.p if self._heterogeneity else None
+
+    @property
+    def modifier(self) -> Rule | None:
+        """The box whose effect differs most from that of the rest. Often it is not the rule."""
+        return self._heterogeneity.modifier if self._heterogeneity else None
+
+    @property
+    def finding(self) -> str:
+        """The verdict in a word: "supported", "varies", "none" or "undetermined"."""
+        if self.gain is None or self._heterogeneity is None or self._endpoint.shortage:
+            return "undetermined"
+        if self.gain.lower > 0 and self.rule.box:
+            return "supported"
+        return "varies" if self._heterogeneity.p <= LEVEL else "none"
+
+    def _document(self) -> Document:
+        return wording.subgroup_document(self)
+
+    def _charts(self) -> list[Chart]:
+        return figures.subgroup_charts(self)
