@@ -10,8 +10,8 @@ import pandas as pd
 from pyitr.data.arguments import whole_number
 from pyitr.data.columns import Floats, Mask
 
-DIABETES_COVARIATES = {
-    # Invented medians and spreads of the logarithm, in the usual clinical units.
+# Invented medians, in the usual clinical units, and spreads of the logarithm.
+_MARKERS = {
     "age": (56, 0.16),
     "alt": (30, 0.45),
     "ast": (24, 0.35),
@@ -35,6 +35,7 @@ DIABETES_COVARIATES = {
     "waist": (103, 0.12),
     "weight": (88, 0.19),
 }
+DIABETES_COVARIATES = tuple(_MARKERS)
 
 
 def stability_trial(n: int = 200, *, intercept: float = 0.0, seed: int = 0) -> pd.DataFrame:
@@ -141,7 +142,7 @@ def diabetes_trial(n: int = 1184, *, seed: int = 0) -> pd.DataFrame:
     for name, (other, correlation) in related.items():
         z[name] = correlation * z[other] + np.sqrt(1 - correlation**2) * z[name]
     table = pd.DataFrame(
-        {name: mid * np.exp(sd * z[name]) for name, (mid, sd) in DIABETES_COVARIATES.items()}
+        {name: mid * np.exp(sd * z[name]) for name, (mid, sd) in _MARKERS.items()}
     ).round(1)
     inside = ((table["insulin"] >= 61.12) & (table["hba1c"] >= 8.1)).to_numpy()
     control = np.where(inside, -1.394, -1.19)

@@ -74,7 +74,9 @@ def importance(rules, names, share):
     wanted = math.ceil(share * len(rules) - 1e-9)
     values = np.array([rule[0] for rule in rules])
     edge = np.sort(values)[-wanted]
-    weights = (values > edge) + (values == edge) * (wanted - np.sum(values > edge)) / np.sum(values == edge)
+    weights = (values > edge) + (values == edge) * (wanted - np.sum(values > edge)) / np.sum(
+        values == edge
+    )
     return {name: weights @ [name in rule[1] for rule in rules] / wanted for name in names}
 
 

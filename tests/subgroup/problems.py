@@ -79,4 +79,6 @@ def problems(draw, trees=False):
         limits["max_share"] = draw(st.sampled_from([1, 1, 0.5]))
         limits["inside"] = draw(st.sampled_from([None, None, 0, 1]))
     scores = SCORES[draw(st.sampled_from(list(SCORES)))](rng, (n, arms))
-    return Problem(table, scores, draw(st.sampled_from([3, 3, 2, 1, 0])), draw(st.integers(1, 3)), limits)
+    return Problem(
+        table, scores, draw(st.sampled_from([3, 3, 2, 1, 0])), draw(st.integers(1, 3)), limits
+    )

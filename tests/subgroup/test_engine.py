@@ -38,7 +38,9 @@ def test_top_rules_and_importance_equal_a_brute_force(problem):
 
     assert all(other.rules == found.rules for other in rankings)
     assert all(np.array_equal(other.values, found.values) for other in rankings)
-    assert found.values == pytest.approx([rule[0] for rule in expected], rel=0, abs=tolerance(scores))
+    assert found.values == pytest.approx(
+        [rule[0] for rule in expected], rel=0, abs=tolerance(scores)
+    )
     assignments = [rule.assign(table).to_numpy() for rule in found.rules]
     assert len({arms.tobytes() for arms in assignments}) == len(assignments)
     for rule, size, (_, names, _) in zip(found.rules, found.sizes, expected, strict=True):
@@ -119,7 +121,10 @@ def test_many_blocks_of_lanes_and_patients(isa, outlier):
     masks = [np.vstack([it, np.ones(4200)]) for it in masks]
     gains = scores[:, 1] - scores[:, 0]
     sums = np.concatenate(
-        [((a[:, None] * b).reshape(-1, 4200) @ (c * gains).T).ravel() for a, b, c in itertools.combinations(masks, 3)]
+        [
+            ((a[:, None] * b).reshape(-1, 4200) @ (c * gains).T).ravel()
+            for a, b, c in itertools.combinations(masks, 3)
+        ]
     )
     best = scores[:, 0].sum() + max(sums.max(), gains.sum() - sums.min())
     assert engine.search(scores, 3, Work(2)).values[0] * 4200 == pytest.approx(best, rel=1e-13)
