@@ -32,35 +32,37 @@ def document(result: "HarmResult") -> Document:
 
 def charts(result: "HarmResult") -> list[Chart]:
     table, scale = result.table, result._model.scale
-    names = _row_names(result)
-    answers = table[["effect", "lower", "upper", "vote"]].where(table["status"] != TOO_FEW)
-    observed = _observed(scale)
+    table.index = _row_names(result)
+    observed, factor = _observed(scale), 100 if scale.of_rates else 1
     arms = {"": "treated"} if scale.single_arm else {"": "treated", "control_": "control"}
-    return [
-        Forest(
-            title="Effect by group (larger is worse)",
-            x_label=f"{scale.words}, with its 95% interval",
-            x_marks={"threshold": scale.threshold},
-            labels=names,
-            estimate=answers["effect"].to_numpy(),
-            lower=answers["lower"].to_numpy(),
-            upper=answers["upper"].to_numpy(),
-            log_scale=scale.link == "log",
-        ),
-        Bars(
-            title="Vote by group",
-            x_label="share of resamples at or past the threshold",
-            x_marks={"at risk": 0.5},
-            labels=names,
-            series={"vote": answers["vote"].to_numpy()},
-        ),
-        Bars(
-            title=f"Observed {observed} by group",
-            x_label=observed,
-            labels=names,
-            series={name: table[prefix + observed].to_numpy() for prefix, name in arms.items()},
-        ),
-    ]
+    absolute = Bars(
+        title=f"Observed {observed} by group",
+        x_label="events per 100 units of time" if scale.of_rates else observed,
+        labels=list(table.index),
+        series={name: factor * table[key + observed].to_numpy() for key, name in arms.items()},
+    )
+    judged = table[table["status"] != TOO_FEW]
+    if judged.empty:
+        return [absolute]
+    omitted = f", without {len(table) - len(judged)} with {TOO_FEW}" * (len(judged) < len(table))
+    effects = Forest(
+        title=f"Effect by group{omitted}",
+        x_label=f"{scale.words} with its 95% interval (larger is worse)",
+        x_marks={"threshold": scale.threshold},
+        labels=list(judged.index),
+        estimate=judged["effect"].to_numpy(),
+        lower=judged["lower"].to_numpy(),
+        upper=judged["upper"].to_numpy(),
+        log_scale=scale.link == "log",
+    )
+    votes = Bars(
+        title=f"Vote by group{omitted}",
+        x_label="share of resamples at or past the threshold",
+        x_marks={"at risk from 0.5": 0.5},
+        labels=list(judged.index),
+        series={"vote": judged["vote"].to_numpy()},
+    )
+    return [effects, votes, absolute]
 
 
 def _observed(scale: Scale) -> str:
@@ -90,18 +92,19 @@ def _verdict(result: "HarmResult") -> str:
             f", but {' and '.join(caveats)}." if caveats else ", and every interval excludes that."
         )
     shares = " and ".join(
-        f"{share:.0%}" + (f" under {arm}" if len(patients) > 1 else "")
+        f"{share:.0%} of patients" + (f" under {arm}" if len(patients) > 1 else "")
         for arm, share in patients["share"].items()
     )
     rows = "groups" if len(patients) == 1 else "comparisons"
-    found = (
-        f"Flagged at risk ({past}): {len(flagged)} of {len(table)} {rows} and, of the patients, "
-        f"{shares}; the 95% interval lies wholly past the threshold in "
-        f"{int((flagged['lower'] >= scale.threshold).sum()) or 'none'} of them"
-    )
+    found = f"Flagged at risk ({past}): {shares}, and {len(flagged)} of {len(table)} {rows}"
+    if len(flagged):
+        firm = int((flagged["lower"] >= scale.threshold).sum()) or "none"
+        found += f" ({firm} with the whole 95% interval past the threshold)"
     if result.false_flag_rate is None:
         return f"{found}."
-    return f"{found}, and {_harmless(scale)} would have one flagged {_often(result)} of the time."
+    return (
+        f"{found}; {_harmless(scale)} would have some group flagged {_often(result)} of the time."
+    )
 
 
 def _often(result: "HarmResult") -> str:
