@@ -19,6 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     names: list[str] = []
     try:
         call = parse(argv)
+        if call.name == "r":
+            return _run_r(**call.given)
         names = [option.name for option in (*call.options, *call.reading)]
         from pyitr.cli.running import run
 
@@ -36,6 +38,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         return _fail(str(error), 1)
+    return 0
+
+
+def _run_r(script: list[str], install: bool = False) -> int:
+    from pyitr import rbridge
+
+    if not install:
+        return rbridge.main(script[0] if script else None, script[1:])
+    if script:
+        raise InputError("--install takes no script. Run the two commands one after the other.")
+    rbridge.install()
     return 0
 
 

@@ -86,4 +86,11 @@ pyitr tumor-sizes scans.csv --id patient --time week --size diameter --lesion le
         "tumor_sizes",
         writes_table=True,
     ),
+    "r": Command(
+        "start R, or run an R script, with library(pyitr) ready",
+        """\
+pyitr r analysis.R trial.csv
+pyitr r --install""",
+        reads_table=False,
+    ),
 }

@@ -35,13 +35,15 @@ class _Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[:1].upper()}{message[1:]}. See '{self.prog} --help'.")
+        raise InputError(f"{_sentence(message)} See '{self.prog} --help'.")
 
 
 def parse(argv: list[str]) -> Call:
     name = _top_parser().parse_args(argv[:1] or ["--help"]).command
     command = COMMANDS[name]
-    about, options = command.summary.capitalize() + ".", list[Option]()
+    if name == "r":
+        return Call(name, vars(_r_parser(command).parse_args(argv[1:])), [], [])
+    about, options = _sentence(command.summary), list[Option]()
     if command.function:
         about, options = describe(command.package, command.function)
     reading = describe("data", "read_trial")[1] if command.reads_table else []
@@ -115,6 +117,20 @@ def _command_parser(
     return parser
 
 
+def _r_parser(command: Command) -> _Parser:
+    parser = _Parser(
+        prog="pyitr r",
+        usage="pyitr r [SCRIPT [ARG ...]]",
+        description=_sentence(command.summary),
+        epilog=f"example:\n{_indent(command.example)}",
+    )
+    text = "An R script and its own arguments. Without one, R's prompt opens."
+    parser.add_argument("script", metavar="SCRIPT", nargs=argparse.REMAINDER, default=[], help=text)
+    text = "Put the R package in your R library, for RStudio and Rscript."
+    parser.add_argument("--install", action="store_true", help=text)
+    return parser
+
+
 def _add(group: Any, option: Option) -> None:
     text = re.sub(r"`(\w+)`", r"\1", option.help).replace("%", "%%")
     if option.default not in (None, *_UNSTATED_DEFAULTS):
@@ -137,6 +153,10 @@ def _add_outputs(group: Any, command: Command) -> None:
     group.add_argument("--plot", metavar="PATH", help="Write the charts, as .png, .pdf or .svg.")
     group.add_argument("--save", metavar="PATH", help="Save the result, for 'pyitr predict'.")
     group.add_argument("--json", action="store_true", help="Print JSON in place of the summary.")
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
 
 
 def _indent(text: str) -> str:

@@ -137,13 +137,19 @@ def _lines(chart: Lines, axes: Axes) -> Legend:
 def _counts(chart: Counts, axes: Axes) -> Legend:
     largest = max((_floats(n).max(initial=1) for _, _, n in chart.series.values()), default=1)
     legend: Legend = []
+    points = [
+        point
+        for x, y, _ in chart.series.values()
+        for point in zip(*map(_floats, (x, y)), strict=True)
+    ]
+    # Series that share a point stand side by side, if the axis is one of categories.
+    spread = 0.8 if chart.x_ticks and len(set(points)) < len(points) else 0
     styles = zip(chart.series.items(), cycle(_COLOURS), cycle(_MARKERS))
     for at, ((name, (x, y, n)), colour, marker) in enumerate(styles):
         face = "none" if at % 2 else colour
-        area = 300 * _floats(n) / largest
-        axes.scatter(
-            _floats(x), _floats(y), area, marker=marker, facecolors=face, edgecolors=colour
-        )
+        across = _floats(x) + spread * ((at + 0.5) / len(chart.series) - 0.5)
+        area = (180 if spread else 300) * _floats(n) / largest
+        axes.scatter(across, _floats(y), area, marker=marker, facecolors=face, edgecolors=colour)
         key = Line2D([], [], linestyle="", marker=marker, color=colour, markerfacecolor=face)
         legend.append((key, name))
     axes.margins(0.08)

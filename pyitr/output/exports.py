@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from inspect import getmembers
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 
 
 def to_json(result: Result) -> str:
-    """The verdict and the public fields, but none with a row per patient."""
+    """The verdict and the public fields and properties, but none with a row per patient."""
     content = {"verdict": result._document().verdict, **_public(result)}
     return json.dumps(_simple(content | {"versions": result._versions}), indent=2, allow_nan=False)
 
@@ -41,8 +42,9 @@ def _inert(cell: Any) -> Any:
 
 
 def _public(value: Any) -> dict[str, Any]:
-    shown = (f.name for f in fields(value) if not f.metadata.get("per_patient"))
-    return {name: getattr(value, name) for name in shown if not name.startswith("_")}
+    names = [field.name for field in fields(value) if not field.metadata.get("per_patient")]
+    names += [name for name, _ in getmembers(type(value), lambda it: isinstance(it, property))]
+    return {name: getattr(value, name) for name in names if not name.startswith("_")}
 
 
 def _simple(value: Any) -> Any:
