@@ -2,11 +2,9 @@
 
 import inspect
 import json
-import pkgutil
 import typing
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import pyitr
@@ -93,11 +91,8 @@ def _named_in_pyitr() -> Iterator[Export]:
 
 def _simulators() -> Iterator[Export]:
     # To R, a name such as simulate.lung_trials would be a method of stats::simulate.
-    for found in pkgutil.iter_modules(pyitr.simulate.__path__):
-        module = import_module(f"pyitr.simulate.{found.name}")
-        for name, function in _public_functions(module):
-            if function.__module__ == module.__name__:
-                yield Export(f"simulate_{name}", f"simulate.{found.name}.{name}", function)
+    for name, function in _public_functions(pyitr.simulate):
+        yield Export(f"simulate_{name}", f"simulate.{name}", function)
 
 
 def _public_functions(owner: Any) -> list[tuple[str, Any]]:

@@ -156,9 +156,8 @@ def _with_labels(values: NDArray[Any], vector: Borrowed) -> Any:
         codes = codes.mask(codes.between(*_plain(span)))
     labels = vector.attribute("labels")
     if len(labels):
-        codes = labelled(
-            codes, dict(zip(_plain(labels), map(str, labels.names()), strict=True)), False
-        )
+        meanings = dict(zip(_plain(labels), map(str, labels.names()), strict=True))
+        codes = labelled(codes, meanings, ordered=False)
     return codes.array if isinstance(codes.dtype, pd.CategoricalDtype) else codes.to_numpy()
 
 

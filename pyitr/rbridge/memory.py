@@ -185,9 +185,8 @@ def _view(address: int, type: int, count: int, access: str = "") -> NDArray[Any]
     if count == 0:
         return np.empty(0, dtype)
     start = getattr(library(), accessor + access)(address)
-    return np.frombuffer(
-        (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(start), dtype
-    )
+    memory = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(start)
+    return np.frombuffer(memoryview(memory), dtype)
 
 
 def _text(address: int) -> str | None:

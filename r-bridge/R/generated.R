@@ -2,6 +2,58 @@
 
 evaluate <- function(object, ...) UseMethod("evaluate")
 
+Rule.assign <- function(rule, data) {
+  forward("assign", rule)
+}
+
+Rule.contains <- function(rule, data) {
+  forward("contains", rule)
+}
+
+Rule.parse <- function(text) {
+  forward("Rule.parse")
+}
+
+Rule.to_query <- function(rule, arm = NULL) {
+  forward("to_query", rule)
+}
+
+Rule.to_r <- function(rule, arm = NULL) {
+  forward("to_r", rule)
+}
+
+Rule.to_sql <- function(rule, arm = NULL) {
+  forward("to_sql", rule)
+}
+
+evaluate_rule <- function(
+  data,
+  rule,
+  outcome,
+  treatment,
+  better,
+  covariates = character(),
+  control = NULL,
+  event = NULL,
+  censored = NULL,
+  horizon = NULL,
+  propensity = "estimate",
+  estimator = "aipw",
+  outcome_model = NULL,
+  adjust = character(),
+  margin = 0,
+  missing = "weight",
+  overlap = 0.01,
+  positive = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+) {
+  forward("evaluate_rule")
+}
+
 find_beneficiaries <- function(
   data,
   outcome,
@@ -55,6 +107,43 @@ find_harm <- function(
   forward("find_harm")
 }
 
+find_subgroup <- function(
+  data,
+  outcome,
+  treatment,
+  covariates,
+  better,
+  control = NULL,
+  event = NULL,
+  censored = NULL,
+  horizon = NULL,
+  depth = 2,
+  shape = "box",
+  inside = "any",
+  cuts = 9,
+  propensity = "estimate",
+  estimator = "aipw",
+  outcome_model = NULL,
+  adjust = character(),
+  margin = 0,
+  missing = "weight",
+  overlap = 0.01,
+  min_share = 0.05,
+  max_share = 1,
+  min_per_arm = 5,
+  top = 100,
+  importance = 0.01,
+  resamples = 1000,
+  positive = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+) {
+  forward("find_subgroup")
+}
+
 read_trial <- function(
   path,
   sheet = NULL,
@@ -64,6 +153,26 @@ read_trial <- function(
   encoding = NULL
 ) {
   forward("read_trial")
+}
+
+search_rules <- function(
+  X,
+  scores,
+  depth = 2,
+  shape = "box",
+  inside = "any",
+  cuts = 9,
+  min_share = 0,
+  max_share = 1,
+  top = 10,
+  importance = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+) {
+  forward("search_rules")
 }
 
 segment_responders <- function(
@@ -103,31 +212,20 @@ tumor_sizes <- function(
   forward("tumor_sizes")
 }
 
-simulate_substance_use_trial <- function(
-  n_treated = 142,
-  n_control = 147,
-  gap = 0.35,
-  control_gap = 0,
-  seed = 0
-) {
-  forward("simulate.beneficiaries.substance_use_trial")
-}
-
 simulate_contrast_media_trial <- function(n = 2727, seed = 0) {
-  forward("simulate.harm.contrast_media_trial")
+  forward("simulate.contrast_media_trial")
 }
 
-simulate_marker_counts <- function(
-  per_cell = 200,
-  odds_ratios = c(1, 1.5, 1.5, 2),
-  control_risk = 0.05,
-  seed = 0
-) {
-  forward("simulate.harm.marker_counts")
+simulate_diabetes_trial <- function(n = 1184, seed = 0) {
+  forward("simulate.diabetes_trial")
+}
+
+simulate_importance_trial <- function(n = 500, seed = 0) {
+  forward("simulate.importance_trial")
 }
 
 simulate_lung_scans <- function(n = 120, trials = 3, seed = 0) {
-  forward("simulate.responders.lung_scans")
+  forward("simulate.lung_scans")
 }
 
 simulate_lung_trials <- function(
@@ -137,7 +235,47 @@ simulate_lung_trials <- function(
   shrinkage = 0.3,
   seed = 0
 ) {
-  forward("simulate.responders.lung_trials")
+  forward("simulate.lung_trials")
+}
+
+simulate_marker_counts <- function(
+  per_cell = 200,
+  odds_ratios = c(1, 1.5, 1.5, 2),
+  control_risk = 0.05,
+  seed = 0
+) {
+  forward("simulate.marker_counts")
+}
+
+simulate_observational_study <- function(
+  n = 500,
+  confounder = 1,
+  theta = 0.5,
+  seed = 0
+) {
+  forward("simulate.observational_study")
+}
+
+simulate_randomized_trial <- function(n = 500, depth = 2, theta = 0.5, seed = 0) {
+  forward("simulate.randomized_trial")
+}
+
+simulate_stability_trial <- function(n = 200, intercept = 0, seed = 0) {
+  forward("simulate.stability_trial")
+}
+
+simulate_substance_use_trial <- function(
+  n_treated = 142,
+  n_control = 147,
+  gap = 0.35,
+  control_gap = 0,
+  seed = 0
+) {
+  forward("simulate.substance_use_trial")
+}
+
+predict.pyitr_evaluation <- function(object, data, ...) {
+  forward("predict", object)
 }
 
 predict.pyitr_beneficiaries_result <- function(object, data, ...) {
@@ -156,6 +294,14 @@ evaluate.pyitr_harm_result <- function(
 }
 
 predict.pyitr_harm_result <- function(object, data, arm = NULL, ...) {
+  forward("predict", object)
+}
+
+predict.pyitr_subgroup_result <- function(object, data, ...) {
+  forward("predict", object)
+}
+
+predict.pyitr_search_result <- function(object, data, ...) {
   forward("predict", object)
 }
 

@@ -1,0 +1,26 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{Rule.assign}
+\alias{Rule.assign}
+\title{Each patient's arm}
+\description{
+Each patient's arm.
+}
+\usage{
+Rule.assign(rule, data)
+}
+\arguments{
+\item{rule}{A rule, such as \code{fit$rule}.}
+\item{data}{A data frame with a row per patient. Columns are found by name.}
+}
+\value{
+A vector.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
+table(Rule.contains(rule, trial))
+table(Rule.assign(rule, trial))
+Rule.to_r(rule)
+Rule.to_sql(rule)
+}

@@ -1,0 +1,32 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{Rule.parse}
+\alias{Rule.parse}
+\title{Read a rule as it is printed, or only its conditions. Nothing in it is run as code}
+\description{
+Read a rule as it is printed, or only its conditions. Nothing in it is run as code.
+}
+\usage{
+Rule.parse(text)
+}
+\arguments{
+\item{text}{Such as 'age <= 65 and sex in \{"F"\}' or 'if age <= 65 then "Drug" else "Placebo"'.}
+}
+\value{
+Those who meet every condition of \code{box} get \code{inside}, and all others get \code{outside}.
+
+Each is an arm or, in a tree, a further rule. Both are NULL in a rule that only names a group.
+It is a list of:
+\item{box}{As the summary shows it.}
+\item{inside}{As the summary shows it.}
+\item{outside}{As the summary shows it.}
+\item{conditions}{All of them. In a tree, from the root down and the "yes" branch first.}
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
+table(Rule.contains(rule, trial))
+table(Rule.assign(rule, trial))
+Rule.to_r(rule)
+Rule.to_sql(rule)
+}

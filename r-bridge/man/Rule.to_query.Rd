@@ -1,0 +1,26 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{Rule.to_query}
+\alias{Rule.to_query}
+\title{For \code{data frame.query}: those inside the box or, given \code{arm}, those who get it}
+\description{
+For \code{data frame.query}: those inside the box or, given \code{arm}, those who get it.
+}
+\usage{
+Rule.to_query(rule, arm = NULL)
+}
+\arguments{
+\item{rule}{A rule, such as \code{fit$rule}.}
+\item{arm}{See the description.}
+}
+\value{
+A string.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
+table(Rule.contains(rule, trial))
+table(Rule.assign(rule, trial))
+Rule.to_r(rule)
+Rule.to_sql(rule)
+}

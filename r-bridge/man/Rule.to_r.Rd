@@ -1,0 +1,26 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{Rule.to_r}
+\alias{Rule.to_r}
+\title{For R's \code{subset}: those inside the box or, given \code{arm}, those who get it}
+\description{
+For R's \code{subset}: those inside the box or, given \code{arm}, those who get it.
+}
+\usage{
+Rule.to_r(rule, arm = NULL)
+}
+\arguments{
+\item{rule}{A rule, such as \code{fit$rule}.}
+\item{arm}{See the description.}
+}
+\value{
+A string.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
+table(Rule.contains(rule, trial))
+table(Rule.assign(rule, trial))
+Rule.to_r(rule)
+Rule.to_sql(rule)
+}

@@ -1,0 +1,91 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{evaluate_rule}
+\alias{evaluate_rule}
+\title{Judge a rule that was fixed before these data were seen, with ordinary intervals}
+\description{
+Judge a rule that was fixed before these data were seen, with ordinary intervals.
+}
+\usage{
+evaluate_rule(
+  data,
+  rule,
+  outcome,
+  treatment,
+  better,
+  covariates = character(),
+  control = NULL,
+  event = NULL,
+  censored = NULL,
+  horizon = NULL,
+  propensity = "estimate",
+  estimator = "aipw",
+  outcome_model = NULL,
+  adjust = character(),
+  margin = 0,
+  missing = "weight",
+  overlap = 0.01,
+  positive = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+)
+}
+\arguments{
+\item{data}{A table with a row per patient.}
+\item{rule}{A Rule or its text. Conditions alone mean the treated arm inside and control outside.}
+\item{outcome}{The column of a number, a yes/no outcome, or a time to an event.}
+\item{treatment}{The column of arms.}
+\item{better}{"higher" or "lower". In survival it applies to the time.}
+\item{covariates}{Baseline columns for the models, beside those in the rule.}
+\item{control}{The control arm. Required unless the arms are 0/1 or boolean.}
+\item{event}{For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
+  Leave it out if the time is a Surv column.}
+\item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
+  is.}
+\item{horizon}{For survival, the time up to which the mean time without the event is taken.}
+\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p), or a
+  scikit-learn classifier. With two arms also one number or column: the chance of the treated arm.
+  A model cannot be passed from R.}
+\item{estimator}{"aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).}
+\item{outcome_model}{A scikit-learn estimator for "aipw", cross-fitted within each arm. A model
+  cannot be passed from R.}
+\item{adjust}{Confounders, or the study in pooled trials. They enter the models, censoring
+  included, and not the rule.}
+\item{margin}{The benefit over control that treatment must exceed: a number, list(arm = number) or
+  "average".}
+\item{missing}{For missing outcomes: "weight" similar patients up, "drop" them, or raise an
+  "error".}
+\item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
+\item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{id}{The column that names the patient. Repeated patients are refused.}
+\item{nominal}{Number columns that are really codes.}
+\item{seed}{Seeds any scikit-learn model.}
+\item{threads}{Has no effect, as there is no search.}
+\item{progress}{Has no effect, as there is no search.}
+}
+\value{
+Evaluation(*, n: int, excluded: pandas.core.frame.data frame, settings: dict[str, typing.Any], _versions: tuple[str, ...] = <factory>, rule: pyitr.subgroup.rule.Rule, value: float, gain: pyitr.subgroup.gain.Gain, arms: pandas.core.frame.data frame, effects: pandas.core.frame.data frame, balance: pandas.core.frame.data frame, _endpoint: pyitr.subgroup.trial.Endpoint, _population: pyitr.subgroup.trial.Population | NULL, _as_treated: float, _costs: tuple[float, ...], _rivals: pyitr.subgroup.gain.Rivals)
+It is a list of:
+\item{n}{The number of patients.}
+\item{excluded}{Those left out, by arm and reason.}
+\item{settings}{The arguments of the call, as plain values.}
+\item{rule}{A rule, such as \code{fit$rule}.}
+\item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
+  it.}
+\item{gain}{As the summary shows it.}
+\item{arms}{As the summary shows it.}
+\item{effects}{As the summary shows it.}
+\item{balance}{As the summary shows it.}
+\item{verdict}{As the summary shows it.}
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+evaluate_rule(
+  trial, 'if progrec > 20 then "yes" else "no"',
+  outcome = "time", event = "cens", horizon = 1825, better = "higher",
+  treatment = "horTh", control = "no"
+)
+}

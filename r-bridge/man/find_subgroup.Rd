@@ -1,0 +1,122 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{find_subgroup}
+\alias{find_subgroup}
+\title{Find who should get which treatment, and say whether the finding is real}
+\description{
+Find who should get which treatment, and say whether the finding is real.
+}
+\usage{
+find_subgroup(
+  data,
+  outcome,
+  treatment,
+  covariates,
+  better,
+  control = NULL,
+  event = NULL,
+  censored = NULL,
+  horizon = NULL,
+  depth = 2,
+  shape = "box",
+  inside = "any",
+  cuts = 9,
+  propensity = "estimate",
+  estimator = "aipw",
+  outcome_model = NULL,
+  adjust = character(),
+  margin = 0,
+  missing = "weight",
+  overlap = 0.01,
+  min_share = 0.05,
+  max_share = 1,
+  min_per_arm = 5,
+  top = 100,
+  importance = 0.01,
+  resamples = 1000,
+  positive = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+)
+}
+\arguments{
+\item{data}{A table with a row per patient.}
+\item{outcome}{The column of a number, a yes/no outcome, or a time to an event.}
+\item{treatment}{The column of arms.}
+\item{covariates}{The baseline columns that the rule may use.}
+\item{better}{"higher" or "lower". In survival it applies to the time.}
+\item{control}{The control arm. Required unless the arms are 0/1 or boolean.}
+\item{event}{For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
+  Leave it out if the time is a Surv column.}
+\item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
+  is.}
+\item{horizon}{For survival, the time up to which the mean time without the event is taken.}
+\item{depth}{The most conditions in a box, or levels in a tree: 0 to 3, or "auto".}
+\item{shape}{"box" for one arm inside and another outside, or "tree" for an arm in each leaf.}
+\item{inside}{The only arm allowed inside a box, or "any".}
+\item{cuts}{A number of quantiles, a list of cuts, "all", or a dict of those by column. In R a
+  single cut is written list(50), since 50 is a count.}
+\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p), or a
+  scikit-learn classifier. With two arms also one number or column: the chance of the treated arm.
+  A model cannot be passed from R.}
+\item{estimator}{"aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).}
+\item{outcome_model}{A scikit-learn estimator for "aipw", cross-fitted within each arm. A model
+  cannot be passed from R.}
+\item{adjust}{Confounders, or the study in pooled trials. They enter the models, censoring
+  included, and not the rule.}
+\item{margin}{The benefit over control that treatment must exceed: a number, list(arm = number),
+  or "average" to find those who gain more than most.}
+\item{missing}{For missing outcomes: "weight" similar patients up, "drop" them, or raise an
+  "error".}
+\item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
+\item{min_share}{The least share of patients on each side of a box, or in each leaf.}
+\item{max_share}{The greatest share of patients not given the control. For boxes only.}
+\item{min_per_arm}{A group is given an arm only if at least this many of its patients had that
+  arm.}
+\item{top}{How many of the best rules to list.}
+\item{importance}{The top share of all boxes in which to count each covariate. 0 skips it.}
+\item{resamples}{Replicates for the inference. 0 gives the search alone, and no verdict.}
+\item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{id}{The column that names the patient. Repeated patients are refused.}
+\item{nominal}{Number columns that are really codes.}
+\item{seed}{Seeds the resampling and any scikit-learn model.}
+\item{threads}{How many threads to use. By default all. The result does not depend on it.}
+\item{progress}{Whether to show a bar. By default, for long work in a terminal.}
+}
+\value{
+SubgroupResult(*, n: int, excluded: pandas.core.frame.data frame, settings: dict[str, typing.Any], _versions: tuple[str, ...] = <factory>, rule: pyitr.subgroup.rule.Rule, value: float, gain: pyitr.subgroup.gain.Gain | NULL, arms: pandas.core.frame.data frame, effects: pandas.core.frame.data frame, balance: pandas.core.frame.data frame, _endpoint: pyitr.subgroup.trial.Endpoint, _population: pyitr.subgroup.trial.Population | NULL, _as_treated: float, _costs: tuple[float, ...], _rivals: pyitr.subgroup.gain.Rivals, depth: int, top: pandas.core.frame.data frame, importance: pandas.core.series.Series | NULL, stability: pyitr.subgroup.stability.Stability | NULL, _heterogeneity: pyitr.subgroup.heterogeneity.Heterogeneity | NULL, _orders: int, _remarks: tuple[str, ...], _map: pyitr.subgroup.figures.RuleMap | NULL, _held_out: numpy.ndarray[tuple[typing.Any, ...], numpy.dtype[numpy.float64]] | NULL = NULL)
+It is a list of:
+\item{n}{The number of patients.}
+\item{excluded}{Those left out, by arm and reason.}
+\item{settings}{The arguments of the call, as plain values.}
+\item{rule}{A rule, such as \code{fit$rule}.}
+\item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
+  it.}
+\item{gain}{As the summary shows it.}
+\item{arms}{As the summary shows it.}
+\item{effects}{As the summary shows it.}
+\item{balance}{As the summary shows it.}
+\item{depth}{The depth that was searched, or that depth="auto" chose.}
+\item{top}{As the summary shows it.}
+\item{importance}{As the summary shows it.}
+\item{stability}{As the summary shows it.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{modifier}{The box whose effect differs most from that of the rest. Often it is not the
+  rule.}
+\item{p_heterogeneity}{Tests that the effect of treatment is the same for everyone.}
+\item{verdict}{As the summary shows it.}
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+fit <- find_subgroup(
+  trial, outcome = "time", event = "cens", horizon = 1825, better = "higher",
+  treatment = "horTh", control = "no", covariates = c("age", "tsize", "pnodes", "progrec")
+)
+fit
+fit$p_heterogeneity
+fit$gain$estimate
+table(predict(fit, trial))
+}

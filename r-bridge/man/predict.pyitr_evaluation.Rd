@@ -1,0 +1,27 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{predict.pyitr_evaluation}
+\alias{predict.pyitr_evaluation}
+\title{Each patient's recommended arm; missing for those who could not have had every arm}
+\description{
+Each patient's recommended arm; missing for those who could not have had every arm.
+}
+\usage{
+\method{predict}{pyitr_evaluation}(object, data, ...)
+}
+\arguments{
+\item{object}{The result.}
+\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+}
+\value{
+A vector.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+evaluate_rule(
+  trial, 'if progrec > 20 then "yes" else "no"',
+  outcome = "time", event = "cens", horizon = 1825, better = "higher",
+  treatment = "horTh", control = "no"
+)
+}

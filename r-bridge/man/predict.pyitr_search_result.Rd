@@ -1,0 +1,29 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{predict.pyitr_search_result}
+\alias{predict.pyitr_search_result}
+\title{Each patient's arm under the rule}
+\description{
+Each patient's arm under the rule.
+}
+\usage{
+\method{predict}{pyitr_search_result}(object, data, ...)
+}
+\arguments{
+\item{object}{The result.}
+\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+}
+\value{
+A vector.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+# Simulated scores: the second arm is the better one where x1 is positive.
+set.seed(1)
+X <- matrix(rnorm(1500), 500, 3)
+scores <- cbind(0, sign(X[, 1]) + rnorm(500))
+found <- search_rules(X, scores, depth = 2, shape = "tree")
+found$rule
+found$top
+table(predict(found, X))
+}

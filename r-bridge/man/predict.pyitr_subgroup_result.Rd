@@ -1,0 +1,30 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{predict.pyitr_subgroup_result}
+\alias{predict.pyitr_subgroup_result}
+\title{Each patient's recommended arm; missing for those who could not have had every arm}
+\description{
+Each patient's recommended arm; missing for those who could not have had every arm.
+}
+\usage{
+\method{predict}{pyitr_subgroup_result}(object, data, ...)
+}
+\arguments{
+\item{object}{The result.}
+\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+}
+\value{
+A vector.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+trial <- read_trial("example:gbsg2")
+fit <- find_subgroup(
+  trial, outcome = "time", event = "cens", horizon = 1825, better = "higher",
+  treatment = "horTh", control = "no", covariates = c("age", "tsize", "pnodes", "progrec")
+)
+fit
+fit$p_heterogeneity
+fit$gain$estimate
+table(predict(fit, trial))
+}

@@ -1,0 +1,24 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{simulate_diabetes_trial}
+\alias{simulate_diabetes_trial}
+\title{A simulated look-alike of the paper's private trial. The outcome is change in HbA1c}
+\description{
+A simulated look-alike of the paper's private trial. The outcome is change in HbA1c.
+
+Only the published rule and the four means of its Table 2 are the paper's. Treatment 1 stands
+for pioglitazone and 0 for gliclazide, and lower is better.
+}
+\usage{
+simulate_diabetes_trial(n = 1184, seed = 0)
+}
+\arguments{
+\item{n}{The number of patients.}
+\item{seed}{Seeds the simulation.}
+}
+\value{
+A data frame.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+head(simulate_diabetes_trial())
+}

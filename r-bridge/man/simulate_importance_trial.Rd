@@ -1,0 +1,21 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{simulate_importance_trial}
+\alias{simulate_importance_trial}
+\title{The simulated trial of Figure 6: of ten covariates, x4 and x6 define the subgroup}
+\description{
+The simulated trial of Figure 6: of ten covariates, x4 and x6 define the subgroup.
+}
+\usage{
+simulate_importance_trial(n = 500, seed = 0)
+}
+\arguments{
+\item{n}{The number of patients.}
+\item{seed}{Seeds the simulation.}
+}
+\value{
+A data frame.
+}
+\seealso{\link{pyitr-package}, \link{results}}
+\examples{
+head(simulate_importance_trial())
+}

@@ -1,0 +1,53 @@
+"""The R package keeps step with Python, passes R's checks, and does what its manual says."""
+
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pyitr
+from pyitr.rbridge.generate import existing_files, generated_files
+from tests.rbridge.session import assert_same
+
+ROOT = Path(__file__).parents[2]
+PACKAGE = ROOT / "r-bridge"
+
+
+def test_the_generated_files_are_up_to_date():
+    wanted, found = generated_files(PACKAGE), existing_files(PACKAGE)
+    stale = sorted(file.name for file in wanted | found if wanted.get(file) != found.get(file))
+    assert not stale, "Run `make r-package`, or python -m pyitr.rbridge.generate."
+
+
+def test_each_function_has_its_python_arguments_and_defaults(r):
+    functions = [name for name in pyitr.__all__ if inspect.isfunction(getattr(pyitr, name))]
+    for name in functions:
+        parameters = inspect.signature(getattr(pyitr, name)).parameters
+        formals = f"formals(getExportedValue('pyitr', '{name}'))"
+        assert r(f"setdiff(names({formals}), '...')").values == list(parameters), name
+        defaults = {key: p.default for key, p in parameters.items() if p.default is not p.empty}
+        assert_same(defaults, r(f"lapply(Filter(Negate(is.name), {formals}), eval)"), name)
+
+
+def test_r_cmd_check_runs_the_examples_and_finds_nothing(reticulate_command, environment, tmp_path):
+    settings = environment | {"RETICULATE_PYTHON": sys.executable, "_R_CHECK_FORCE_SUGGESTS_": "0"}
+    # With no repository it asks no server about dependencies.
+    (tmp_path / "src/contrib").mkdir(parents=True)
+    (tmp_path / "src/contrib/PACKAGES").touch()
+    (tmp_path / "profile").write_text(f"options(repos = c(CRAN = '{tmp_path.as_uri()}'))\n")
+    settings["R_PROFILE_USER"] = str(tmp_path / "profile")
+    options = {"cwd": tmp_path, "env": settings, "capture_output": True, "text": True}
+    subprocess.run(["R", "CMD", "build", PACKAGE], check=True, **options)
+    (archive,) = tmp_path.glob("*.tar.gz")
+    log = subprocess.run(["R", "CMD", "check", "--no-manual", archive], **options).stdout
+    assert "checking examples ... OK" in log and "Status: OK" in log, log
+
+
+def test_the_manual_runs(r, require_r_packages):
+    require_r_packages("survival")
+    manual = (ROOT / "docs" / "r.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"^```r\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    assert len(blocks) > 2
+    r("\n".join(["pdf(NULL)", *blocks, "dev.off()"]))
+    assert r.warnings == []
