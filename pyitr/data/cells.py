@@ -27,20 +27,28 @@ def tidy(text: str) -> str:
 
 
 def type_columns(
-    table: pa.Table, missing: tuple[str, ...], decimal: str | None, separator: str = ","
+    table: pa.Table, missing: tuple[str, ...], decimal: str | None, separator: str | None
 ) -> pd.DataFrame:
+    """`separator` is None for a workbook, whose own numbers arrive with a point."""
     columns = [_blank(column, pc.is_in(column, pa.array(["", *missing]))) for column in table]
     readings = [_readings(column) for column in columns]
-    evidence = {mark for marks in readings if len(marks) == 1 for mark in marks}
-    if decimal is None and len(evidence) == 1:
-        decimal = evidence.pop()
+    habits = {
+        marks[0]
+        for column, marks in zip(columns, readings, strict=True)
+        if len(marks) == 1 and pc.any(pc.match_substring(column, marks[0])).as_py()
+    }
+    if decimal is None and len(habits) == 1:
+        decimal = habits.pop()
     typed = []
     for name, column, marks in zip(table.column_names, columns, readings, strict=True):
-        if marks:
-            mark = marks[0] if len(marks) == 1 else decimal or _only_mark(name, column, separator)
-            typed.append(_numbers(_blank(column, pc.match_substring_regex(column, _GAP)), mark))
-        else:
+        if not marks:
             typed.append(_labels(column, decimal))
+            continue
+        if len(marks) == 1 or (separator is None and _first(column, r"\d\.")):
+            mark = marks[0]
+        else:
+            mark = decimal or _only_mark(name, column, separator)
+        typed.append(_numbers(_blank(column, pc.match_substring_regex(column, _GAP)), mark))
     return pd.DataFrame(dict(enumerate(typed))).set_axis(table.column_names, axis=1)
 
 
@@ -75,7 +83,7 @@ def _readings(column: pa.ChunkedArray) -> list[str]:
     return [] if only_gaps or (len(marks) == 2 and _first(column, _CODE)) else marks
 
 
-def _only_mark(name: str, column: pa.ChunkedArray, separator: str) -> str:
+def _only_mark(name: str, column: pa.ChunkedArray, separator: str | None) -> str:
     """For a column that reads both ways, in a file that shows no habit."""
     # Only where semicolons separate the cells is 1.234 likely to be a thousand and more.
     cell = _first(column, r"\d[.,]" if separator == ";" else r"\d,")

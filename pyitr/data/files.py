@@ -71,12 +71,10 @@ def read_trial(
             _refuse_options(suffix, sheet=sheet, header=header, decimal=decimal, na=na)
             return typed_files.read(file, encoding)
         if suffix in _WORKBOOKS:
-            # A workbook's own numbers arrive with a point, whatever it shows.
-            return type_columns(
-                find_table(sheet_rows(file, sheet), header), missing, decimal or "."
-            )
-        _refuse_options("text", sheet=sheet)
-        separator, rows = text_rows(file, encoding)
+            separator, rows = None, sheet_rows(file, sheet)
+        else:
+            _refuse_options("text", sheet=sheet)
+            separator, rows = text_rows(file, encoding)
         return type_columns(find_table(rows, header), missing, decimal, separator)
     except InputError as error:
         raise InputError(f"'{file}': {error}") from error.__cause__

@@ -14,6 +14,7 @@ from pyitr.errors import InputError
 
 _SAMPLE_ROWS = 200
 _BATCH_CELLS = 50_000
+_BLANK = PADDING + "-"  # A row of dashes underlines a header.
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 
@@ -21,7 +22,7 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 def find_table(rows: Iterable[Row], header_line: int | None) -> pa.Table:
     """Columns of trimmed text. Rows above the header, blank rows and footnotes are skipped."""
     first_line = header_line or 1
-    filled = (row for row in rows if row[0] >= first_line and "".join(row[1]).strip(PADDING))
+    filled = (row for row in rows if row[0] >= first_line and "".join(row[1]).strip(_BLANK))
     sample = list(islice(filled, _SAMPLE_ROWS))
     if not sample:
         raise InputError("It holds no table. Name a file with a header and a row per patient.")

@@ -71,6 +71,7 @@ VARIANTS = {
     "NA": CLEAN.replace(",,", ",NA,"),
     "dot": CLEAN.replace(",,", ",.,"),
     "footnote": CLEAN + "\nSource: the study database,,,,,\n",
+    "underlined header": f"{HEADER}\n--,-,-,,-,-\n{BODY}",
     "repeated header": CLEAN.replace("\n3", f"\n{HEADER}\n3"),
     "all at once": ("Étude 7\n\n" + GERMAN.replace(";;", "; . ;"))
     .replace("\n", "\r\n")
@@ -114,6 +115,14 @@ def test_options_settle_what_the_file_does_not(read):
     for option in ({"sheet": "a"}, {"encoding": "x"}, {"decimal": ";"}, {"header": 0}):
         with pytest.raises(InputError, match=f"{next(iter(option))}="):
             read(CLEAN, **option)
+
+
+def test_only_decimal_marks_show_how_to_read_another_column(read, tmp_path):
+    assert read("id,kg\n101.001.002,70.125\n")["kg"][0] == 70.125
+    assert read("bmi;cd4\n20,5;1.250\n")["cd4"][0] == 1250
+    typed = pd.DataFrame({"bmi": ["20,5"], "kg": [70.125], "crp": ["1,250"]})
+    typed.to_excel(tmp_path / "typed.xlsx", index=False)
+    assert read_trial(tmp_path / "typed.xlsx").values.tolist() == [[20.5, 70.125, 1.25]]
 
 
 def test_labels_that_look_like_something_else_are_kept(read):
