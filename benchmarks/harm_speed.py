@@ -1,6 +1,5 @@
 """Times `find_harm` against a statsmodels bootstrap, and as trials grow."""
 
-import argparse
 import time
 import warnings
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 
+from benchmarks.harness import duration, print_table, ratio, run
 from pyitr import find_harm
 from pyitr.simulate.harm import contrast_media_trial
 
@@ -23,6 +23,18 @@ MODEL = {
     "scale": "odds_ratio",
     "threads": 1,
 }
+CASES: dict[str, dict[str, Any]] = {
+    "5 continuous": {},
+    "2 binary": {"covariates": ["ckd", "diabetes"]},
+    "hazard ratio": {
+        "scale": "hazard_ratio",
+        "outcome": "days",
+        "event": "nephropathy",
+        "better": "higher",
+    },
+    "select": {"select": True},
+}
+BINOMIAL = sm.families.Binomial()
 
 
 def timed(data: pd.DataFrame, repeats: int = 1, **options: Any) -> float:
@@ -48,36 +60,34 @@ def statsmodels_loop(data: pd.DataFrame, resamples: int, model: Any) -> float:
     return time.process_time() - start
 
 
+def growth(n: int, resamples: int) -> list[str]:
+    data = contrast_media_trial(n).assign(days=np.random.default_rng(1).integers(1, 365, n))
+    seconds = (timed(data, resamples=resamples, **case) for case in CASES.values())
+    return [f"{n:,}", *map(duration, seconds)]
+
+
 def main(quick: bool = False) -> None:
     data, resamples = contrast_media_trial(), 50 if quick else 2000
     timed(data, resamples=8)  # imports
-    ours = {firth: timed(data, 3, resamples=resamples, firth=firth) for firth in (True, False)}
-    print(f"{resamples:,} resamples, {len(data):,} patients, 5 continuous covariates, one thread\n")
-    print(
-        "| loop | statsmodels | pyitr | ratio | pyitr, firth=False | ratio |\n" + "|---" * 6 + "|"
+    ours = [timed(data, 3, resamples=resamples, firth=firth) for firth in (True, False)]
+    loops = {
+        "GLM": statsmodels_loop(data, resamples, lambda y, x: sm.GLM(y, x, BINOMIAL).fit()),
+        "Logit": statsmodels_loop(data, resamples, lambda y, x: sm.Logit(y, x).fit(disp=0)),
+    }
+    print_table(
+        f"{resamples:,} resamples, {len(data):,} patients, 5 continuous covariates, one thread",
+        ["loop", "statsmodels", "pyitr", "ratio", "pyitr, firth=False", "ratio"],
+        (
+            [name, duration(loop), *(c for t in ours for c in (duration(t), ratio(loop, t)))]
+            for name, loop in loops.items()
+        ),
     )
-    for name, model in {
-        "GLM": lambda y, x: sm.GLM(y, x, sm.families.Binomial()).fit(),
-        "Logit": lambda y, x: sm.Logit(y, x).fit(disp=0),
-    }.items():
-        loop = statsmodels_loop(data, resamples, model)
-        cells = " | ".join(f"{seconds:.2f} s | {loop / seconds:.0f}" for seconds in ours.values())
-        print(f"| {name} | {loop:.1f} s | {cells} |")
-    print("\n| patients | 5 continuous | 2 binary | hazard ratio | select |\n" + "|---" * 5 + "|")
-    for n in (500,) if quick else (2_727, 27_270):
-        data = contrast_media_trial(n).assign(days=np.random.default_rng(1).integers(1, 365, n))
-        hazard = {"outcome": "days", "event": "nephropathy", "better": "higher"}
-        cases = (
-            {},
-            {"covariates": ["ckd", "diabetes"]},
-            {"scale": "hazard_ratio", **hazard},
-            {"select": True},
-        )
-        cells = " | ".join(f"{timed(data, resamples=resamples, **case):.2f} s" for case in cases)
-        print(f"| {n:,} | {cells} |")
+    print_table(
+        "As trials grow",
+        ["patients", *CASES],
+        (growth(n, resamples) for n in ((500,) if quick else (2_727, 27_270))),
+    )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    main(parser.parse_args().quick)
+    run(main)

@@ -1,13 +1,13 @@
 """The paper's simulation for `find_harm`, and checks of its intervals and false-flag rates."""
 
-import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.harness import print_table, run
 from pyitr import find_harm
 from pyitr.simulate.harm import marker_counts
 
@@ -39,30 +39,27 @@ def wald_flag(table: pd.DataFrame) -> pd.Series:
         return np.log(a * d / (b * c)) / np.sqrt(1 / a + 1 / b + 1 / c + 1 / d) > 1.645
 
 
-def row(*cells: Any) -> None:
-    print("| " + " | ".join(f"{c:.1%}" if isinstance(c, float) else str(c) for c in cells) + " |")
+def percent(shares: Iterable[float]) -> list[str]:
+    return [f"{share:.1%}" for share in shares]
 
 
-def header(title: str, *names: str) -> None:
-    print(f"\n{title}\n")
-    row(*names)
-    print("|---" * len(names) + "|")
-
-
-def papers_design(trials: int) -> None:
-    names = ("vote", "estimate alone", "Fisher's test", "Wald test", "interval covers")
-    header(f"Share of {trials} trials flagged", "per arm and cell", "odds ratio", *names)
+def papers_design(trials: int) -> Iterator[list[Any]]:
     for per_cell in (200, 1000):
         found = pd.concat(tables(trials, per_cell, ODDS_RATIOS), ignore_index=True)
         found["wald"] = wald_flag(found)
         found["covers"] = found["truth"].between(found["lower"], found["upper"])
         columns = ["vote_flag", "point_flag", "test_flag", "wald", "covers"]
         for truth, shares in found.groupby("truth")[columns].mean().iterrows():
-            row(per_cell, f"{truth:g}", *shares)
-    header("A harmless drug: any of four cells flagged", "per arm and cell", "stated", "observed")
+            yield [per_cell, f"{truth:g}", *percent(shares)]
+
+
+def harmless_cells(trials: int) -> Iterator[list[Any]]:
     for per_cell in (40, 200):
         found = pd.concat(tables(trials, per_cell, (1.0,) * 4)).groupby("trial")
-        row(per_cell, found["stated"].first().mean(), found["vote_flag"].any().mean())
+        yield [
+            per_cell,
+            *percent([found["stated"].first().mean(), found["vote_flag"].any().mean()]),
+        ]
 
 
 def harmless_patients(seed: int, confounding: float, n: int = 600) -> pd.DataFrame:
@@ -82,7 +79,7 @@ def harmless_patients(seed: int, confounding: float, n: int = 600) -> pd.DataFra
     )
 
 
-def calibration(trials: int) -> None:
+def calibration(trials: int) -> Iterator[list[str]]:
     odds = {"scale": "odds_ratio", "outcome": "event"}
     cases: dict[str, dict[str, Any]] = {
         "odds ratio": odds,
@@ -104,8 +101,6 @@ def calibration(trials: int) -> None:
         "odds ratio, 30 covariates": odds
         | {"select": True, "covariates": [f"x{j}" for j in range(30)]},
     }
-    title = f"A harmless drug, 600 patients, continuous covariates, {trials} trials"
-    header(title, "case", "patients flagged: stated", "observed", "interval covers")
     usual = COMMON | {"covariates": ["x0", "x1"], "threshold": 1.5, "resamples": 200}
     for name, case in cases.items():
         null, found = float("difference" not in case["scale"]), []
@@ -115,15 +110,28 @@ def calibration(trials: int) -> None:
             each = result.predict(data[:100])
             covers = ((each["lower"] <= null) & (null <= each["upper"])).mean()
             found.append((*result.patients[["false_share", "share"]].iloc[0], covers))
-        row(name, *np.mean(found, axis=0))
+        yield [name, *percent(np.mean(found, axis=0))]
 
 
 def main(quick: bool = False) -> None:
-    papers_design(10 if quick else 500)
-    calibration(2 if quick else 120)
+    many, some = (10, 2) if quick else (500, 120)
+    rules = ["vote", "estimate alone", "Fisher's test", "Wald test"]
+    print_table(
+        f"Share of {many} trials flagged",
+        ["per arm and cell", "odds ratio", *rules, "interval covers"],
+        papers_design(many),
+    )
+    print_table(
+        "A harmless drug: any of four cells flagged",
+        ["per arm and cell", "stated", "observed"],
+        harmless_cells(many),
+    )
+    print_table(
+        f"A harmless drug, 600 patients, continuous covariates, {some} trials",
+        ["case", "patients flagged: stated", "observed", "interval covers"],
+        calibration(some),
+    )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    main(parser.parse_args().quick)
+    run(main)

@@ -9,8 +9,7 @@ from pyitr.data.columns import Floats, Integers
 from pyitr.harm.evidence import Evidence, quadratic, wide_inverse
 from pyitr.harm.fitting import Fitter
 from pyitr.harm.model import Draws, Intervals, Model, Z
-from pyitr.harm.resampling import bootstrap
-from pyitr.runtime import Progress
+from pyitr.harm.resampling import Replicates, bootstrap
 from pyitr.stats.profile import profile_intervals
 
 _SCATTER_POINTS = 8
@@ -28,9 +27,7 @@ class Estimate:
     dispersion: float
 
 
-def estimate(
-    fitter: Fitter, strata: Integers, resamples: int, rng: np.random.Generator, progress: Progress
-) -> Estimate:
+def estimate(fitter: Fitter, strata: Integers, resamples: Replicates) -> Estimate:
     scale, trial, weights = fitter.scale, fitter.trial, fitter.weights
     chosen = np.flatnonzero(fitter.choose(weights[None], trial.y[None])[0])
     x = fitter.x[:, chosen]
@@ -56,7 +53,7 @@ def estimate(
 
     start = np.zeros(fitter.layout.size)
     start[chosen] = beta
-    draws = bootstrap(fitter, strata, start, dispersion, resamples, rng, progress)
+    draws = bootstrap(fitter, strata, start, dispersion, resamples)
     unit = 1.0
     if scale.family == "gaussian":
         unit = float(np.ptp(trial.y) / 100 + 1e-6 * np.abs(trial.y).max()) or 1.0

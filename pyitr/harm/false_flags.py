@@ -9,8 +9,8 @@ from pyitr.harm.estimate import Estimate
 from pyitr.harm.evidence import too_few
 from pyitr.harm.fitting import Fitter
 from pyitr.harm.groups import Groups
-from pyitr.harm.resampling import batches, draw_events
-from pyitr.runtime import Progress
+from pyitr.harm.resampling import Replicates, draw_events
+from pyitr.spread import Work
 
 TRIALS = 400
 
@@ -39,19 +39,21 @@ def observed_too_few(fitter: Fitter, groups: Groups, arm: int, y: Floats) -> Mas
 
 
 def simulate_harmless(
-    fitter: Fitter, found: Estimate, groups: Groups, rng: np.random.Generator, progress: Progress
+    fitter: Fitter, found: Estimate, groups: Groups, trials: Replicates
 ) -> Harmless | None:
     """A single arm is harmless if all have its overall risk. None if that itself is too high."""
     glm, layout, scale = fitter.as_glm(), fitter.layout, fitter.scale
     mean = _mean_without_arms(glm, found)
     if scale.single_arm and scale.sign * mean[0] >= scale.threshold:
         return None
-    start = None if glm.select else glm.refit(glm.weights[None], mean[None])[0]
-    coefficients, thin = [], []
-    for size in batches(TRIALS, len(mean), progress):
+    start = None if glm.select else glm.refit(glm.weights[None], mean[None], None, 1)[0]
+
+    def batch(size: int, rng: np.random.Generator, work: Work) -> tuple[Floats, Mask]:
         y = _outcomes(glm, found, mean, rng, size)
-        coefficients.append(glm.refit(glm.weights[None], y, start))
-        thin.append([observed_too_few(fitter, groups, arm, y).T for arm in layout.compared()])
+        thin = [observed_too_few(fitter, groups, arm, y).T for arm in layout.compared()]
+        return glm.refit(glm.weights[None], y, start, work.threads), np.array(thin)
+
+    coefficients, thin = zip(*trials.run(batch, len(mean)), strict=True)
     return Harmless(np.vstack(coefficients), np.concatenate(thin, axis=2))
 
 

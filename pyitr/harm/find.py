@@ -15,16 +15,18 @@ from pyitr.errors import InputError
 from pyitr.harm.basis import MAX_COEFFICIENTS, Cells, Terms, check_entries, choose_basis
 from pyitr.harm.confounding import overlap_weights, rescale
 from pyitr.harm.estimate import estimate
-from pyitr.harm.false_flags import simulate_harmless
+from pyitr.harm.false_flags import TRIALS, simulate_harmless
 from pyitr.harm.fitting import Fitter
 from pyitr.harm.groups import make_groups
 from pyitr.harm.layout import Layout
+from pyitr.harm.resampling import Replicates
 from pyitr.harm.result import HarmResult
 from pyitr.harm.scales import Scale, read_scale
 from pyitr.harm.tables import coefficient_table, group_table, patient_table
 from pyitr.harm.trial import OutcomeColumns, Trial, read_rows
-from pyitr.runtime import part_of, progress_bar, thread_count
-from pyitr.stats.propensity import describe_argument
+from pyitr.output.settings import plain_settings
+from pyitr.runtime import progress_bar, thread_count
+from pyitr.spread import Work
 
 MAX_RESAMPLES = 1_000_000
 
@@ -126,6 +128,7 @@ def find_harm(
     HarmResult
         With `.table`, `.patients`, `.coefficients`, `.false_flag_rate`, `.predict` and `.evaluate`.
     """
+    arguments = dict(locals())
     check_patients(data, id)
     covariates, adjust, nominal = as_list(covariates), as_list(adjust), as_list(nominal)
     measure = read_scale(scale, better, threshold, treatment is not None)
@@ -169,38 +172,21 @@ def find_harm(
     penalised = firth and not measure.of_means
     fitter = Fitter(measure, measure.family, trial, layout, x, penalised, select, threads)
 
-    voting, harmless_trials = np.random.default_rng(seed).spawn(2)
     with progress_bar(progress, "Resampling") as advance:
-        found = estimate(fitter, strata, resamples, voting, part_of(advance, 0, 0.8))
+        work = Work.start(threads, advance)
+        found = estimate(fitter, strata, Replicates(resamples, (seed, 0), work.stage(0, 0.8)))
         groups = make_groups(basis, trial, layout.terms_in(found.model.chosen))
-        harmless = simulate_harmless(
-            fitter, found, groups, harmless_trials, part_of(advance, 0.8, 1)
-        )
+        trials = Replicates(TRIALS, (seed, 1), work.stage(0.8, 1))
+        harmless = simulate_harmless(fitter, found, groups, trials)
     table, false_flag_rate = group_table(fitter, found, groups, labels, harmless)
     cells = table if isinstance(basis, Cells) else None
     arm_names = [f"{treatment}[{label}]" for label in labels]
     return HarmResult(
         n=int(trial.patients.sum()),
         excluded=excluded,
-        settings={
-            **roles,
-            "covariates": tuple(covariates),
-            "better": better,
-            "threshold": measure.threshold,
-            "scale": scale,
-            "treatment": treatment,
-            "control": None if arms is None else labels[0],
-            "adjust": tuple(adjust),
-            "propensity": describe_argument(propensity),
-            "interactions": interactions,
-            "select": bool(select),
-            "resamples": resamples,
-            "firth": bool(firth),
-            "positive": positive,
-            "id": id,
-            "nominal": tuple(nominal),
-            "seed": seed,
-        },
+        settings=plain_settings(
+            arguments | {"covariates": covariates, "adjust": adjust, "nominal": nominal}
+        ),
         table=table,
         patients=patient_table(fitter, found.model, cells, labels, harmless),
         coefficients=coefficient_table(fitter, found, basis, confounders, arm_names),

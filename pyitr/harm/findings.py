@@ -233,8 +233,8 @@ def _methods(result: "HarmResult") -> str:
     penalty = " with Firth's penalty" if settings["firth"] and not scale.of_means else ""
     text = (
         f"The {scale.words} for a patient's covariates came from a {'saturated ' * cells}"
-        f"{kind[scale.family]} model{penalty}, refitted to {settings['resamples']:,} bootstrap "
-        "resamples"
+        f"{kind[scale.family]} model{penalty}, refitted to {int(settings['resamples']):,} "
+        "bootstrap resamples"
     )
     if scale.name == "rate_ratio":
         text += f" of the events, with {result._dispersion:.2f} times the Poisson variance. "

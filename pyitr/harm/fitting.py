@@ -98,7 +98,7 @@ class Fitter:
         """Cox's model has no intercept, so its first column is the reference."""
         return columns & (np.arange(columns.shape[-1]) >= (self.family == "cox"))
 
-    def refit(self, weights: Floats, y: Floats, start: Floats | None = None) -> Floats:
+    def refit(self, weights: Floats, y: Floats, start: Floats | None, threads: int) -> Floats:
         """Coefficients for each fit, with the selection repeated in each."""
         columns = self.identified(self.choose(weights, y))
         # A vote needs few digits, unless few distinct rows let it tie with the threshold.
@@ -106,7 +106,7 @@ class Fitter:
         if not self.select:
             columns &= self.spanned
             options = {"columns": columns, "start": start, "tolerance": tolerance}
-            return self.solve(self.x, weights, y, **options).coefficients
+            return self.solve(self.x, weights, y, threads=threads, **options).coefficients
         coefficients = np.zeros(columns.shape)
 
         def fit_few(first: int) -> None:
@@ -122,6 +122,6 @@ class Fitter:
                 threads=1,
             ).coefficients
 
-        with ThreadPoolExecutor(self.threads) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fit_few, range(0, len(columns), _LANES)))
         return coefficients

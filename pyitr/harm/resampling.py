@@ -1,23 +1,41 @@
 """The bootstrap behind the vote."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from pyitr.data.columns import Floats, Integers
 from pyitr.harm.fitting import Fitter
-from pyitr.runtime import Progress
+from pyitr.spread import Work
 
 _BATCH_ENTRIES = 1 << 20
 _COPIES_WORTH_A_BINOMIAL = 8
 
 
-def batches(total: int, rows: int, progress: Progress) -> Iterator[int]:
-    """Sizes that keep a batch in a few megabytes, whatever the number of threads."""
-    size = 32 * max(1, _BATCH_ENTRIES // (32 * rows))
-    for done in range(0, total, size):
-        progress(done / total)
-        yield min(size, total - done)
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """A number of random replicates, and the means to compute them."""
+
+    total: int
+    seed: tuple[int, int]
+    work: Work
+
+    def run(
+        self, batch: Callable[[int, np.random.Generator, Work], Value], rows: int
+    ) -> list[Value]:
+        """Batches of a few megabytes, which are the same for any threads or workers."""
+        size = 32 * max(1, _BATCH_ENTRIES // (32 * rows))
+        pieces = [
+            partial(batch, min(size, self.total - done), np.random.default_rng([*self.seed, done]))
+            for done in range(0, self.total, size)
+        ]
+        return self.work.spread(pieces)
 
 
 def draw_events(
@@ -35,9 +53,7 @@ def bootstrap(
     strata: Integers,
     beta: Floats,
     dispersion: float,
-    resamples: int,
-    rng: np.random.Generator,
-    progress: Progress,
+    resamples: Replicates,
 ) -> Floats:
     """Resamples by coefficients.
 
@@ -46,8 +62,8 @@ def bootstrap(
     """
     trial = fitter.trial
     members = [np.flatnonzero(strata == stratum) for stratum in range(strata.max() + 1)]
-    found = []
-    for size in batches(resamples, len(strata), progress):
+
+    def batch(size: int, rng: np.random.Generator, work: Work) -> Floats:
         weights, y = fitter.weights[None], trial.y[None]
         if fitter.scale.name == "rate_ratio":
             y = draw_events(rng, trial.y, trial.count, dispersion, size)
@@ -58,8 +74,9 @@ def bootstrap(
                 where = slice(rows[0], rows[-1] + 1) if together else rows
                 weights[:, where] = _redraw(rng, trial.count[rows], size)
             weights *= trial.weight
-        found.append(fitter.refit(weights, y, beta))
-    return np.vstack(found)
+        return fitter.refit(weights, y, beta, work.threads)
+
+    return np.vstack(resamples.run(batch, len(strata)))
 
 
 def _redraw(rng: np.random.Generator, count: Floats, size: int) -> Integers:

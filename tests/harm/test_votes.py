@@ -1,5 +1,6 @@
 """The vote, the status and the false-flag rate."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -154,3 +155,10 @@ def test_a_measurements_units_do_not_matter(unit, origin):
     found = harm(data.assign(lab=unit * data["lab"] + origin), threshold=0.05 * unit, **options)
     np.testing.assert_allclose(found.table["vote"], expected["vote"], atol=0.01)
     assert found.table["status"].equals(expected["status"])
+
+
+def test_a_joblib_backend_gives_the_same_result():
+    data, options = mixed(), {"covariates": ["marker", "age"], "resamples": 4000}
+    with joblib.parallel_config(backend="loky", n_jobs=2, max_nbytes=1000):
+        spread = harm(data, **options)
+    pd.testing.assert_frame_equal(harm(data, **options).table, spread.table)
