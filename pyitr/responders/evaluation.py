@@ -8,17 +8,20 @@ import pandas as pd
 
 from pyitr.data.arguments import as_list, distinct_roles, number, one_of
 from pyitr.data.arms import Exclusions
-from pyitr.data.columns import Floats, Mask, check_patients, column, labels, numbers, plain
+from pyitr.data.columns import Floats, Mask, check_patients, column, labels, numbers
 from pyitr.data.covariates import Covariates, Names, read_covariates
 from pyitr.data.design import Design
 from pyitr.data.outcomes import read_survival
 from pyitr.errors import InputError
+from pyitr.output.settings import plain_settings
 from pyitr.responders.cutoffs import STANDARD_CUTOFF, Sweep, agreement
 from pyitr.responders.findings import GROUPS, ResponderEvaluation
 from pyitr.responders.response import Response
 from pyitr.responders.scans import scan_time_column
 from pyitr.responders.scoring import Scorecard, Terms
 from pyitr.responders.survival import AFT_FITTERS, Cohort
+
+_NOT_SETTINGS = ("card", "response", "test")
 
 
 def evaluate(
@@ -38,6 +41,7 @@ def evaluate(
     nominal: Names,
 ) -> ResponderEvaluation:
     """See `ResponderResult.evaluate`."""
+    arguments = {name: value for name, value in locals().items() if name not in _NOT_SETTINGS}
     check_patients(test, id)
     terms = card.terms
     adjust = [spec.name for spec in terms.specs] if adjust is None else as_list(adjust)
@@ -76,21 +80,11 @@ def evaluate(
         for rule, called in calls.items()
         for group, rows in zip(GROUPS, (called, ~called), strict=True)
     }
+    as_read = {"landmark": landmark, "adjust": adjust, "adjust_components": bool(adjust_components)}
     return ResponderEvaluation(
         n=len(cohort.time),
         excluded=exclusions.table(),
-        settings={
-            "time": time,
-            "landmark": landmark,
-            "event": event,
-            "censored": censored,
-            "adjust": tuple(adjust),
-            "adjust_components": bool(adjust_components),
-            "aft": aft,
-            "positive": tuple(map(plain, as_list(positive))) or None,
-            "id": id,
-            "nominal": tuple(as_list(nominal)),
-        },
+        settings=plain_settings(arguments | as_read | {"nominal": as_list(nominal)}),
         metrics=_metrics(probability, response.read(test), cutoffs).set_axis(rules),
         medians=pd.DataFrame(
             [row for row, _ in groups.values()],

@@ -166,6 +166,9 @@ class ResponderResult(Result):
         everyone = 2 * trials["responders"] / (trials["n"] + trials["responders"])
         rule = "best F1" if self.settings["choose"] == "f1" else "largest cutoff"
         mean = " The cutoff is the mean over trials." if len(trials) > 1 else ""
+        families = set(self.schemes.dropna(subset="f1")["family"])
+        if "holdout" in families and len(families) > 1:
+            rule += ", other than the single holdout split,"
         return Section(
             "Cutoff",
             (

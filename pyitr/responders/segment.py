@@ -13,6 +13,7 @@ from pyitr.data.columns import Floats, Label, Mask, check_patients, check_spelli
 from pyitr.data.covariates import Covariates, Names, read_covariates
 from pyitr.data.design import Design
 from pyitr.errors import InputError
+from pyitr.output.settings import plain_settings
 from pyitr.responders.crossval import Trial
 from pyitr.responders.cutoffs import Sweep, agreement
 from pyitr.responders.response import Response
@@ -69,7 +70,8 @@ def segment_responders(
         "stratified_kfold", "repeated_kfold", "repeated_stratified_kfold") or single schemes, such
         as "kfold_5" or "repeated_kfold_10x2".
     choose : {"f1", "cutoff"}, default "f1"
-        Take the scheme with the best F1, or the one with the largest cutoff.
+        Take the scheme with the best F1, or the one with the largest cutoff. "holdout" is taken
+        only if no other scheme ran.
     components : int, optional
         The most principal components to keep. By default, enough for 95% of the variance.
     penalty : float, default 1
@@ -93,6 +95,7 @@ def segment_responders(
     ResponderResult
         With `.cutoff`, `.schemes`, `.coefficients`, `.predict` and `.evaluate`.
     """
+    arguments = dict(locals())
     check_patients(data, id)
     covariates, sizes, changes = as_list(covariates), as_list(sizes), as_list(changes)
     _check_roles(response, covariates, sizes, changes, trial, id)
@@ -137,24 +140,12 @@ def segment_responders(
     )
     by_trial = {} if trial is None else {f"trial {label}": own for label, own in points.items()}
     tables = {label: one.table for label, one in learned.items()}
+    as_read = {"covariates": covariates, "sizes": sizes, "changes": changes}
+    as_read |= {"schemes": as_list(schemes), "nominal": as_list(nominal)}
     return ResponderResult(
         n=patients.n,
         excluded=exclusions.table(),
-        settings={
-            "response": response,
-            "covariates": tuple(covariates),
-            "sizes": tuple(sizes),
-            "changes": tuple(changes),
-            "trial": trial,
-            "schemes": tuple(as_list(schemes)),
-            "choose": choose,
-            "components": components,
-            "penalty": penalty,
-            "positive": coding.positive or None,
-            "id": id,
-            "nominal": tuple(as_list(nominal)),
-            "seed": seed,
-        },
+        settings=plain_settings(arguments | as_read | {"positive": coding.positive or None}),
         cutoff=card.cutoff,
         schemes=pd.concat(tables, names=["trial", None]).reset_index(0).reset_index(drop=True),
         coefficients=pd.DataFrame(
@@ -197,8 +188,10 @@ def _compare_schemes(model: Trial, grid: list[Scheme], choose: str, progress: Pr
             f"No scheme can be used with so few patients ({rows[0]['scheme']} was "
             f"{rows[0]['note']}). Use schemes='all' or 'leave_one_out'."
         )
+    # The holdout scores a quarter of the patients once, so its figures would often lead by luck.
+    rivals = [at for at in curves if grid[at].family != "holdout"] or curves
     # Of tied schemes, the one that rests on the most folds.
-    best = max(curves, key=lambda at: (rows[at][choose], rows[at]["f1"], rows[at]["folds"]))
+    best = max(rivals, key=lambda at: (rows[at][choose], rows[at]["f1"], rows[at]["folds"]))
     table = pd.DataFrame(rows)
     table = table.assign(chosen=table.index == best, note=table.pop("note"))
     counts = {"n": len(model.responded), "responders": int(model.responded.sum())}

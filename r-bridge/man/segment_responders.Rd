@@ -40,7 +40,7 @@ segment_responders(
   "leave_pair_out", "holdout", "kfold", "stratified_kfold", "repeated_kfold",
   "repeated_stratified_kfold") or single schemes, such as "kfold_5" or "repeated_kfold_10x2".}
 \item{choose}{("f1", "cutoff") Take the scheme with the best F1, or the one with the largest
-  cutoff.}
+  cutoff. "holdout" is taken only if no other scheme ran.}
 \item{components}{(whole number) The most principal components to keep. By default, enough for
   95\% of the variance.}
 \item{penalty}{(number) The ridge penalty on standardised terms (scikit-learn's 1/C). It keeps the

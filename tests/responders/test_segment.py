@@ -42,8 +42,28 @@ def test_the_cutoff_is_the_mean_of_each_trials_chosen_scheme(choose):
     schemes = result.schemes
     chosen = schemes[schemes["chosen"]]
     assert len(schemes) == 2 * 47
-    assert chosen[choose].tolist() == schemes.groupby("trial")[choose].max().tolist()
+    rivals = schemes[schemes["family"] != "holdout"]
+    assert chosen[choose].tolist() == rivals.groupby("trial")[choose].max().tolist()
     assert result.cutoff == pytest.approx(chosen["cutoff"].mean())
+
+
+@pytest.mark.parametrize("choose", ["f1", "cutoff"])
+def test_the_holdout_is_listed_but_not_chosen_though_it_leads(choose):
+    results = [segment(schemes=["holdout", "kfold_5"], choose=choose, seed=s) for s in range(6)]
+    assert any(result.schemes[choose].idxmax() == 0 for result in results)
+    for result in results:
+        assert result.schemes["scheme"].tolist() == ["holdout", "kfold_5"]
+        assert result.trials["scheme"].tolist() == ["kfold_5"]
+    assert "other than the single holdout" in " ".join(results[0].summary().split())
+
+
+def test_the_holdout_is_chosen_if_nothing_else_ran():
+    assert segment(schemes="holdout").trials["scheme"].tolist() == ["holdout"]
+    responded = TRAIN["response"].isin(["CR", "PR"])
+    four_responders = pd.concat([TRAIN[responded][:4], TRAIN[~responded][:12]])
+    result = segment(four_responders, positive="PR", schemes=["holdout", "stratified_kfold_5"])
+    assert result.trials["scheme"].tolist() == ["holdout"]
+    assert "other than" not in " ".join(result.summary().split())
 
 
 def test_the_printed_score_can_be_applied_by_hand():
