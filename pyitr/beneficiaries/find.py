@@ -20,10 +20,12 @@ from pyitr.beneficiaries.relapse import CONTROL_GROUPS, gap_table, relapse_table
 from pyitr.beneficiaries.result import BeneficiariesResult
 from pyitr.beneficiaries.selection import Search, select_covariates
 from pyitr.data.arguments import as_list, distinct_roles, one_of, whole_number
-from pyitr.data.columns import Label, Mask, check_patients, plain
+from pyitr.data.columns import Label, Mask, check_patients
 from pyitr.data.covariates import Covariates, read_covariates
 from pyitr.errors import InputError
+from pyitr.output.settings import plain_settings
 from pyitr.runtime import progress_bar, thread_count
+from pyitr.spread import Work
 
 MAX_RESAMPLES = 100_000
 
@@ -106,6 +108,7 @@ def find_beneficiaries(
         With `labels`, `medoids`, `profiles`, `relapse`, `gaps`, `p_relapse`, `covariates`,
         `agreement` and `subsets`.
     """
+    arguments = dict(locals())
     check_patients(data, id)
     names = as_list(covariates)
     distinct_roles(outcome=outcome, treatment=treatment, relapse=relapse, id=id, covariates=names)
@@ -113,7 +116,7 @@ def find_beneficiaries(
     _check_options(names, relapse, relapsed, select, min_group)
     resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
     min_group = None if min_group is None else whole_number("min_group", min_group, 1, 10**9)
-    seed, workers = whole_number("seed", seed), thread_count(threads)
+    seed, threads = whole_number("seed", seed), thread_count(threads)
 
     good, good_means = read_good(data, outcome, better, positive)
     relapses, relapse_means = (
@@ -127,7 +130,7 @@ def find_beneficiaries(
     if select:
         with progress_bar(progress, "Trying subsets") as advance:
             used, subsets, search = select_covariates(
-                cohort, reference, min_group, resamples, seed, workers, advance
+                cohort, reference, min_group, resamples, seed, Work.start(threads, advance)
             )
     groups = cohort.groups
     split = split_good(used, groups["G"], cohort.clustered(reference))
@@ -139,28 +142,12 @@ def find_beneficiaries(
     like_gi, unplaced = split.medoids.place(used)
     patients = (data.index if id is None else data[id]).take(split.medoid_rows)
     medoids = split.medoids.table()
+    as_read = {"covariates": cohort.covariates.names, "arm": cohort.arm, "control": cohort.control}
 
     return BeneficiariesResult(
         n=sum(counts.values()),
         excluded=cohort.excluded,
-        settings={
-            "outcome": _plain(outcome),
-            "covariates": tuple(cohort.covariates.names),
-            "better": better,
-            "treatment": _plain(treatment),
-            "arm": cohort.arm,
-            "control": cohort.control,
-            "reference": reference,
-            "relapse": _plain(relapse),
-            "select": bool(select),
-            "min_group": min_group,
-            "resamples": resamples,
-            "positive": _plain(positive),
-            "relapsed": _plain(relapsed),
-            "id": _plain(id),
-            "nominal": _plain(as_list(nominal)),
-            "seed": seed,
-        },
+        settings=plain_settings(arguments | as_read | {"nominal": as_list(nominal)}),
         labels=pd.Series(np.array([*labelled, None], object)[codes], data.index, name="group"),
         medoid_patients=pd.Series(patients.tolist(), medoids.index, name="patient"),
         arm=cohort.arm,
@@ -234,9 +221,3 @@ def _check_relapse(cohort: Cohort, like_gi: Mask, search: Search | None) -> dict
         "p_relapse": search.p_value() if search and selected else float(gaps.at["treated", "p"]),
         "p_naive": pearson(np.column_stack([relapsed, n - relapsed]))[2],
     }
-
-
-def _plain(value: Any) -> Any:
-    if value is None:
-        return None
-    return plain(value) if np.isscalar(value) else tuple(map(plain, as_list(value)))

@@ -1,6 +1,7 @@
 """The appendix's choice among all subsets of covariates, and what that choice finds by chance."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,14 @@ from pyitr.beneficiaries.cohort import Cohort
 from pyitr.data.columns import Floats, Mask
 from pyitr.data.covariates import Covariates
 from pyitr.errors import InputError
-from pyitr.runtime import Progress, part_of
+from pyitr.spread import Work
 
 MAX_COVARIATES = 22
 MAX_PATIENTS = 100_000
 MAX_SUBSETS_TIMES_PATIENTS = 5 * 10**9
 MAX_SHUFFLES_TIMES_PATIENTS = 10**9
 LISTED_SUBSETS = 50_000
+_PARTS_PER_WORKER = 4
 
 Subsets = NDArray[np.uint32]
 """Bit k of each is covariate k."""
@@ -47,8 +49,7 @@ def select_covariates(
     min_group: int | None,
     resamples: int,
     seed: int,
-    threads: int,
-    progress: Progress,
+    work: Work,
 ) -> tuple[Covariates, pd.DataFrame, Search]:
     """The best subset, or all covariates if no subset is eligible; and the subsets, best first."""
     assert cohort.relapse is not None
@@ -59,32 +60,34 @@ def select_covariates(
     smallest = default_min_group(len(relapsed)) if min_group is None else min_group
 
     def score(
-        against: str, subsets: Subsets, shuffles: int, progress: Progress
+        against: str, subsets: Subsets, shuffles: int, work: Work
     ) -> tuple[Subsets, Subsets, Floats, Floats]:
         clustered = cohort.clustered(against)
         members = covariates.take(clustered)
         scale = GowerScale.learn(members)
-        return _medoids.score_subsets(
-            scale.apply(members.columns),
-            scale.nominal,
-            cohort.groups["G"][clustered],
-            subsets,
-            np.flatnonzero(followed[clustered]).astype(np.uint32),
-            shuffled_bits(relapsed, shuffles, seed),
-            smallest,
-            threads,
-            progress,
-        )
+        patients = scale.apply(members.columns), scale.nominal, cohort.groups["G"][clustered]
+        rows = np.flatnonzero(followed[clustered]).astype(np.uint32)
+        bits = shuffled_bits(relapsed, shuffles, seed)
+
+        def score_part(part: Subsets, work: Work) -> tuple[Subsets, Subsets, Floats, Floats]:
+            return _medoids.score_subsets(
+                *patients, part, rows, bits, smallest, work.threads, work.progress
+            )
+
+        count = 1 if work.workers == 1 else min(len(subsets), _PARTS_PER_WORKER * work.workers)
+        parts = work.spread([partial(score_part, part) for part in np.array_split(subsets, count)])
+        in_gi, relapses, gaps, chance = zip(*parts, strict=True)
+        return np.hstack(in_gi), np.hstack(relapses), np.hstack(gaps), np.max(chance, axis=0)
 
     subsets = np.arange(1, 1 << width, dtype=np.uint32)
     subsets = subsets[subsets & (subsets - 1) != 0]
-    in_gi, relapses, gaps, chance = score(reference, subsets, resamples, part_of(progress, 0, 0.98))
+    in_gi, relapses, gaps, chance = score(reference, subsets, resamples, work.stage(0, 0.98))
     ranked = np.nan_to_num(gaps, nan=-2)
     tied = np.flatnonzero(gaps == ranked.max())
     second_gaps = np.full(len(subsets), np.nan)
     second = cohort.second_reference(reference)
     if second is not None and len(tied):
-        second_gaps[tied] = score(second, subsets[tied], 0, part_of(progress, 0.98, 1))[2]
+        second_gaps[tied] = score(second, subsets[tied], 0, work.stage(0.98, 1))[2]
 
     listed = min(LISTED_SUBSETS, len(subsets))
     best = np.flatnonzero(ranked >= np.partition(ranked, -listed)[-listed])
