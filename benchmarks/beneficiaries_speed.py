@@ -1,10 +1,10 @@
 """Times the subset search against an R loop over `cluster::daisy`, and fits as trials grow."""
 
-import argparse
 import shutil
 import subprocess
 import tempfile
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.beneficiaries_study import MODEL, with_gaps
+from benchmarks.harness import duration, median_seconds, print_table, ratio, run
 from pyitr import find_beneficiaries
 from pyitr.beneficiaries import BeneficiariesResult
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
@@ -42,15 +43,10 @@ cat(seconds[[1]] + seconds[[2]], sizes)
 """
 
 
-def timed(data: pd.DataFrame, repeats: int, **options: Any) -> tuple[float, BeneficiariesResult]:
-    """The least CPU time of the whole call, on one thread."""
+def analysis(data: pd.DataFrame, **options: Any) -> partial[BeneficiariesResult]:
+    """The whole call, on one thread."""
     options = {"covariates": SUBSTANCE_USE_COVARIATES, "threads": 1} | options
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = find_beneficiaries(data, **MODEL, **options)
-        seconds.append(time.process_time() - start)
-    return min(seconds), result
+    return partial(find_beneficiaries, data, **MODEL, **options)
 
 
 def r_loop(data: pd.DataFrame, subsets: pd.DataFrame) -> tuple[float, float]:
@@ -66,48 +62,52 @@ def r_loop(data: pd.DataFrame, subsets: pd.DataFrame) -> tuple[float, float]:
     return seconds, float(np.mean(subsets["n_GI"] == sizes))
 
 
-def against_r(quick: bool) -> None:
+def against_r(sampled: int) -> Iterator[list[str]]:
     data = substance_use_trial()
-    seconds, result = timed(data, 5, select=True)
-    if not shutil.which("Rscript"):
-        print(f"All subsets: {seconds:.3f} s. R is not installed, so there is no comparison.")
-        return
-    sample = result.subsets.sample(200 if quick else 4000, random_state=0)
-    sampled, agreement = r_loop(data, sample)
-    loop = sampled * len(result.subsets) / len(sample)
-    print("| subsets | pyitr, 2,000 permutations | R, from a sample | ratio | same size of GI |")
-    print("|---|---|---|---|---|")
-    times = f"{seconds:.3f} s | {loop:.0f} s ({len(sample):,} subsets run) | {loop / seconds:.0f}"
-    print(f"| {len(result.subsets):,} | {times} | {agreement:.1%} |")
+    search = analysis(data, select=True)
+    subsets, ours, loop, agreement = search().subsets, median_seconds(search), None, "-"
+    if shutil.which("Rscript"):
+        seconds, same = r_loop(data, subsets.sample(sampled, random_state=0))
+        loop, agreement = seconds * len(subsets) / sampled, f"{same:.1%}"
+    yield [f"{len(subsets):,}", duration(ours), duration(loop), ratio(loop, ours), agreement]
 
 
-def searches(quick: bool) -> None:
-    print("\n| patients | covariates | missing | select=True |\n|---|---|---|---|")
-    cases = [(142, 15, 0.1), (1420, 15, 0), (142, 20, 0)]
-    for n, width, missing in cases[:1] if quick else cases:
+def searches(cases: list[tuple[int, int, float]]) -> Iterator[list[str]]:
+    for n, width, missing in cases:
         data = with_gaps(substance_use_trial(n), missing)
         rng = np.random.default_rng(0)
         extra = {f"extra_{index}": rng.normal(size=len(data)) for index in range(width - 15)}
         names = [*SUBSTANCE_USE_COVARIATES, *extra]
-        seconds = timed(data.assign(**extra), 1, covariates=names, select=True)[0]
-        print(f"| {n:,} | {width} | {missing:.0%} | {seconds:.2f} s |")
+        seconds = median_seconds(analysis(data.assign(**extra), covariates=names, select=True))
+        yield [f"{n:,}", str(width), f"{missing:.0%}", duration(seconds)]
 
 
-def single_fits(quick: bool) -> None:
-    print("\n| patients per arm | one fit, both references | with 10% missing |\n|---|---|---|")
-    for n in (1000, 10_000) if quick else (1000, 10_000, 100_000, 1_000_000):
+def single_fits(sizes: list[int]) -> Iterator[list[str]]:
+    for n in sizes:
         data = substance_use_trial(n, n)
-        seconds = [timed(table, 2)[0] for table in (data, with_gaps(data, 0.1))]
-        print(f"| {n:,} | {seconds[0]:.3f} s | {seconds[1]:.3f} s |")
+        seconds = (median_seconds(analysis(table), 0.3) for table in (data, with_gaps(data, 0.1)))
+        yield [f"{n:,}", *map(duration, seconds)]
 
 
-def main(quick: bool = False) -> None:
-    against_r(quick)
-    searches(quick)
-    single_fits(quick)
+def main(quick: bool) -> None:
+    sampled = 200 if quick else 4000
+    print_table(
+        f"All subsets on one thread, against an R loop scaled up from {sampled:,} of them",
+        ["Subsets", "pyitr, 2,000 permutations", "R, no permutations", "Ratio", "Same size of GI"],
+        against_r(sampled),
+    )
+    cases = [(142, 15, 0.1), (1420, 15, 0), (142, 20, 0)]
+    print_table(
+        "Larger searches",
+        ["Patients", "Covariates", "Missing", "select=True"],
+        searches(cases[:1] if quick else cases),
+    )
+    print_table(
+        "One fit, under both references",
+        ["Patients per arm", "Complete", "10% missing"],
+        single_fits([1000] if quick else [1000, 10_000, 100_000, 1_000_000]),
+    )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    main(parser.parse_args().quick)
+    run(main)

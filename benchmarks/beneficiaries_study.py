@@ -1,12 +1,13 @@
 """How often `find_beneficiaries` endorses a split, in noise and when there is one to find."""
 
-import argparse
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import print_table, run
+from benchmarks.simulation import simulate
 from pyitr import find_beneficiaries
 from pyitr.beneficiaries import BeneficiariesResult
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
@@ -40,19 +41,26 @@ def planted(n: int, gap: float, control_gap: float) -> Callable[[int], pd.DataFr
     return lambda seed: substance_use_trial(n, n, gap=gap, control_gap=control_gap, seed=seed)
 
 
-def fits(
-    trial: Callable[[int], pd.DataFrame], runs: int, covariates: int, select: bool
-) -> Iterator[BeneficiariesResult]:
-    names = SUBSTANCE_USE_COVARIATES[:covariates]
-    for seed in range(runs):
-        yield find_beneficiaries(
-            trial(seed), **MODEL, covariates=names, select=select, seed=runs + seed, threads=1
-        )
+def measure(
+    figures: Callable[[BeneficiariesResult], tuple[float, ...]],
+    trial: Callable[[int], pd.DataFrame],
+    runs: int,
+    covariates: int,
+    select: bool,
+) -> np.ndarray:
+    """Figures by data sets."""
+    options = MODEL | {"covariates": SUBSTANCE_USE_COVARIATES[:covariates], "select": select}
+
+    def once(seed: int) -> tuple[float, ...]:
+        return figures(find_beneficiaries(trial(seed), **options, seed=runs + seed, threads=1))
+
+    return np.transpose(simulate(once, runs))
 
 
-def rejections(share: float) -> None:
-    print("| Relapse | Covariates | Data sets | `p_relapse` ≤ 0.05 | `p_naive` ≤ 0.05 | Mean gap |")
-    print("|---|---|---|---|---|---|")
+def rejections(share: float) -> Iterator[list[str]]:
+    def figures(fit: BeneficiariesResult) -> tuple[float, ...]:
+        return fit.p_relapse, fit.p_naive, fit.gaps.at["treated", "gap"]
+
     for name, trial, runs, covariates, select in [
         ("noise", noise, 1000, 11, False),
         ("noise", noise, 1000, 11, True),
@@ -62,46 +70,52 @@ def rejections(share: float) -> None:
         ("the hidden types differ by 0.35", planted(142, 0.35, 0), 300, 11, True),
     ]:
         runs = int(runs * share)
-        adjusted, naive, gaps = np.transpose(
-            [
-                (fit.p_relapse, fit.p_naive, fit.gaps.at["treated", "gap"])
-                for fit in fits(trial, runs, covariates, select)
-            ]
-        )
-        print(
-            f"| {name} | {covariates}, {'selected among' if select else 'fixed'} | {runs:,} "
-            f"| {np.mean(adjusted <= 0.05):.1%} | {np.mean(naive <= 0.05):.1%} "
-            f"| {np.nanmean(gaps):z.2f} |"
-        )
+        adjusted, naive, gaps = measure(figures, trial, runs, covariates, select)
+        used = f"{covariates}, {'selected among' if select else 'fixed'}"
+        rates = (f"{np.mean(p <= 0.05):.1%}" for p in (adjusted, naive))
+        yield [name, used, f"{runs:,}", *rates, f"{np.nanmean(gaps):z.2f}"]
 
 
-def prognosis(share: float) -> None:
-    print(
-        "\n| Treatment | Data sets | Gap endorsed | Mean gap | In control | Difference excludes 0 |"
-    )
-    print("|---|---|---|---|---|---|")
+def prognosis(share: float) -> Iterator[list[str]]:
+    def figures(fit: BeneficiariesResult) -> tuple[float, ...]:
+        return fit.p_relapse, *fit.gaps["gap"][:2], *fit.gaps.loc["difference", "lower":"upper"]
+
     runs = int(1000 * share)
     for name, control_gap in [("does nothing", 0.5), ("makes the gap", 0)]:
-        p, treated, control, lower, upper = np.transpose(
-            [
-                (fit.p_relapse, *fit.gaps["gap"][:2], *fit.gaps.loc["difference", "lower":"upper"])
-                for fit in fits(planted(400, 0.5, control_gap), runs, 11, select=False)
-            ]
-        )
-        print(
-            f"| {name} | {runs:,} | {np.mean((p <= 0.05) & (treated > 0)):.1%} "
-            f"| {np.nanmean(treated):z.2f} | {np.nanmean(control):z.2f} "
-            f"| {np.mean((lower > 0) | (upper < 0)):.1%} |"
-        )
+        trial = planted(400, 0.5, control_gap)
+        p, treated, control, lower, upper = measure(figures, trial, runs, 11, select=False)
+        endorsed, apart = np.mean((p <= 0.05) & (treated > 0)), np.mean((lower > 0) | (upper < 0))
+        gaps = (f"{np.nanmean(gap):z.2f}" for gap in (treated, control))
+        yield [name, f"{runs:,}", f"{endorsed:.1%}", *gaps, f"{apart:.1%}"]
 
 
-def main(quick: bool = False) -> None:
-    share = 0.02 if quick else 1
-    rejections(share)
-    prognosis(share)
+def main(quick: bool) -> None:
+    share = 0.01 if quick else 1
+    print_table(
+        "Trials with 142 treated patients",
+        [
+            "Relapse",
+            "Covariates",
+            "Data sets",
+            "`p_relapse` ≤ 0.05",
+            "`p_naive` ≤ 0.05",
+            "Mean gap",
+        ],
+        rejections(share),
+    )
+    print_table(
+        "400 patients per arm, and hidden types that differ by 0.5",
+        [
+            "Treatment",
+            "Data sets",
+            "Gap endorsed",
+            "Mean gap",
+            "In control",
+            "Difference excludes 0",
+        ],
+        prognosis(share),
+    )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    main(parser.parse_args().quick)
+    run(main)
