@@ -29,15 +29,17 @@ inline Isa best_isa() {
   return __builtin_cpu_supports("avx2") ? Isa::avx2 : Isa::baseline;
 }
 
+#define PYITR_AVX2 __attribute__((target("avx2")))
+#define PYITR_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl")))
+
 // `flatten` inlines the kernel and all that it calls, so no wide code leaks into shared symbols.
 template <class Kernel>
-__attribute__((target("avx2"), flatten)) void run_avx2(Kernel& kernel) {
+PYITR_AVX2 __attribute__((flatten)) void run_avx2(Kernel& kernel) {
   kernel(VectorBytes<32>{});
 }
 
 template <class Kernel>
-__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl"), flatten)) void run_avx512(
-    Kernel& kernel) {
+PYITR_AVX512 __attribute__((flatten)) void run_avx512(Kernel& kernel) {
   kernel(VectorBytes<64>{});
 }
 

@@ -114,8 +114,8 @@ class BoxScanner {
         };
         const V size = count(channels_.size_channel);
         const V had_arm = had(contrast.arm), had_other = had(contrast.other);
-        const V high_allowed = ~negative(contrast.arm_inside.room<T>(size, had_arm, had_other));
-        const V low_allowed = ~negative(contrast.other_inside.room<T>(size, had_other, had_arm));
+        const V high_allowed = ~negative(contrast.arm_inside.room(size, had_arm, had_other));
+        const V low_allowed = ~negative(contrast.other_inside.room(size, had_other, had_arm));
         high &= high_allowed;
         low &= low_allowed;
         admitted -= (high_allowed + low_allowed) & active;

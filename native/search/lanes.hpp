@@ -1,17 +1,17 @@
 // Arithmetic on vectors of integers.
 //
-// A comparison that yields a vector is compiled for the baseline before it is inlined into a wider
-// kernel, and then runs one lane at a time. So this code compares through min, max and sign bits.
+// GCC prepares a function for the baseline before it inlines it into a wider kernel. A comparison
+// that yields a vector, or a scalar mixed with a vector, then runs one lane at a time. So kernels
+// compare through min, max and sign bits, and widen every scalar with `broadcast`.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <memory>
-#include <new>
 #include <type_traits>
 
+#include "common/buffer.hpp"
 #include "common/isa.hpp"
 
 namespace pyitr::search {
@@ -32,9 +32,27 @@ V lane_min(V a, V b) {
   return a < b ? a : b;
 }
 
+#if defined(__x86_64__)
+template <class V>
+PYITR_AVX2 void fill_avx2(V& lanes, Lane<V> value) {
+  lanes = V{} + value;
+}
+
+template <class V>
+PYITR_AVX512 void fill_avx512(V& lanes, Lane<V> value) {
+  lanes = V{} + value;
+}
+#endif
+
 template <class V>
 V broadcast(Lane<V> value) {
-  return V{} + value;
+  V lanes;
+  if constexpr (sizeof(V) == 16) lanes = V{} + value;
+#if defined(__x86_64__)
+  if constexpr (sizeof(V) == 32) fill_avx2(lanes, value);
+  if constexpr (sizeof(V) == 64) fill_avx512(lanes, value);
+#endif
+  return lanes;
 }
 
 template <class V>
@@ -66,25 +84,6 @@ bool any(const V& value) {
   for (const std::uint64_t word : words) joined |= word;
   return joined != 0;
 }
-
-// Zeroed vectors. std::vector would align them for the baseline instruction set only.
-template <class V>
-class Buffer {
- public:
-  explicit Buffer(std::size_t size = 0)
-      : data_(static_cast<V*>(::operator new(std::max<std::size_t>(size, 1) * sizeof(V), kAlign))) {
-    std::memset(static_cast<void*>(data_.get()), 0, size * sizeof(V));
-  }
-  V* data() const { return data_.get(); }
-  V& operator[](std::size_t index) const { return data_.get()[index]; }
-
- private:
-  static constexpr std::align_val_t kAlign{64};
-  struct Free {
-    void operator()(V* data) const { ::operator delete(data, kAlign); }
-  };
-  std::unique_ptr<V, Free> data_;
-};
 
 // Calls body(VectorBytes) in ordinary code. Its hot parts then go through `with_width`.
 template <class Body>

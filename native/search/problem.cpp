@@ -29,7 +29,8 @@ Gains<T> to_gains(const double* scores, std::size_t n, int arms, int bits) {
 template Gains<std::int32_t> to_gains(const double*, std::size_t, int, int);
 template Gains<std::int64_t> to_gains(const double*, std::size_t, int, int);
 
-CoarseGains coarsen(const Gains<std::int64_t>& exact) {
+template <class T>
+CoarseGains<T> coarsen(const Gains<std::int64_t>& exact) {
   // Every sum in the kernel is one arm less another over some patients, so at most `reach`.
   std::int64_t reach = 0;
   for (int arm = 1; arm < exact.arms; ++arm) {
@@ -43,24 +44,31 @@ CoarseGains coarsen(const Gains<std::int64_t>& exact) {
       reach = std::max({reach, gained, lost});
     }
   }
-  const std::int64_t ceiling = std::numeric_limits<std::int32_t>::max() - 1 - exact.n;
-  int shift = 1;
-  while ((reach >> shift) >= ceiling) ++shift;
-  const std::int64_t step = std::int64_t{1} << shift;
+  const std::int64_t ceiling = std::numeric_limits<T>::max() - 2 - exact.n;
+  const std::int64_t step = reach / ceiling + 1;
+  const double scale = 1 / static_cast<double>(step);
 
-  Gains<std::int32_t> gains{exact.n, exact.arms, std::vector<std::int32_t>(exact.values.size())};
+  Gains<T> gains{exact.n, exact.arms, std::vector<T>(exact.values.size())};
   std::int64_t spread = 0;
+  double squares = 0;
   for (std::size_t i = 0; i < exact.n; ++i) {
     std::int64_t under = 0, over = 0;
     for (int arm = 1; arm < exact.arms; ++arm) {
-      const std::int64_t rounded = (exact.at(arm, i) + step / 2) >> shift;
-      gains.values[(arm - 1) * exact.n + i] = static_cast<std::int32_t>(rounded);
+      const double scaled = static_cast<double>(exact.at(arm, i)) * scale;
+      const std::int64_t rounded = std::llrint(scaled);
+      gains.values[(arm - 1) * exact.n + i] = static_cast<T>(rounded);
       under = std::min(under, exact.at(arm, i) - rounded * step);
       over = std::max(over, exact.at(arm, i) - rounded * step);
+      squares += scaled * scaled;
     }
     spread += over - under;
   }
-  return {std::move(gains), (spread + step - 1) >> shift};
+  const std::int64_t slack = (spread + step - 1) / step;
+  const bool sharp = 5.0 * static_cast<double>(slack) <= std::sqrt(squares / (exact.arms - 1));
+  return {std::move(gains), slack, sharp};
 }
+
+template CoarseGains<std::int16_t> coarsen(const Gains<std::int64_t>&);
+template CoarseGains<std::int32_t> coarsen(const Gains<std::int64_t>&);
 
 }  // namespace pyitr::search

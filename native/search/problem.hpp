@@ -35,13 +35,18 @@ Gains<T> to_gains(const double* scores, std::size_t n, int arms, int bits);
 // As fine as float64 sums of the scores, with room to subtract and compare values.
 constexpr int kExactBits = 59;
 
-// Half-width gains for filtering. Measured in their steps, the error of one rule's value differs
-// from that of another by at most `slack`.
+// Narrow gains for filtering. Measured in their steps, the error of one rule's value differs from
+// that of another by at most `slack`.
+template <class T>
 struct CoarseGains {
-  Gains<std::int32_t> gains;
+  Gains<T> gains;
   std::int64_t slack;
+  // Whether the slack is small beside the noise in a rule's value, so that few rules pass.
+  bool sharp;
 };
-CoarseGains coarsen(const Gains<std::int64_t>& exact);
+
+template <class T>
+CoarseGains<T> coarsen(const Gains<std::int64_t>& exact);
 
 struct Limits {
   std::int64_t min_size = 0;     // patients on each side of a rule, and in each leaf
@@ -94,11 +99,17 @@ class BoxLimits {
 
   // Negative where a limit is broken. Of the `size` patients in the box, `had_inside` had the
   // inside arm and `had_outside` the outside arm.
-  template <class T, class V>
+  template <class V>
   V room(V size, V had_inside, V had_outside) const {
-    return (size - static_cast<T>(fewest_)) | (static_cast<T>(most_) - size) |
-           (had_inside - static_cast<T>(fewest_had_inside_)) |
-           (static_cast<T>(most_had_outside_) - had_outside);
+    auto bound = [](std::int64_t count) {
+      if constexpr (std::is_integral_v<V>) {
+        return static_cast<V>(count);
+      } else {
+        return broadcast<V>(static_cast<Lane<V>>(count));
+      }
+    };
+    return (size - bound(fewest_)) | (bound(most_) - size) |
+           (had_inside - bound(fewest_had_inside_)) | (bound(most_had_outside_) - had_outside);
   }
 
  private:

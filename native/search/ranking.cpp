@@ -160,10 +160,15 @@ std::vector<Rule> single_arms(const Problem& problem) {
   return rules;
 }
 
+// The candidates that lanes of type T leave. None if those cannot separate the leaders, as with
+// many patients, many ties or a huge outlier.
+template <class T>
 std::vector<Rule> shortlist(const Problem& problem, const Gains<std::int64_t>& gains,
                             const std::vector<Pair>& pairs, std::size_t top,
-                            const Execution& execution) {
-  const CoarseGains coarse = coarsen(gains);
+                            const Execution& execution) try {
+  if (gains.n > std::numeric_limits<T>::max() / 8) return {};
+  const CoarseGains<T> coarse = coarsen<T>(gains);
+  if (!coarse.sharp) return {};
   std::atomic<std::int64_t> floor{kNoFloor};
   std::vector<Shortlist> lists(execution.threads, Shortlist(top, coarse.slack, floor));
   scan_boxes(problem, coarse.gains, pairs, problem.limited(), lists, execution);
@@ -174,6 +179,8 @@ std::vector<Rule> shortlist(const Problem& problem, const Gains<std::int64_t>& g
   std::vector<Rule> rules = single_arms(problem);
   for (const Ranked& entry : merged.survivors()) rules.push_back(entry.rule);
   return rules;
+} catch (const TooManyTies&) {
+  return {};
 }
 
 std::vector<Ranked> merge(std::vector<Leaders>& leaders) {
@@ -200,11 +207,9 @@ std::vector<Ranked> rank_rules(const Problem& problem, const Gains<std::int64_t>
 std::vector<Ranked> best_rules(const Problem& problem, const Gains<std::int64_t>& gains,
                                const std::vector<Pair>& pairs, std::size_t top,
                                const Execution& execution) {
-  try {
-    return rank_rules(problem, gains, shortlist(problem, gains, pairs, top, execution), top,
-                      execution);
-  } catch (const TooManyTies&) {
-    // Coarse values cannot separate the leaders, as with a huge outlier: use exact lanes.
+  for (const auto filter : {shortlist<std::int16_t>, shortlist<std::int32_t>}) {
+    const std::vector<Rule> rules = filter(problem, gains, pairs, top, execution);
+    if (!rules.empty()) return rank_rules(problem, gains, rules, top, execution);
   }
   const Evaluator evaluate(problem, gains);
   std::vector<Leaders> leaders(execution.threads, Leaders(evaluate, top));

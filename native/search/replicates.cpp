@@ -161,8 +161,8 @@ class BatchScanner {
     Caps* caps = allowed_.data();
     std::int32_t none = -1;
     plane.each_box(counter_.table(), [&](Counts count) {
-      const auto high = arm_inside.room<std::int32_t>(count[0], count[1], count[2]);
-      const auto low = other_inside.room<std::int32_t>(count[0], count[2], count[1]);
+      const auto high = arm_inside.room(count[0], count[1], count[2]);
+      const auto low = other_inside.room(count[0], count[2], count[1]);
       *caps++ = {static_cast<T>((high >> 31) ^ Range::max()),
                  static_cast<T>((low >> 31) ^ Range::min())};
       none &= high & low;

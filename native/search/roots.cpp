@@ -22,7 +22,7 @@ Roots::Roots(const Grid& grid, int covariates) : n_(grid.n), conditions_(1), sta
       of_slot.assign(axis.width(), 0);
       do {
         axis.each_filled_slot([&](int slot) {
-          of_slot[slot] |= std::uint32_t{axis.holds(conditions_[lane].index, slot)} << lane % 32;
+          of_slot[slot] |= std::uint32_t{axis.holds(conditions_[lane].index, slot)} << bit(lane);
         });
       } while (++lane < starts_[covariate + 1] && lane % 32 != 0);
       for (std::size_t i = 0; i < n_; ++i) words[i] |= of_slot[slots[i]];

@@ -23,7 +23,10 @@ class Roots {
     return starts_[std::min<std::size_t>(covariate, starts_.size() - 1)];
   }
   Condition condition(int lane) const { return conditions_[lane]; }
-  // For each patient, 32 lanes' bits. `lane` is at bit lane % 32.
+  // Even lanes take the low half of a word and odd lanes the high half, which is what 16-bit
+  // lanes see when the word is broadcast.
+  static int bit(int lane) { return lane % 32 / 2 + 16 * (lane % 2); }
+  // For each patient, a word with the bits of 32 lanes.
   const std::uint32_t* bits(int lane) const { return bits_.data() + lane / 32 * n_; }
 
  private:
@@ -89,7 +92,7 @@ class RootTables {
     const int first_lane = block * kLanes<V>;
     V lane_bits{};
     for (int lane = 0; lane < kLanes<V>; ++lane) {
-      lane_bits[lane] = static_cast<T>(std::uint32_t{1} << (first_lane + lane) % 32);
+      lane_bits[lane] = static_cast<T>(1u << Roots::bit(first_lane + lane) % (8 * sizeof(T)));
     }
     using Words = Vector<std::uint32_t, sizeof(V)>;
     const std::uint32_t* __restrict bits = roots_.bits(first_lane);
@@ -101,7 +104,7 @@ class RootTables {
       plane.clear(sums);
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < n; ++i) {
-        const V member = reinterpret_cast<V>(Words{} + bits[i]) & lane_bits;
+        const V member = reinterpret_cast<V>(broadcast<Words>(bits[i])) & lane_bits;
         sums[cells[i]] += member != 0 ? broadcast<V>(weights[i]) : V{};
       }
       plane.cumulate(sums, sums);
@@ -110,7 +113,9 @@ class RootTables {
 
   // Turns each lane into the patients who fail its condition.
   void complement(const Plane& plane) {
-    each_cell(plane, [&](std::size_t cell) { tables_[cell] = everyone_[cell] - tables_[cell]; });
+    each_cell(plane, [&](std::size_t cell) {
+      tables_[cell] = broadcast<V>(everyone_[cell]) - tables_[cell];
+    });
   }
 
  private:

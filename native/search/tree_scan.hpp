@@ -42,6 +42,8 @@ class TreeScanner {
       : problem_(problem),
         grid_(problem.grid),
         channels_(channels),
+        min_size_(static_cast<T>(problem.limits.min_size)),
+        min_per_arm_(static_cast<T>(problem.limits.min_per_arm)),
         tables_(grid_, roots, channels, problem.depth - 1) {
     for (const Axis& axis : grid_.axes) starts_.push_back(starts_.back() + 2 * test_count(axis));
     regions_ = problem.depth == 3 ? starts_.back() : 0;
@@ -94,7 +96,7 @@ class TreeScanner {
     auto with_arm = [&](int arm, V gain) {
       if (channels_.first_had_channel == kNone) return gain;
       const V had = read(tables_.table(channels_.first_had_channel + arm));
-      return forbid_negative(gain, had - static_cast<T>(problem_.limits.min_per_arm));
+      return forbid_negative(gain, had - broadcast<V>(min_per_arm_));
     };
     V best = with_arm(0, V{});
     for (int arm = 1; arm < arms; ++arm) {
@@ -102,7 +104,7 @@ class TreeScanner {
     }
     if (channels_.size_channel == kNone) return best;
     const V size = read(tables_.table(channels_.size_channel));
-    return forbid_negative(best, size - static_cast<T>(problem_.limits.min_size));
+    return forbid_negative(best, size - broadcast<V>(min_size_));
   }
 
   // At depth 2 this gives the branch's value. At depth 3 it gives each region's value as a leaf.
@@ -178,6 +180,7 @@ class TreeScanner {
   const Problem& problem_;
   const Grid& grid_;
   const Channels<T>& channels_;
+  T min_size_, min_per_arm_;
   RootTables<V> tables_;
   std::vector<int> starts_{0};
   std::size_t regions_;

@@ -37,7 +37,7 @@ class Bounds:
         """A one-sided 95% bound on the mean benefit of each group's arm over its `versus`."""
         n = len(self.scores)
         batches = Batches(self._maxima, batch_size(n), seed, _STREAM)
-        maxima = np.concatenate(batches.draw(resamples, work))
+        maxima = np.concatenate(batches.draw(resamples // 2, work))
         # With two arms and a split, each side's direction is fixed. Otherwise it too was chosen.
         either = len(self.engine.arms) > 2 or len(groups) == 1
         bounds = []

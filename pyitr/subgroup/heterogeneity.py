@@ -1,6 +1,8 @@
 """Is the effect of treatment the same for everyone? The most extreme box against its null."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +12,12 @@ from pyitr.subgroup.engine import Engine
 from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, Batches, batch_size
 from pyitr.subgroup.rule import Rule
 
-_STREAM = 2
-_MOST_ROUNDS = 4
+_STREAMS = (2, 5)
+_MOST_ROUNDS = 3
+_WORTH_CHECKING = 0.15
+
+_Draw = Callable[[int, np.random.Generator], Iterator[np.ndarray]]
+"""For each pair of arms, null contrasts: replicates by patients."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Heterogeneity:
 
 @dataclass(frozen=True)
 class HeterogeneityTest:
-    """Two nulls guard each other, and the larger p-value is reported.
+    """Two nulls guard each other: a small p-value is checked by the second, and the larger stands.
 
     Redrawing the arms is exact for rare events and skewed outcomes, but takes the residuals to be
     alike in every arm. Flipping signs allows any variances, but takes the scores to be symmetric.
@@ -41,26 +47,38 @@ class HeterogeneityTest:
         boxes, n = self.engine.all_boxes(), len(self.codes)
         observed, modifier, favours = 0.0, None, (1, 0)
         for pair in self.engine.pairs:
-            contrast = self._standardised(self._contrast(self.codes[None], pair), pair)[0]
-            scores = np.column_stack([np.zeros(n), contrast])
+            scores = np.column_stack([np.zeros(n), self._observed(pair)])
             ranking = boxes.search(scores, 1, work.stage(0, 0))
             if ranking.rules[0].box and ranking.values[0] * n > observed:
                 observed, modifier = ranking.values[0] * n, Rule(ranking.rules[0].box)
                 favours = pair if ranking.codes[0, 6] == 1 else pair[::-1]
 
-        batches = Batches(self._null_maxima, batch_size(n), seed, _STREAM)
-        found: list[Floats] = []
+        p, null = self._p_value(
+            self._redrawn, _STREAMS[0], observed, resamples, seed, work.stage(0, 0.5)
+        )
+        if p < _WORTH_CHECKING:
+            flipped = self._p_value(
+                self._flipped, _STREAMS[1], observed, resamples, seed, work.stage(0.5, 1)
+            )
+            p, null = max((p, null), flipped, key=lambda found: found[0])
+        return Heterogeneity(p, modifier, favours, float(observed), null[:resamples].round(3))
+
+    def _p_value(
+        self, draw: _Draw, stream: int, observed: float, resamples: int, seed: int, work: Work
+    ) -> tuple[float, Floats]:
+        """And the null maxima. More are drawn while the seed could decide the verdict."""
+        batches = Batches(
+            partial(self._null_maxima, draw), batch_size(len(self.codes)), seed, stream
+        )
+        null = np.empty(0)
         for done in range(_MOST_ROUNDS):
-            found += batches.draw(resamples, work.stage(1 - 0.2**done, 1 - 0.2 ** (done + 1)))
-            nulls = np.hstack(found)
+            stage = work.stage(1 - 0.2**done, 1 - 0.2 ** (done + 1))
+            null = np.concatenate([null, *batches.draw(resamples, stage)])
             # Lanes are rounded, so a null maximum that ties with the observed one may fall short.
-            ps = (1 + np.sum(nulls >= observed * 0.998, axis=1)) / (1 + batches.drawn)
-            if abs(ps.max() - LEVEL) > SETTLED_ERRORS * np.sqrt(
-                LEVEL * (1 - LEVEL) / batches.drawn
-            ):
+            p = (1 + np.count_nonzero(null >= observed * 0.998)) / (1 + len(null))
+            if abs(p - LEVEL) > SETTLED_ERRORS * np.sqrt(LEVEL * (1 - LEVEL) / len(null)):
                 break
-        null = nulls[np.argmax(ps), :resamples].round(3)
-        return Heterogeneity(float(ps.max()), modifier, favours, float(observed), null)
+        return p, null
 
     def _contrast(self, codes: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
         """The difference of two arms' scores, weighted by overlap so that no one dominates."""
@@ -77,19 +95,26 @@ class HeterogeneityTest:
         contrasts /= np.sqrt(np.einsum("ri,ri->r", contrasts, contrasts))[:, None] + 1e-30
         return contrasts
 
-    def _null_maxima(self, count: int, generator: np.random.Generator, work: Work) -> Floats:
-        """A row for redrawn arms and a row for flipped signs."""
-        boxes, n, pairs = self.engine.all_boxes(), len(self.codes), self.engine.pairs
-        draws = generator.random((count, n), dtype=np.float32)
-        redrawn = np.zeros((count, n), dtype=np.uint8)
+    def _redrawn(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
+        draws = generator.random((count, len(self.codes)), dtype=np.float32)
+        codes = np.zeros(draws.shape, dtype=np.uint8)
         for below in self.chances.cumsum(axis=1, dtype=np.float32).T[:-1]:
-            redrawn += draws >= below
-        signs = 2 * generator.integers(2, size=(count, n), dtype=np.int8) - 1
-        maxima = np.zeros((2, count))
-        for at, pair in enumerate(pairs):
-            flipped = signs * self._standardised(self._contrast(self.codes[None], pair), pair)
-            for kind, contrasts in enumerate((self._contrast(redrawn, pair), flipped)):
-                stage = work.share(2 * at + kind, 2 * len(pairs))
-                low, high = boxes.box_range(self._standardised(contrasts, pair), stage)
-                maxima[kind] = np.max([maxima[kind], high, -low], axis=0)
+            codes += draws >= below
+        return (self._contrast(codes, pair) for pair in self.engine.pairs)
+
+    def _flipped(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
+        signs = 2 * generator.integers(2, size=(count, len(self.codes)), dtype=np.int8) - 1
+        return (signs * self._observed(pair) for pair in self.engine.pairs)
+
+    def _observed(self, pair: tuple[int, int]) -> np.ndarray:
+        return self._standardised(self._contrast(self.codes[None], pair), pair)[0]
+
+    def _null_maxima(
+        self, draw: _Draw, count: int, generator: np.random.Generator, work: Work
+    ) -> Floats:
+        boxes, pairs, maxima = self.engine.all_boxes(), self.engine.pairs, np.zeros(count)
+        for at, contrasts in enumerate(draw(count, generator)):
+            standardised = self._standardised(contrasts, pairs[at])
+            low, high = boxes.box_range(standardised, work.share(at, len(pairs)))
+            maxima = np.max([maxima, high, -low], axis=0)
         return maxima

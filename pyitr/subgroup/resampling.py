@@ -10,7 +10,7 @@ import numpy as np
 from pyitr.spread import Work
 
 LEVEL = 0.05
-SETTLED_ERRORS = 4.0
+SETTLED_ERRORS = 3.0
 """Resampling goes on while a verdict lies within this many Monte Carlo errors of changing."""
 
 _LANES = 32
