@@ -78,11 +78,6 @@ def read_propensity(
     return Propensity(chances, "as given", Overlap(stated) if varies else None)
 
 
-def describe_argument(value: Any) -> Any:
-    """An argument for a result's `settings`, where a model is kept as its text."""
-    return " ".join(repr(value).split()) if hasattr(value, "fit") else value
-
-
 def _estimate(propensity: Any, arms: Arms, candidates: Candidates, seed: int) -> Propensity:
     # The built-in model decides who is in the population even beside a user's classifier, because
     # it can be saved for new patients and does not see confounding in a randomised trial.

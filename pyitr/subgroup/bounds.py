@@ -11,6 +11,7 @@ from pyitr.subgroup.engine import Engine
 from pyitr.subgroup.resampling import LEVEL, Batches, batch_size, bootstrap_counts
 
 _GUO_HE_R = 0.03
+_LEAST_VARIANCE = 0.01  # of a replicate, as a share of the data's
 _STREAM = 3
 
 
@@ -26,7 +27,8 @@ class Bounds:
     """How far the bootstrap can inflate the effect summed over any box or its complement.
 
     Each replicate keeps a small part, n^(r - 1/2), of the observed effects, so that groups far
-    behind the chosen one count for less.
+    behind the chosen one count for less. Replicates are studentised and the maximum is over both
+    directions: without that, bounds held in only 90% of small trials and with rare events.
     """
 
     engine: Engine
@@ -37,17 +39,14 @@ class Bounds:
         """A one-sided 95% bound on the mean benefit of each group's arm over its `versus`."""
         n = len(self.scores)
         batches = Batches(self._maxima, batch_size(n), seed, _STREAM)
-        maxima = np.concatenate(batches.draw(resamples // 2, work))
-        # With two arms and a split, each side's direction is fixed. Otherwise it too was chosen.
-        either = len(self.engine.arms) > 2 or len(groups) == 1
+        reach = np.quantile(np.concatenate(batches.draw(resamples // 2, work)), 1 - LEVEL)
         bounds = []
         for group in groups:
-            own = maxima.max(axis=(1, 2)) if either else maxima[:, 0, int(group.arm == 0)]
             effects = (
                 self.scores[group.members, group.arm] - self.scores[group.members, group.versus]
             )
             net = np.sum(effects - self.costs[group.arm] + self.costs[group.versus])
-            inflation = np.quantile(own, 1 - LEVEL) - self._kept_part() * net
+            inflation = reach - self._kept_part() * net
             bounds.append(effects.mean() - max(inflation, 0) / len(effects))
         return np.array(bounds)
 
@@ -55,17 +54,19 @@ class Bounds:
         return float(len(self.scores) ** (_GUO_HE_R - 0.5))
 
     def _maxima(self, count: int, generator: np.random.Generator, work: Work) -> Floats:
-        """Replicates by pairs of arms by (first over second, second over first)."""
-        engine = self.engine
+        engine, n = self.engine, len(self.scores)
         boxes = engine.all_boxes().at_depth(engine.depth)
-        multipliers = bootstrap_counts(count, len(self.scores), generator) - 1
-        maxima = np.empty((count, len(engine.pairs), 2))
+        counts, maxima = bootstrap_counts(count, n, generator), np.zeros(count)
         for at, (arm, other) in enumerate(engine.pairs):
             effects = self.scores[:, arm] - self.scores[:, other]
-            lanes = multipliers * np.float32(effects - effects.mean())
+            centred = effects - effects.mean()
+            lanes = (counts - 1) * np.float32(centred)
+            squares = centred**2 / max(np.sum(centred**2), 1e-300)
+            lanes /= np.sqrt(np.maximum(counts @ squares, _LEAST_VARIANCE))[:, None].astype(
+                np.float32
+            )
             lanes += np.float32(self._kept_part() * (effects - self.costs[arm] + self.costs[other]))
             low, high = boxes.box_range(lanes, work.share(at, len(engine.pairs)))
             total = lanes.sum(axis=1)
-            maxima[:, at, 0] = np.maximum(high, total - low)
-            maxima[:, at, 1] = np.maximum(-low, high - total)
+            maxima = np.max([maxima, high, -low, total - low, high - total], axis=0)
         return maxima

@@ -163,8 +163,8 @@ def evaluate_rule(
     groups = tables.find_groups(rule, leaf_of, trial, scores)
     assigned = np.array([group.arm for group in groups])[leaf_of]
     rivals = Rivals(() if margins.average else tuple(range(scores.shape[1])), margins.average)
-    everyone = np.ones(trial.n, dtype=np.bool_)
-    gain = over_best_rival(*rivals.compare((scores - margins.costs).T, assigned, everyone))
+    policy = np.arange(scores.shape[1])[:, None] == assigned
+    gain = over_best_rival(*rivals.compare((scores - margins.costs).T, policy))
 
     effects = tables.effects_table(rule, groups, trial, scores, clipped=False)
     errors = np.full(len(groups), np.nan)

@@ -1,6 +1,7 @@
 """The charts of a rule's result."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,7 +50,8 @@ def _bins(rule: Rule, spec: Covariate, values: Floats) -> tuple[Integers, tuple[
         quantiles = np.nanquantile(values, np.arange(1, 6) / 6)
         edges = np.unique([*cuts, *(float(f"{edge:.2g}") for edge in quantiles)])
         places = np.searchsorted(edges, values)
-        ticks = [*(f"≤{edge:g}" for edge in edges), f">{edges[-1]:g}"]
+        spans = (f"{low:g} to {high:g}" for low, high in pairwise(edges))
+        ticks = [f"≤ {edges[0]:g}", *spans, f"> {edges[-1]:g}"]
     return np.where(gaps, len(ticks), places), (*ticks, *["missing"] * int(gaps.any()))
 
 
@@ -84,12 +86,12 @@ def subgroup_charts(result: "SubgroupResult") -> list[Chart]:
 
 def _rule_chart(rule_map: RuleMap, result: "SubgroupResult") -> Chart:
     series = {
-        f"gets {arm}": (*np.nonzero(counts), counts[counts > 0])
+        f"{result._endpoint.treatment}: {arm}": (*np.nonzero(counts), counts[counts > 0])
         for arm, counts in zip(result._endpoint.arms, rule_map.counts, strict=True)
         if counts.any()
     }
     return Counts(
-        title="The rule over the patients",
+        title="The arm that the rule gives",
         x_label=rule_map.names[0],
         y_label=rule_map.names[1] if len(rule_map.names) > 1 else "",
         series=series,  # type: ignore[arg-type]
@@ -100,7 +102,7 @@ def _rule_chart(rule_map: RuleMap, result: "SubgroupResult") -> Chart:
 
 def _effects_chart(result: "SubgroupResult") -> Chart:
     rows = []
-    for group, row in result.effects.iterrows():
+    for group, row in result.effects.to_dict("index").items():
         name = f"{group}: {row['arm']} vs {row['versus']}"
         above = np.nan if np.isnan(row["lower_bound"]) else np.inf
         rows.append((f"{name}, apparent", row["apparent"], row["lower_bound"], above))

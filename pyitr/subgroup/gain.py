@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pyitr.data.columns import Floats, Mask
+from pyitr.data.columns import Floats
 from pyitr.subgroup.resampling import LEVEL
 
 
@@ -27,18 +27,17 @@ class Rivals:
     lottery: bool
     """The rule's own shares of the arms, given out at random."""
 
-    def compare(self, scores: Floats, assigned: np.ndarray, rows: Mask) -> tuple[Floats, Floats]:
-        """The gain over each rival and its standard error, from `rows` of arms by patients."""
-        scores, assigned = np.compress(rows, scores, axis=1), assigned[rows]
-        count = len(assigned)
-        given = scores[assigned, np.arange(count)]
+    def compare(self, scores: Floats, chances: np.ndarray) -> tuple[Floats, Floats]:
+        """The gain over each rival and its standard error.
+
+        Both arguments are arms by patients. `chances` is the policy: for a rule, 0 or 1.
+        """
+        count = scores.shape[1]
+        given = np.einsum("ai,ai->i", scores, chances)
         gains = [given - scores[arm] for arm in self.arms]
         if self.lottery:
-            shares, means = (
-                np.bincount(assigned, minlength=len(scores)) / count,
-                scores.mean(axis=1),
-            )
-            gains.append(given - means[assigned] - shares @ scores + shares @ means)
+            shares, means = chances.mean(axis=1), scores.mean(axis=1)
+            gains.append(given - means @ chances - shares @ scores + shares @ means)
         each = np.array(gains)
         estimates = each.sum(axis=1) / count
         each -= estimates[:, None]

@@ -12,7 +12,7 @@ from pyitr.subgroup.outcome_model import LinearModel
 from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, Batches, batch_size
 from pyitr.subgroup.scores import Margins
 
-FOLD_ENDS = np.array([0.3, 0.45, 0.6, 0.8, 1.0])
+FOLD_ENDS = np.array([0.4, 0.55, 0.7, 0.85, 1.0])
 """Shares of the patients. The first fold is only ever learned from."""
 STEPS = len(FOLD_ENDS) - 1
 FIRST_ORDERS = 32
@@ -38,17 +38,15 @@ class Validator:
     rivals: Rivals
 
     def validate(self, resamples: int, seed: int, work: Work) -> Validation:
-        """One order's verdict depends on the seed, so orders are added until it no longer does.
-
-        The standard error is that of one order. It bounds the error of their mean.
-        """
+        """One order's verdict depends on the seed, so orders are added until it no longer does."""
         size = batch_size(self.weights.size) // STEPS
         batches = Batches(self._run, min(size, FIRST_ORDERS), seed, _STREAM)
         most = max(resamples // 2, 1)
         found = batches.draw(min(FIRST_ORDERS, most), work.stage(0, 0.5))
         while True:
             estimates, errors = (np.vstack([batch[part] for batch in found]) for part in (0, 1))
-            typical = np.sqrt(np.mean(errors**2, axis=0))
+            assigned = np.sum([batch[2] for batch in found], axis=0)
+            typical = self._error_of_mean(errors, assigned)
             lower = estimates.mean(axis=0) - critical_value(LEVEL / 2) * typical
             doubt = SETTLED_ERRORS * estimates.std(axis=0) / np.sqrt(len(estimates))
             done = batches.drawn
@@ -59,7 +57,7 @@ class Validator:
                 more, work.stage(0.5 + done / most / 2, 0.5 + (done + more) / most / 2)
             )
         gain = over_best_rival(estimates.mean(axis=0), typical)
-        return Validation(gain, np.sum([batch[2] for batch in found], axis=0), done)
+        return Validation(gain, assigned, done)
 
     def training_scores(self, folds: np.ndarray) -> Floats:
         """For orders by patients of fold numbers: (order, step) by arms by patients.
@@ -100,11 +98,22 @@ class Validator:
             noise = noise_in(scores, np.tile(np.ceil(FOLD_ENDS[:-1] * n), orders))
         learned = self.learner.learn(scores, noise, work)[0].reshape(orders, STEPS, n)
         assigned = np.take_along_axis(learned, np.maximum(folds, 1)[:, None] - 1, axis=1)[:, 0]
-        held_out = folds > 0
+        policies = (assigned[:, None] == np.arange(arms)[:, None]) & (folds > 0)[:, None]
         compared = [
-            self.rivals.compare(self.held_out_scores, given, rows)
-            for given, rows in zip(assigned, held_out, strict=True)
+            self.rivals.compare(
+                self.held_out_scores.compress(rows, axis=1), policy.compress(rows, axis=1)
+            )
+            for policy, rows in zip(policies, folds > 0, strict=True)
         ]
         estimates, errors = map(np.array, zip(*compared, strict=True))
-        counts = [np.sum((assigned == arm) & held_out, axis=0) for arm in range(arms)]
-        return estimates, errors, np.array(counts, dtype=np.float64)
+        return estimates, errors, policies.sum(axis=0, dtype=np.float64)
+
+    def _error_of_mean(self, errors: Floats, assigned: Floats) -> Floats:
+        """The variance of the mean over orders is at most that of one order. It is about that of
+        a fixed policy with the same chances, or a little more. This takes the midpoint."""
+        held_out = assigned.sum(axis=0)
+        rows = held_out > 0
+        fixed = self.rivals.compare(
+            self.held_out_scores[:, rows], assigned[:, rows] / held_out[rows]
+        )[1]
+        return np.sqrt((np.mean(errors**2, axis=0) + fixed**2) / 2)
