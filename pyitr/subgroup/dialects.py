@@ -62,8 +62,18 @@ def _python_text(text: str) -> str:
     return repr(text).replace("`", r"\x60").replace("@", r"\x40")
 
 
+def _query_name(name: str) -> str:
+    # pandas 2 reads what is between backticks as Python, where these would end the name early.
+    if set(name) & set("`'\"#\\\r\n"):
+        raise InputError(
+            f"A pandas query cannot safely name the column {name!r}. Rename it, or use "
+            "rule.contains(data) or rule.assign(data)."
+        )
+    return f"`{name}`"
+
+
 PANDAS = Dialect(
-    name=lambda name: "`" + name.replace("`", "``") + "`",
+    name=_query_name,
     text=_python_text,
     truth=("False", "True"),
     member="{}.isin([{}])",

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pyitr.data.arguments import whole_number
+from pyitr.data.arms import Arms
 from pyitr.data.columns import Floats, Label
-from pyitr.data.covariates import Names
+from pyitr.data.covariates import Covariates, Names
 from pyitr.errors import InputError
 from pyitr.output.settings import plain_settings
 from pyitr.runtime import progress_bar, thread_count
@@ -25,7 +26,7 @@ from pyitr.subgroup.learning import Learner
 from pyitr.subgroup.result import SubgroupResult
 from pyitr.subgroup.scores import Margins, make_scores
 from pyitr.subgroup.search import top_share
-from pyitr.subgroup.trial import Trial, read_patients, trial_arguments
+from pyitr.subgroup.trial import read_patients, trial_arguments
 
 _FEWEST_RESAMPLES = 20
 _MOST_RESAMPLES = 1_000_000
@@ -147,14 +148,21 @@ def find_subgroup(
     arguments = dict(locals())
     seed, listed = whole_number("seed", seed), whole_number("top", top, 1, MOST_TOP)
     share, resamples = top_share(importance), _resample_count(resamples)
-    trial = read_patients(**trial_arguments(arguments | {"seed": seed}))
-    learner = _learner(trial, arguments)
     with progress_bar(progress, "Finding a subgroup") as advance:
         work = Work.start(thread_count(threads), advance)
-        costs = np.cumsum(
-            [1, COST_IN_SEARCHES * bool(share), inference_cost(learner.engine, resamples)]
-        )
-        refuse_if_too_large(learner.engine, costs[-1], work)
+
+        def stages(engine: Engine) -> Floats:
+            return np.cumsum([1, COST_IN_SEARCHES * bool(share), inference_cost(engine, resamples)])
+
+        def vet(columns: Covariates, arms: Arms) -> None:
+            planned = _learner(columns, arms, arguments).engine
+            refuse_if_too_large(planned, stages(planned)[-1], work)
+
+        trial = read_patients(**trial_arguments(arguments | {"seed": seed, "vet": vet}))
+        # A patient without an outcome says nothing about their arm.
+        informative = replace(trial.arms, codes=np.where(trial.seen, trial.arms.codes, -1))
+        learner = _learner(trial.covariates, informative, arguments)
+        costs = stages(learner.engine)
         searched, counted, _ = (costs / costs[-1]).tolist()
 
         scores = make_scores(trial, estimator, outcome_model, seed)
@@ -210,21 +218,19 @@ def _resample_count(resamples: Any) -> int:
     return count
 
 
-def _learner(trial: Trial, arguments: dict[str, Any]) -> Learner:
+def _learner(covariates: Covariates, arms: Arms, arguments: dict[str, Any]) -> Learner:
     depth = arguments["depth"]
     if isinstance(depth, str) and depth != "auto":
         raise InputError(f'depth={depth!r} is not valid. Use 0, 1, 2, 3 or "auto".')
     auto = isinstance(depth, str)
     engine = Engine.from_arguments(
-        make_grid(trial.covariates, arguments["cuts"]),
-        trial.arms.labels,
+        make_grid(covariates, arguments["cuts"]),
+        arms.labels,
         depth=3 if auto else depth,
         **{name: arguments[name] for name in ("shape", "inside", "min_share", "max_share")},
     )
-    min_per_arm = min(whole_number("min_per_arm", arguments["min_per_arm"]), trial.n + 1)
-    # A patient without an outcome says nothing about their arm.
-    received = np.where(trial.seen, trial.arms.codes, -1)
-    return Learner(replace(engine, min_per_arm=min_per_arm, received=received), auto)
+    min_per_arm = min(whole_number("min_per_arm", arguments["min_per_arm"]), covariates.n + 1)
+    return Learner(replace(engine, min_per_arm=min_per_arm, received=arms.codes), auto)
 
 
 def _top_table(engine: Engine, ranking: Ranking, costs: Floats, sign: int) -> pd.DataFrame:

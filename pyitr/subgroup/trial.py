@@ -1,6 +1,6 @@
 """The patients of a subgroup analysis: who is in it, what they got and how they fared."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -111,7 +111,9 @@ def read_patients(
     id: Hashable | None,
     nominal: Names,
     seed: int,
+    vet: Callable[[Covariates, Arms], object] = lambda covariates, arms: None,
 ) -> Trial:
+    """`vet` may refuse the covariates before any time is spent on models."""
     check_patients(data, id)
     sign, least = direction(better), number("overlap", overlap, 0, 0.5)
     one_of("missing", missing, ("weight", "drop", "error"))
@@ -129,6 +131,7 @@ def read_patients(
     values, events = _read_endpoint(data, outcome, event, censored, horizon, positive)
     searched = read_covariates(data, names, nominal)
     adjusted = read_covariates(data, adjusters, nominal, "adjust")
+    vet(searched, arms)
     nuisance = searched + adjusted.without(names)
 
     exclusions = Exclusions(len(data), arms)
