@@ -1,6 +1,6 @@
 """R's values as the Python values that pyitr takes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,15 +64,15 @@ def is_table(value: Borrowed) -> bool:
 
 def read_table(
     table: Borrowed,
-    wanted: Callable[[str], bool] = lambda name: True,
+    wanted: Container[str] | None = None,
     unnamed: Callable[[int], Hashable] = "x{}".format,
 ) -> pd.DataFrame:
     """A data frame's `wanted` columns, or a matrix, in R's memory. Rows are labelled as in R."""
     if table.type != LIST:
         return _matrix(table, unnamed)
     index = _row_labels(table.row_names())
-    named = [(str(name), item) for name, item in zip(table.names(), table.items(), strict=False)]
-    named = [(name, item) for name, item in named if wanted(name)]
+    every = zip(map(str, table.names()), table.items(), strict=False)
+    named = [(name, item) for name, item in every if wanted is None or name in wanted]
     columns = {at: _series(item, index) for at, (_, item) in enumerate(named)}
     frame = pd.DataFrame(columns, index, copy=False)
     frame.columns = pd.Index([name for name, _ in named], dtype=object)

@@ -128,7 +128,7 @@ class Vector:
     values: Sequence[Any] | NDArray[Any] = ()
     """Numbers with R's NA, text with None, or the Vectors of a list."""
     attributes: Mapping[str, "Vector"] = field(default_factory=dict)
-    positions: NDArray[np.int32] | None = None
+    positions: NDArray[np.integer[Any]] | None = None
     """If given, the object is `values[positions]`, counted from 1. R repeats strings far faster."""
 
 

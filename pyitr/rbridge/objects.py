@@ -1,10 +1,8 @@
 """What R sees of pyitr: the functions, and the classes with their fields and methods."""
 
 import inspect
-import pkgutil
 import re
-from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -26,9 +24,20 @@ def revive(state: bytes) -> Any:
     return loads(state, "The R object")
 
 
-def resolve(path: str) -> Callable[..., Any]:
-    """A function by its name under pyitr, such as "Rule.parse"."""
-    return pkgutil.resolve_name(f"pyitr.{path}")
+def texts_in(value: Any) -> set[str]:
+    """Every string in it, at any depth but inside tables: all that could be a column's name."""
+    found, waiting = set(), [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            found.add(item)
+        elif isinstance(item, list | tuple):
+            waiting += item
+        elif isinstance(item, dict):
+            waiting += [*item, *item.values()]
+        elif is_dataclass(item):
+            waiting += vars(item).values()
+    return found
 
 
 def public_fields(cls: type) -> tuple[str, ...]:

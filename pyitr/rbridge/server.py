@@ -2,7 +2,7 @@
 
 import ctypes
 import inspect
-import json
+import pkgutil
 import signal
 import threading
 import traceback
@@ -17,15 +17,17 @@ import pandas as pd
 from pyitr import __version__
 from pyitr.errors import InputError
 from pyitr.rbridge import from_r, memory
-from pyitr.rbridge.memory import LIST, RAW, Borrowed
-from pyitr.rbridge.objects import STATE, resolve, revive
+from pyitr.rbridge.memory import LIST, Borrowed
+from pyitr.rbridge.objects import texts_in
 from pyitr.rbridge.pictures import pictures
 from pyitr.rbridge.to_r import write
 
+_CALL = ("version", "name", "object")
 # Elsewhere a vector's names are an accident, as those of quantile() or sapply() are.
 _TAKE_NAMES = ("propensity", "cuts")
 # Every column of this one is used, though none is named.
 _WHOLE_TABLE = "X"
+_NEVER_PREDICTORS = ("id", "treatment", "outcome", "response", "event", "censored")
 
 
 def serve(address: str) -> None:
@@ -48,14 +50,13 @@ def serve(address: str) -> None:
 
 
 def _answer(exchange: Borrowed) -> Any:
-    version, name = (from_r.read(exchange.variable(key)) for key in ("version", "name"))
+    version, name, owner = (from_r.read(exchange.variable(key)) for key in _CALL)
     if version != __version__:
         raise InputError(
             f"The R package is pyitr {version} but Python has pyitr {__version__}. "
             "Run 'pyitr r --install' in a terminal, and restart R."
         )
-    state = exchange.variable("state").array().tobytes()
-    function = _function(name, state)
+    function = _function(name, owner)
     passed = exchange.variable("arguments")
     given = dict(zip(map(str, passed.names()), passed.items(), strict=True))
     _check_required(function, given)
@@ -63,27 +64,22 @@ def _answer(exchange: Borrowed) -> Any:
     options = {key: _option(key, value) for key, value in given.items() if key not in tables}
 
     # A wide table costs no more than a narrow one: only columns that the call mentions are read.
-    states = (value.attribute(STATE) for value in given.values())
-    mentions = b"".join([state, *(s.array().tobytes() for s in states if s.type == RAW)])
-    mentions += json.dumps(options, default=lambda _: None).encode()
-
-    def is_mentioned(column: str) -> bool:
-        return json.dumps(column)[1:-1].encode() in mentions
-
-    frames = {key: _table(key, value, is_mentioned) for key, value in tables.items()}
+    mentioned = texts_in((owner, *options.values())) if tables else set()
+    if name == "predict":
+        mentioned -= texts_in([owner.settings.get(role) for role in _NEVER_PREDICTORS])
+    frames = {key: _table(key, value, mentioned) for key, value in tables.items()}
     try:
         return function(**frames, **options)
     except InputError:
         if all(t.type != LIST or len(t) == frames[key].shape[1] for key, t in tables.items()):
             raise
     # The refusal may come of a column left behind, or suggest one. The whole table settles it.
-    return function(**{key: _table(key, t, lambda _: True) for key, t in tables.items()}, **options)
+    return function(**{key: _table(key, value, None) for key, value in tables.items()}, **options)
 
 
-def _function(name: str, state: bytes) -> Callable[..., Any]:
-    if not state:
-        return resolve(name)
-    owner = revive(state)
+def _function(name: str, owner: Any) -> Callable[..., Any]:
+    if owner is None:
+        return pkgutil.resolve_name(f"pyitr.{name}")
     if name == "text":
         return lambda: str(owner)
     if name == "pictures":
@@ -109,14 +105,14 @@ def _option(name: str, value: Borrowed) -> Any:
         raise InputError(f"{name}: {error}") from None
 
 
-def _table(name: str, value: Borrowed, wanted: Callable[[str], bool]) -> Any:
+def _table(name: str, value: Borrowed, wanted: set[str] | None) -> pd.DataFrame:
     if name == "scores":
         scores = from_r.read_table(value, unnamed=int)
         # Without row names they go by position, whatever the row names of X.
         if isinstance(scores.index, pd.RangeIndex):
             scores.index = pd.RangeIndex(len(scores))
         return scores
-    return from_r.read_table(value) if name == _WHOLE_TABLE else from_r.read_table(value, wanted)
+    return from_r.read_table(value, None if name == _WHOLE_TABLE else wanted)
 
 
 @contextmanager

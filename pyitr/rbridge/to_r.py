@@ -1,6 +1,6 @@
 """Python's values as ordinary R objects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -25,6 +25,7 @@ from pyitr.rbridge.memory import (
 from pyitr.rbridge.objects import STATE, public_fields, r_classes, state_of
 
 _FEW = 64
+_MOST_PASSES = 8
 
 
 def write(value: Any) -> Vector:
@@ -131,12 +132,27 @@ def _array(values: NDArray[Any]) -> Vector:
         )
     if len(values) <= _FEW:
         return _scalars(list(values))
-    # A long column mostly repeats a few objects. Their addresses are far quicker to compare.
-    values = values.astype(object, copy=False)
-    codes, addresses = pd.factorize(np.frombuffer(values.tobytes(), np.intp), size_hint=_FEW)
-    examples = np.empty(len(addresses), np.intp)
-    examples[codes] = np.arange(len(codes))
-    return replace(_scalars(list(values[examples])), positions=_from_one(codes))
+    values = np.ascontiguousarray(values, dtype=object)
+    examples, positions = _distinct(np.frombuffer(values.data, np.intp))
+    return replace(_scalars(list(values[examples])), positions=positions)
+
+
+def _distinct(addresses: NDArray[np.intp]) -> tuple[Sequence[int], NDArray[Any]]:
+    """A row for each distinct object, and each row's place among those, counted from 1.
+
+    A long column mostly repeats a few objects, such as arms. A pass for each is then quickest.
+    """
+    examples: list[int] = []
+    positions = np.zeros(len(addresses), np.uint8)
+    while len(examples) < _MOST_PASSES:
+        if positions[row := int(positions.argmin())]:
+            return examples, positions
+        examples.append(row)
+        positions += (addresses == addresses[row]) * np.uint8(len(examples))
+    codes, distinct = pd.factorize(addresses)
+    rows = np.empty(len(distinct), np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows.tolist(), codes + 1
 
 
 def _scalars(items: list[Any]) -> Vector:

@@ -1,6 +1,9 @@
 # Calls the Python function `name` with the arguments that the caller was given, so that each
 # default is Python's own. With `object`, it calls that object's method.
 forward <- function(name, object = NULL) {
+  if (!missing(object) && !is.raw(attr(object, "pyitr_state", exact = TRUE))) {
+    refuse("This is not a result or rule that pyitr gave. Pass one, whole.")
+  }
   frame <- parent.frame()
   caller <- sys.function(sys.parent())
   declared <- names(formals(caller))
@@ -21,7 +24,7 @@ call_python <- function(name, arguments = list(), object = NULL) {
   exchange$version <- unname(getNamespaceVersion("pyitr"))
   exchange$name <- name
   exchange$arguments <- arguments
-  exchange$state <- if (is.null(object)) raw() else state_of(object)
+  exchange$object <- object
   serve <- host()
   # Python answers Ctrl-C meanwhile. R must not, since it would jump over Python's frames.
   suspendInterrupts(serve(gsub("^<environment: |>$", "", format.default(exchange))))
@@ -35,12 +38,6 @@ call_python <- function(name, arguments = list(), object = NULL) {
     failed = stop(errorCondition(reply$message, traceback = reply$traceback, class = "pyitr_error")),
     interrupted = interrupt()
   )
-}
-
-state_of <- function(object) {
-  state <- attr(object, "pyitr_state", exact = TRUE)
-  if (!is.raw(state)) refuse("This is not a result or rule that pyitr gave. Pass one, whole.")
-  state
 }
 
 refuse <- function(...) {
