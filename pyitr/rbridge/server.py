@@ -66,7 +66,7 @@ def _answer(exchange: Borrowed) -> Any:
     # A wide table costs no more than a narrow one: only columns that the call mentions are read.
     mentioned = texts_in((owner, *options.values())) if tables else set()
     if name == "predict":
-        mentioned -= texts_in([owner.settings.get(role) for role in _NEVER_PREDICTORS])
+        mentioned -= texts_in(list(map(owner.settings.get, _NEVER_PREDICTORS)))
     frames = {key: _table(key, value, mentioned) for key, value in tables.items()}
     try:
         return function(**frames, **options)

@@ -157,10 +157,12 @@ def _distinct(addresses: NDArray[np.intp]) -> tuple[Sequence[int], NDArray[Any]]
 
 def _scalars(items: list[Any]) -> Vector:
     """The narrowest type that holds them all. Anything but a number is given in its own words."""
+    if set(map(type, items)) <= {str}:
+        return Vector(CHARACTER, items)
     if any(isinstance(item, list | tuple | np.ndarray) for item in items):
         return Vector(LIST, [write(item) for item in items])
     types = [_type(item) for item in items]
-    widest = max(types, default=CHARACTER)
+    widest = max(types)
     if widest == CHARACTER:
         return Vector(
             widest, [None if t == NULL else str(i) for i, t in zip(items, types, strict=True)]
