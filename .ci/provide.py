@@ -83,12 +83,12 @@ def conda_install_r() -> None:
 
 def install_rpy2() -> None:
     sys.path.insert(0, str(ROOT))
-    from pyitr.rbridge.installation import rpy2_requirement
+    from pyitr.rbridge.installation import rpy2_install_command
 
-    # In ABI mode rpy2 compiles nothing, so R's headers and libraries are not needed.
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    abi = os.environ | {"RPY2_CFFI_MODE": "ABI"}
-    subprocess.run([*pip, rpy2_requirement()], check=True, env=abi)
+    if subprocess.run(
+        [sys.executable, "-c", "import rpy2.rinterface"], capture_output=True
+    ).returncode:
+        subprocess.run(rpy2_install_command(), shell=True, check=True)
 
 
 def succeeds(command: list[str]) -> bool:

@@ -1,14 +1,13 @@
 """The rpy2 host: R runs inside this Python process."""
 
-import shlex
-import sys
+import logging
 import warnings
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from pyitr.errors import InputError
-from pyitr.rbridge.installation import private_library, r_program, r_version, rpy2_requirement
+from pyitr.rbridge.installation import private_library, r_program, r_version, rpy2_install_command
 
 _ATTACH = """function(library, serve) {
   loadNamespace("pyitr", lib.loc = library)$use_host(serve)
@@ -26,17 +25,24 @@ _RUN = """function(code) tryCatch(
 def import_rpy2() -> Any:
     """rpy2's low-level interface, or a refusal with the command that mends it."""
     r_program()
+    # Or rpy2 3.6 reports as an error that it is using ABI mode.
+    logging.getLogger("rpy2.rinterface_lib.openrlib").setLevel(logging.CRITICAL)
     try:
         from rpy2 import rinterface
     except Exception as error:  # A mismatch shows as cffi's own error, OSError or ImportError.
+        if "libstdc++" in str(error):
+            raise InputError(
+                "Cannot start R: it needs a newer C++ library than the one that Python has loaded, "
+                "as an R from conda may. Restart Python, and call pyitr.rbridge.start() before "
+                "pandas or any other compiled package is imported."
+            ) from error
         try:
             cause = f"rpy2 {version('rpy2')} does not work with this R ({error})"
         except PackageNotFoundError:
             cause = "rpy2 is not installed"
-        pip = [sys.executable, "-m", "pip", "install", "--force-reinstall", "--no-cache-dir"]
         raise InputError(
             f"Cannot start R {'.'.join(map(str, r_version()))}: {cause}. Run:\n"
-            f"  RPY2_CFFI_MODE=ABI {shlex.join([*pip, rpy2_requirement()])}"
+            f"  {rpy2_install_command()}"
         ) from error
     return rinterface
 

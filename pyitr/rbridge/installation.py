@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -53,9 +54,18 @@ def r_version() -> tuple[int, ...]:
     return tuple(map(int, printed.split()[-1].split(".")))
 
 
-def rpy2_requirement() -> str:
-    """rpy2 3.6 calls functions that came with R 4.5."""
-    return "rpy2>=3.6" if r_version() >= _FIRST_FOR_RPY2_36 else "rpy2==3.5.17"
+def rpy2_install_command() -> str:
+    """A shell command for the rpy2 that suits this R.
+
+    rpy2 3.6 calls functions that came with R 4.5. It is three distributions that share their files
+    with 3.5, so installing one over the other breaks both. ABI mode needs none of R's headers.
+    """
+    wanted = "'rpy2>=3.6'" if r_version() >= _FIRST_FOR_RPY2_36 else "rpy2==3.5.17"
+    pip = f"{shlex.quote(sys.executable)} -m pip"
+    return (
+        f"{pip} uninstall -qqy rpy2 rpy2-rinterface rpy2-robjects && "
+        f"RPY2_CFFI_MODE=ABI {pip} install -q --no-cache-dir {wanted}"
+    )
 
 
 def private_library(r_release: str) -> Path:

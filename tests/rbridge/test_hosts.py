@@ -60,8 +60,9 @@ def test_the_prompt_outlives_an_error_and_ctrl_c(rpy2_command, environment):
 
 
 PROGRAM = """
-import pandas as pd, pyitr, pytest
 from pyitr import rbridge
+rbridge.start()
+import pandas as pd, pyitr, pytest
 
 data = pd.DataFrame({
     "n": pd.array([1, None], "Int64"), "s": ["NA", None], "b": pd.array([None, True], "boolean"),
