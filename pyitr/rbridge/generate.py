@@ -15,6 +15,7 @@ _BY_HAND = ("load", "report", "save_result")
 _METHODS_BY_HAND = {
     "pyitr_object": ("as.character", "format", "print", '"$<-"', '"[<-"', '"[[<-"'),
     "pyitr_result": ("plot", "summary"),
+    "pyitr_rule": ("predict",),
     "pyitr_summary": ("print",),
 }
 

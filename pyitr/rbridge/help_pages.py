@@ -6,9 +6,10 @@ import re
 import textwrap
 from dataclasses import is_dataclass
 from itertools import pairwise
+from typing import get_args, get_type_hints
 
 from pyitr.rbridge.catalogue import Export
-from pyitr.rbridge.objects import public_fields
+from pyitr.rbridge.objects import public_fields, r_class, r_classes
 
 _TYPES_IN_R = {
     "list of str": "character vector",
@@ -39,10 +40,10 @@ _IN_R_ONLY = {
 }
 _UNDOCUMENTED = {
     "object": "The result.",
-    "rule": "A rule, such as `fit$rule`.",
+    "rule": "A rule: see `Rule.parse`.",
     "data": "A data frame with a row per patient. Columns are found by name.",
     "...": "Not used, except that `newdata` may stand for `data`.",
-    "n": "The number of patients.",
+    "n": "The number of patients analysed.",
     "excluded": "Those left out, by arm and reason.",
 }
 
@@ -92,20 +93,25 @@ def _parameters(section: str) -> dict[str, str]:
 
 def _value(export: Export, section: str) -> str:
     result = export.returns
+    kind, _, text = section.partition("\n")
     if not (isinstance(result, type) and is_dataclass(result)):
-        kind, _, text = section.partition("\n")
         kind = _translate(kind or getattr(result, "__name__", ""), _TYPES_IN_R)
         return _prose(f"A {kind}. {' '.join(text.split())}".strip())
     described = _UNDOCUMENTED | _field_docstrings(result)
+    for name, hint in get_type_hints(result).items():
+        for inner in (hint, *get_args(hint)):
+            if isinstance(inner, type) and is_dataclass(inner) and not r_classes(inner):
+                parts = ", ".join(f"`{part}`" for part in public_fields(inner))
+                described[name] = f"{described.get(name, '')} It holds {parts}.".strip()
     fields = [_item(name, described.get(name, "")) for name in public_fields(result)]
-    return "\n".join([_prose(inspect.getdoc(result) or ""), "It is a list of:", *fields])
+    opening = f"A list of class {r_class(result)}. {' '.join(text.split())}".strip()
+    return "\n".join([_prose(opening), *fields])
 
 
 def _field_docstrings(cls: type) -> dict[str, str]:
     """Python keeps a property's docstring, but a field's is only in the source."""
-    found = {
-        name: inspect.getdoc(it) or "" for name, it in vars(cls).items() if hasattr(it, "fget")
-    }
+    properties = inspect.getmembers(cls, inspect.isdatadescriptor)
+    found = {name: inspect.getdoc(member) or "" for name, member in properties}
     for base in reversed(cls.__mro__[:-1]):
         for definition in ast.parse(textwrap.dedent(inspect.getsource(base))).body:
             for pair in pairwise(getattr(definition, "body", ())):

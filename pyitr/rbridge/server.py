@@ -85,7 +85,7 @@ def _function(name: str, owner: Any) -> Callable[..., Any]:
     if name == "pictures":
         return partial(pictures, owner)
     if not hasattr(owner, name):
-        raise InputError(f"A {type(owner).__name__} has no {name}().")
+        raise InputError(f"A {type(owner).__name__} has no {name}(). Pass another kind of object.")
     return getattr(owner, name)
 
 

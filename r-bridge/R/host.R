@@ -24,7 +24,8 @@ reticulate_host <- function() {
       if (nzchar(recorded) && !is_chosen) {
         reticulate::use_python(readLines(recorded, encoding = "UTF-8"), required = TRUE)
       }
-      reticulate::import("pyitr.rbridge.server")$serve
+      # Old reticulates take any pyproject.toml nearby for Poetry's, and warn that it is absent.
+      suppressWarnings(reticulate::import("pyitr.rbridge.server"))$serve
     },
     error = function(error) {
       stop(

@@ -14,6 +14,8 @@ print.pyitr_summary <- function(x, ...) {
   invisible(x)
 }
 
+predict.pyitr_rule <- function(object, data, ...) forward("assign", object)
+
 plot.pyitr_result <- function(x, path = NULL, which = NULL, ...) {
   refuse_unused(list(...))
   if (!is.null(path)) {

@@ -1,6 +1,6 @@
 trial <- read_trial("example:gbsg2")
 rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
 table(Rule.contains(rule, trial))
-table(Rule.assign(rule, trial))
+table(Rule.assign(rule, trial)) # or predict(rule, trial)
 Rule.to_r(rule)
 Rule.to_sql(rule)

@@ -9,7 +9,7 @@ Whether each patient is inside the box.
 Rule.contains(rule, data)
 }
 \arguments{
-\item{rule}{A rule, such as \code{fit$rule}.}
+\item{rule}{A rule: see \code{Rule.parse}.}
 \item{data}{A data frame with a row per patient. Columns are found by name.}
 }
 \value{
@@ -20,7 +20,7 @@ A vector.
 trial <- read_trial("example:gbsg2")
 rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
 table(Rule.contains(rule, trial))
-table(Rule.assign(rule, trial))
+table(Rule.assign(rule, trial)) # or predict(rule, trial)
 Rule.to_r(rule)
 Rule.to_sql(rule)
 }

@@ -12,11 +12,8 @@ Rule.parse(text)
 \item{text}{Such as 'age <= 65 and sex in \{"F"\}' or 'if age <= 65 then "Drug" else "Placebo"'.}
 }
 \value{
-Those who meet every condition of \code{box} get \code{inside}, and all others get \code{outside}.
-
-Each is an arm or, in a tree, a further rule. Both are NULL in a rule that only names a group.
-It is a list of:
-\item{box}{As the summary shows it.}
+A list of class pyitr_rule.
+\item{box}{It holds \code{covariate}, \code{op}, \code{value}.}
 \item{inside}{As the summary shows it.}
 \item{outside}{As the summary shows it.}
 \item{conditions}{All of them. In a tree, from the root down and the "yes" branch first.}
@@ -26,7 +23,7 @@ It is a list of:
 trial <- read_trial("example:gbsg2")
 rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
 table(Rule.contains(rule, trial))
-table(Rule.assign(rule, trial))
+table(Rule.assign(rule, trial)) # or predict(rule, trial)
 Rule.to_r(rule)
 Rule.to_sql(rule)
 }

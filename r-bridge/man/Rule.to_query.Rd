@@ -9,7 +9,7 @@ For \code{data frame.query}: those inside the box or, given \code{arm}, those wh
 Rule.to_query(rule, arm = NULL)
 }
 \arguments{
-\item{rule}{A rule, such as \code{fit$rule}.}
+\item{rule}{A rule: see \code{Rule.parse}.}
 \item{arm}{See the description.}
 }
 \value{
@@ -20,7 +20,7 @@ A string.
 trial <- read_trial("example:gbsg2")
 rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')
 table(Rule.contains(rule, trial))
-table(Rule.assign(rule, trial))
+table(Rule.assign(rule, trial)) # or predict(rule, trial)
 Rule.to_r(rule)
 Rule.to_sql(rule)
 }

@@ -46,11 +46,8 @@ Check the score on an unseen trial, beside the standard cutoff of 0.5.
 \item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
 }
 \value{
-A score on an unseen trial. Each table has the "cross-validated" and "standard" cutoffs.
-
-\code{n} counts the patients at risk at the landmark.
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians}, \code{$cox} and \code{$aft}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{metrics}{Agreement with the response, among all patients in whom it is known.}

@@ -66,19 +66,18 @@ evaluate_rule(
 \item{progress}{Has no effect, as there is no search.}
 }
 \value{
-Evaluation(*, n: int, excluded: pandas.core.frame.data frame, settings: dict[str, typing.Any], _versions: tuple[str, ...] = <factory>, rule: pyitr.subgroup.rule.Rule, value: float, gain: pyitr.subgroup.gain.Gain, arms: pandas.core.frame.data frame, effects: pandas.core.frame.data frame, balance: pandas.core.frame.data frame, _endpoint: pyitr.subgroup.trial.Endpoint, _population: pyitr.subgroup.trial.Population | NULL, _as_treated: float, _costs: tuple[float, ...], _rivals: pyitr.subgroup.gain.Rivals)
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}, \code{arms} and \code{balance}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{rule}{A rule, such as \code{fit$rule}.}
+\item{rule}{A rule: see \code{Rule.parse}.}
 \item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
   it.}
-\item{gain}{As the summary shows it.}
+\item{gain}{It holds \code{estimate}, \code{lower}, \code{upper}.}
 \item{arms}{As the summary shows it.}
 \item{effects}{As the summary shows it.}
 \item{balance}{As the summary shows it.}
-\item{verdict}{As the summary shows it.}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

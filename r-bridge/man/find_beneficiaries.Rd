@@ -64,9 +64,8 @@ find_beneficiaries(
 \item{progress}{(logical) Whether to show a progress bar. By default, on long work in a terminal.}
 }
 \value{
-The good outcomes of one arm, split into GE (effective) and GI (ineffective).
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_beneficiaries_result. With \code{labels}, \code{medoids}, \code{profiles}, \code{relapse}, \code{gaps}, \code{p_relapse}, \code{covariates}, \code{agreement} and \code{subsets}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{labels}{For each row of the data: GE, GI, PI, CG or CP, or missing if the patient was left

@@ -84,9 +84,8 @@ find_harm(
 \item{progress}{(logical) Show a progress bar. By default, only for long work in a terminal.}
 }
 \value{
-Who is at risk of harm, and how often a harmless drug would look the same.
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_harm_result. With \code{$table}, \code{$patients}, \code{$coefficients}, \code{$false_flag_rate}, \code{predict()} and \code{evaluate()}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{table}{A row for each arm and group: counts, the effect, the vote, and the within-group

@@ -86,27 +86,26 @@ find_subgroup(
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 }
 \value{
-SubgroupResult(*, n: int, excluded: pandas.core.frame.data frame, settings: dict[str, typing.Any], _versions: tuple[str, ...] = <factory>, rule: pyitr.subgroup.rule.Rule, value: float, gain: pyitr.subgroup.gain.Gain | NULL, arms: pandas.core.frame.data frame, effects: pandas.core.frame.data frame, balance: pandas.core.frame.data frame, _endpoint: pyitr.subgroup.trial.Endpoint, _population: pyitr.subgroup.trial.Population | NULL, _as_treated: float, _costs: tuple[float, ...], _rivals: pyitr.subgroup.gain.Rivals, depth: int, top: pandas.core.frame.data frame, importance: pandas.core.series.Series | NULL, stability: pyitr.subgroup.stability.Stability | NULL, _heterogeneity: pyitr.subgroup.heterogeneity.Heterogeneity | NULL, _orders: int, _remarks: tuple[str, ...], _map: pyitr.subgroup.figures.RuleMap | NULL, _held_out: numpy.ndarray[tuple[typing.Any, ...], numpy.dtype[numpy.float64]] | NULL = NULL)
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gain}, \code{p_heterogeneity}, \code{modifier}, \code{effects}, \code{arms}, \code{top}, \code{importance}, \code{stability} and \code{balance}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{rule}{A rule, such as \code{fit$rule}.}
+\item{rule}{A rule: see \code{Rule.parse}.}
 \item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
   it.}
-\item{gain}{As the summary shows it.}
+\item{gain}{It holds \code{estimate}, \code{lower}, \code{upper}.}
 \item{arms}{As the summary shows it.}
 \item{effects}{As the summary shows it.}
 \item{balance}{As the summary shows it.}
 \item{depth}{The depth that was searched, or that depth="auto" chose.}
 \item{top}{As the summary shows it.}
 \item{importance}{As the summary shows it.}
-\item{stability}{As the summary shows it.}
+\item{stability}{It holds \code{covariates}, \code{agreement}, \code{patients}.}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{modifier}{The box whose effect differs most from that of the rest. Often it is not the
   rule.}
 \item{p_heterogeneity}{Tests that the effect of treatment is the same for everyone.}
-\item{verdict}{As the summary shows it.}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

@@ -45,12 +45,11 @@ search_rules(
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 }
 \value{
-SearchResult(*, n: int, excluded: pandas.core.frame.data frame, settings: dict[str, typing.Any], _versions: tuple[str, ...] = <factory>, rule: pyitr.subgroup.rule.Rule, value: float, importance: pandas.core.series.Series | NULL, _rules: tuple[pyitr.subgroup.rule.Rule, ...], _values: numpy.ndarray[tuple[typing.Any, ...], numpy.dtype[numpy.float64]], _sizes: numpy.ndarray[tuple[typing.Any, ...], numpy.dtype[numpy.int64]], _remarks: tuple[str, ...])
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_search_result. With \code{rule}, \code{value}, \code{top} and \code{importance}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{rule}{A rule, such as \code{fit$rule}.}
+\item{rule}{A rule: see \code{Rule.parse}.}
 \item{value}{The mean score under the rule.}
 \item{importance}{As the summary shows it.}
 \item{top}{The best rules, best first: rule, value and size.}

@@ -55,9 +55,8 @@ segment_responders(
 \item{progress}{(logical) Show a progress bar. By default, only for long work in a terminal.}
 }
 \value{
-A score for response, and the probability above which a patient is called a responder.
-It is a list of:
-\item{n}{The number of patients.}
+A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \code{$coefficients}, \code{predict()} and \code{evaluate()}.
+\item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{cutoff}{The mean of the training trials' cutoffs.}

@@ -22,7 +22,7 @@ from tests.rbridge.session import RError, assert_same, r_arguments
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_real_trial(r, method):
-    assert_parity(r, method, gbsg2(), gbsg2_arguments(method))
+    assert_parity(r, method, gbsg2(), gbsg2_arguments(method) | {"id": "patient"})
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -63,6 +63,7 @@ def test_a_rule_and_its_evaluation(r):
     rule = pyitr.Rule.parse(text)
     assert_same(rule, r("rule <- Rule.parse(text)", text=text, d=data))
     assert_same(rule.contains(data), r("Rule.contains(rule, d)"))
+    assert_same(rule.assign(data), r("predict(rule, newdata = d)"))
     assert r("nrow(subset(d, eval(str2lang(Rule.to_r(rule)))))").values == [
         rule.contains(data).sum()
     ]
