@@ -31,7 +31,7 @@ test: $(VENV)/.installed-strictly test-tools
 
 lint: $(VENV)/.dependencies
 	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
+	$(BIN)/ruff format --check --exclude '*.md' .
 	$(BIN)/mypy
 
 # After a change to a public signature or docstring.
