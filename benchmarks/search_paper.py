@@ -134,7 +134,7 @@ def table_1(runs: int) -> None:
             rows.append((n, "pyitr, default scores", usual))
     print_table(
         f"Table 1: the share of {runs:,} observational studies that give the rule x1 > 0.5",
-        ["Patients", "", *(f"x{driver}, {theta}" for driver, theta in TABLE_1_COLUMNS)],
+        ["Patients", "Source", *(f"x{driver}, {theta}" for driver, theta in TABLE_1_COLUMNS)],
         ([f"{n:,}", name, *(f"{value:.3f}" for value in row)] for n, name, row in rows),
     )
     print(f"\nThe {len(gaps)} gaps have a mean of {np.mean(gaps):.3f} and reach {max(gaps):.3f}.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
 Value = TypeVar("Value")
@@ -25,4 +25,6 @@ def simulate(function: Callable[[int], Value], runs: int) -> list[Value]:
 
 
 def _run_batch(function: Callable[[int], Value], seeds: range) -> list[Value]:
-    return [function(seed) for seed in seeds]
+    # Or each small analysis would itself be spread over the cluster.
+    with parallel_config("sequential"):
+        return [function(seed) for seed in seeds]

@@ -12,6 +12,7 @@ import pyitr
 from benchmarks.simulation import simulate
 from pyitr import simulate as trials
 from pyitr.loading import to_text
+from pyitr.spread import Work
 
 distributed = pytest.importorskip("distributed")
 
@@ -80,7 +81,7 @@ def tasks_run(client):
 
 def on_cluster(client, call):
     client.wait_for_workers(2, timeout=120)
-    with parallel_config("dask", n_jobs=-1):
+    with parallel_config("dask"):
         return call()
 
 
@@ -93,9 +94,13 @@ def test_the_result_is_that_of_one_process(client, name):
 
 
 def test_a_simulation_runs_on_the_clusters_workers(client):
-    found = on_cluster(client, partial(simulate, lambda seed: (seed, os.getpid()), 50))
-    assert [seed for seed, _ in found] == list(range(50))
-    assert {process for _, process in found} <= set(client.run(os.getpid).values())
+    def where(seed):
+        return seed, os.getpid(), Work.start(1, print).workers
+
+    seeds, processes, inner = zip(*on_cluster(client, partial(simulate, where, 50)), strict=True)
+    assert seeds == tuple(range(50))
+    assert set(processes) <= set(client.run(os.getpid).values())
+    assert set(inner) == {1}
 
 
 @pytest.mark.parametrize("name", ["search with ties", "box with inference", "harm"])
