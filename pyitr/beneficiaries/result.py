@@ -25,7 +25,9 @@ class BeneficiariesResult(Result):
     medoid_patients: pd.Series | None = field(default=None, metadata=PER_PATIENT)
     """The `id` of the two medoids, or else their labels in the index."""
     arm: Label | None
+    """The arm that was split. None without `treatment`."""
     control: Label | None
+    """The arm that it is compared with, if any."""
     counts: dict[str, int]
     """The number of patients with each label."""
     covariates: tuple[Hashable, ...]
