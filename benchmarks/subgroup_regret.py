@@ -77,7 +77,7 @@ def main(quick: bool) -> None:
     runs = 2 if quick else 500
     peer_runs = 0 if quick or find_spec("econml") is None else 50
     print_table(
-        f"Regret at n = 500, in standard deviations: {runs} simulated studies ({peer_runs} for econml)",
+        f"Regret at n = 500, in standard deviations: {runs} studies ({peer_runs} for econml)",
         ["Scenario", *METHODS, "DRPolicyTree", "Default less `residual` (± SE)"],
         rows(runs, peer_runs),
     )

@@ -1,4 +1,4 @@
-"""Lower bounds on the effect in a group that the search chose, after Guo and He (2021)."""
+"""Lower bounds on the effect in a group that the search chose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from pyitr.spread import Work
 from pyitr.subgroup.engine import Engine
 from pyitr.subgroup.resampling import LEVEL, Batches, batch_size, bootstrap_counts
 
-_GUO_HE_R = 0.03
 _LEAST_VARIANCE = 0.01  # of a replicate, as a share of the data's
 _STREAM = 3
 
@@ -26,32 +25,22 @@ class Group:
 class Bounds:
     """How far the bootstrap can inflate the effect summed over any box or its complement.
 
-    Each replicate keeps a small part, n^(r - 1/2), of the observed effects, so that groups far
-    behind the chosen one count for less. Replicates are studentised and the maximum is over both
-    directions: without that, bounds held in only 90% of small trials and with rare events.
+    Guo and He (2021) discount groups far behind the chosen one, by a factor n^(r - 1/2). This is
+    their bound without the discount, and studentised. With either change undone it held in only 90
+    to 93% of small trials. It holds for all groups at once, however they were chosen.
     """
 
     engine: Engine
     scores: Floats
-    costs: Floats
 
     def lower(self, groups: Sequence[Group], resamples: int, seed: int, work: Work) -> Floats:
         """A one-sided 95% bound on the mean benefit of each group's arm over its `versus`."""
-        n = len(self.scores)
-        batches = Batches(self._maxima, batch_size(n), seed, _STREAM)
-        reach = np.quantile(np.concatenate(batches.draw(resamples // 2, work)), 1 - LEVEL)
-        bounds = []
-        for group in groups:
-            effects = (
-                self.scores[group.members, group.arm] - self.scores[group.members, group.versus]
-            )
-            net = np.sum(effects - self.costs[group.arm] + self.costs[group.versus])
-            inflation = reach - self._kept_part() * net
-            bounds.append(effects.mean() - max(inflation, 0) / len(effects))
-        return np.array(bounds)
-
-    def _kept_part(self) -> float:
-        return float(len(self.scores) ** (_GUO_HE_R - 0.5))
+        batches = Batches(self._maxima, batch_size(len(self.scores)), seed, _STREAM)
+        inflation = np.quantile(np.concatenate(batches.draw(resamples // 2, work)), 1 - LEVEL)
+        by_group = [
+            self.scores[it.members, it.arm] - self.scores[it.members, it.versus] for it in groups
+        ]
+        return np.array([(effects.sum() - inflation) / len(effects) for effects in by_group])
 
     def _maxima(self, count: int, generator: np.random.Generator, work: Work) -> Floats:
         engine, n = self.engine, len(self.scores)
@@ -65,7 +54,6 @@ class Bounds:
             lanes /= np.sqrt(np.maximum(counts @ squares, _LEAST_VARIANCE))[:, None].astype(
                 np.float32
             )
-            lanes += np.float32(self._kept_part() * (effects - self.costs[arm] + self.costs[other]))
             low, high = boxes.box_range(lanes, work.share(at, len(engine.pairs)))
             total = lanes.sum(axis=1)
             maxima = np.max([maxima, high, -low, total - low, high - total], axis=0)

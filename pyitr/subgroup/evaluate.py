@@ -156,7 +156,8 @@ def evaluate_rule(
     seed = whole_number("seed", seed)
     filled = {"covariates": names, "nominal": as_list(nominal) + by_level, "seed": seed}
     trial = read_patients(**trial_arguments(arguments | filled))
-    scores = make_scores(trial, estimator, outcome_model, seed).search
+    made = make_scores(trial, estimator, outcome_model, seed)
+    scores = made.robust if estimator == "aipw" else made.search
     margins = Margins.read(margin, trial, scores)
 
     leaf_of = rule._leaf_of(data)[trial.kept]

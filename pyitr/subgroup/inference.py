@@ -64,7 +64,7 @@ def infer(
         engine, scores.residuals / trial.seen_chance, trial.chances, trial.arms.codes
     )
     heterogeneity = test.run(resamples, seed, work.stage(0, 0.45))
-    bounds = Bounds(engine, scores.robust, margins.costs)
+    bounds = Bounds(engine, scores.robust)
     lower_bounds = bounds.lower(groups, resamples, seed, work.stage(0.45, 0.65))
     net = scores.search - margins.costs
     stability = measure_stability(
@@ -73,7 +73,7 @@ def infer(
     validation = Validator(
         learner,
         scores.model,
-        np.ascontiguousarray(trial.weights.T),
+        np.ascontiguousarray(scores.weights.T),
         np.ascontiguousarray((scores.robust - margins.costs).T),
         margins,
         rivals_of(engine, margins),

@@ -13,6 +13,8 @@ from pyitr.stats.crossfit import cross_fit, deal_folds
 from pyitr.subgroup.outcome_model import LinearModel, least_squares, no_model, shrunk_models
 from pyitr.subgroup.trial import Trial
 
+_LEAST_CAP = 4.0
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -25,7 +27,8 @@ class Scores:
     residuals: Floats
     """Cross-fitted, from a model in which each arm has one effect for all. 0 where missing."""
     model: LinearModel
-    """What validation refits to score its training folds."""
+    weights: Floats
+    """The model and weights behind `search`, from which validation scores its training folds."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def make_scores(trial: Trial, estimator: str, outcome_model: Any, seed: int) -> 
     constant, model = shrunk_models(trial)
     weights, own = trial.weights, (np.arange(trial.n), trial.arms.codes)
 
-    def score(linear: LinearModel, expected: Floats) -> Floats:
+    def score(linear: LinearModel, expected: Floats, weights: Floats) -> Floats:
         corrected = expected + weights * (linear.centred[:, None] - expected)
         return np.ascontiguousarray(linear.centre + corrected)
 
@@ -72,11 +75,25 @@ def make_scores(trial: Trial, estimator: str, outcome_model: Any, seed: int) -> 
         expected = _users_predictions(trial, outcome_model, seed) - model.centre
     else:
         expected = pooled if model is constant else model.cross_fitted()
-    search = robust = score(model, expected)
-    if estimator != "aipw":
+    robust = score(model, expected, weights)
+    if estimator == "aipw":
+        weights = _capped(weights)
+    else:
         model = least_squares(trial) if estimator == "residual" else no_model(trial)
-        search = score(model, model.fitted())
-    return Scores(search, robust, trial.seen * (constant.centred - pooled[own]), model)
+        expected = model.fitted()
+    residuals = trial.seen * (constant.centred - pooled[own])
+    return Scores(score(model, expected, weights), robust, residuals, model, weights)
+
+
+def _capped(weights: Floats) -> Floats:
+    """A few heavy weights would decide the search, so there the outcome model stands in for them.
+
+    The cap is a multiple of the arm's typical weight, so a randomised trial never meets it, and it
+    grows with n (7 at 500, 17 at 2,000), so its bias vanishes.
+    """
+    n = len(weights)
+    typical = n / np.count_nonzero(weights, axis=0)
+    return np.minimum(weights, typical * max(np.sqrt(n) * np.log(n) / 20, _LEAST_CAP))
 
 
 def _users_predictions(trial: Trial, outcome_model: Any, seed: int) -> Floats:

@@ -202,6 +202,6 @@ def _methods(result: "SubgroupResult") -> str:
     return text + (
         f" The gain is from sequential validation over {result._orders} random orders of the "
         "patients. Heterogeneity was tested by the most extreme box, against redrawn arms and "
-        "then flipped signs, keeping the larger p-value. Lower bounds follow Guo and He (2021). "
-        "Stability is from bootstrap samples."
+        "then flipped signs, keeping the larger p-value. Lower bounds are from the studentised "
+        "bootstrap of the maximum over all boxes. Stability is from bootstrap samples."
     )
