@@ -71,8 +71,8 @@ A list of class pyitr_beneficiaries_result. With \code{labels}, \code{medoids}, 
 \item{labels}{For each row of the data: GE, GI, PI, CG or CP, or missing if the patient was left
   out.}
 \item{medoid_patients}{The \code{id} of the two medoids, or else their labels in the index.}
-\item{arm}{As the summary shows it.}
-\item{control}{As the summary shows it.}
+\item{arm}{The arm that was split. NULL without \code{treatment}.}
+\item{control}{The arm that it is compared with, if any.}
 \item{counts}{The number of patients with each label.}
 \item{covariates}{Those that the split uses.}
 \item{medoids}{The covariates of the most typical patient of E and of I.}
