@@ -4,6 +4,7 @@ Text, finite numbers, booleans, None and lists stand for themselves. Anything el
 whose "type" says what it is.
 """
 
+import base64
 import math
 import pkgutil
 from collections.abc import Callable, Mapping
@@ -19,6 +20,8 @@ import pandas as pd
 # dataclasses of these areas, and never imports a module that the file names.
 _AREAS = ("data", "stats", "subgroup", "harm", "beneficiaries", "responders")
 _ARRAY_KINDS = "biufOU"
+# Longer arrays of numbers are saved as their bytes, which is ten times quicker than digits.
+_MOST_SPELLED_OUT = 1_000
 
 
 def encode(value: Any) -> Any:
@@ -30,7 +33,7 @@ def encode(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
-        return [encode(item) for item in value]
+        return [item if type(item) is str else encode(item) for item in value]
     if is_dataclass(value) and not isinstance(value, type):
         saved = [f.name for f in fields(value) if f.init and not f.metadata.get("per_patient")]
         content = {name: encode(getattr(value, name)) for name in saved}
@@ -60,6 +63,10 @@ def _take_apart(value: Any) -> tuple[str, dict[str, Any]]:
         return "tuple", {"items": list(value)}
     if isinstance(value, Mapping):
         return "dict", {"keys": list(value), "values": list(value.values())}
+    is_numeric = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+    if is_numeric and value.size > _MOST_SPELLED_OUT:
+        content = base64.b64encode(value.astype(value.dtype.newbyteorder("<")).tobytes()).decode()
+        return "packed", {"dtype": value.dtype.name, "shape": list(value.shape), "content": content}
     if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
         dtype = "str" if value.dtype.kind == "U" else value.dtype.name
         items = value.ravel().tolist()
@@ -97,6 +104,13 @@ def _array(dtype: str, shape: list[int], items: list[Any]) -> np.ndarray:
     return np.array(items, str if kind == "U" else dtype).reshape(shape)
 
 
+def _packed(dtype: str, shape: list[int], content: str) -> np.ndarray:
+    if np.dtype(dtype).kind not in "biuf":
+        raise ValueError(f"arrays of {dtype!r} are not packed")
+    values = np.frombuffer(base64.b64decode(content), np.dtype(dtype).newbyteorder("<"))
+    return values.astype(dtype).reshape(shape)
+
+
 def _series(name: Any, index: pd.Index, values: Any) -> pd.Series:
     return pd.Series(values, index, getattr(values, "dtype", None), name)
 
@@ -118,6 +132,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda items: tuple(items),
     "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
     "array": _array,
+    "packed": _packed,
     "categorical": lambda codes, categories, ordered: pd.Categorical.from_codes(
         codes, categories, ordered
     ),

@@ -97,3 +97,10 @@ def test_what_could_not_be_loaded_is_not_saved():
     for value in (Foreign(1), len, {1, 2}):
         with pytest.raises(TypeError):
             encode(value)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "uint8", "bool"])
+def test_long_arrays_are_packed(dtype):
+    array = np.asfortranarray(np.random.default_rng(0).uniform(0, 3, (700, 2)).astype(dtype))
+    assert encode(array)["type"] == "packed"
+    np.testing.assert_array_equal(through_json(array), array, strict=True)
