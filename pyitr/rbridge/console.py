@@ -20,7 +20,7 @@ class _Option(str):
 def run_console(script: str | None, arguments: list[str]) -> None:
     """Does not return: R ends the process, with the status that the session gives."""
     rinterface = import_rpy2()
-    from pyitr.rbridge.memory import library
+    from pyitr.rbridge.memory import interrupt, library
 
     options = ["R", "--no-save", "--no-restore", "--quiet"]
     if script is not None:
@@ -40,8 +40,7 @@ def run_console(script: str | None, arguments: list[str]) -> None:
     ctypes.c_void_p.in_dll(r, "R_Consolefile").value = open_stream(2, b"w")
 
     # Python acts on a signal only while it runs, so R gives it a turn whenever R looks for events.
-    pending = ctypes.c_int.in_dll(r, "R_interrupts_pending")
-    signal.signal(signal.SIGINT, lambda *_: setattr(pending, "value", 1))
+    signal.signal(signal.SIGINT, lambda *_: interrupt())
     turn = _C_FUNCTION(lambda: None)
     ctypes.c_void_p.in_dll(r, "ptr_R_ProcessEvents").value = ctypes.cast(
         turn, ctypes.c_void_p

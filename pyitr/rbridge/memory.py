@@ -73,6 +73,11 @@ def library() -> ctypes.PyDLL:
     return r
 
 
+def interrupt() -> None:
+    """What R's own handler does on Ctrl-C. R stops when it next looks."""
+    c_int.in_dll(library(), "UserBreak" if os.name == "nt" else "R_interrupts_pending").value = 1
+
+
 class Borrowed:
     """An object of R's. It, and the arrays that it gives, last only while R keeps it."""
 

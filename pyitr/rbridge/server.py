@@ -47,6 +47,8 @@ def serve(address: str) -> None:
             reply = {"status": "failed", "message": message, "traceback": traceback.format_exc()}
     reply["warnings"] = list(dict.fromkeys(str(warning.message) for warning in raised))
     memory.assign(exchange, "reply", write(reply))
+    if reply["status"] == "interrupted":
+        memory.interrupt()
 
 
 def _answer(exchange: Borrowed) -> Any:

@@ -52,12 +52,10 @@ refuse_unused <- function(extra) {
   refuse("There is no argument ", name, "=. See the function's help page.")
 }
 
-# What R itself does on Ctrl-C.
+# Python has left an interrupt pending, which R takes here. It is no error, so try() lets it pass.
 interrupt <- function() {
-  signalCondition(structure(list(), class = c("interrupt", "condition")))
-  if (!interactive()) stop("Interrupted.", call. = FALSE)
-  message("Interrupted.")
-  invokeRestart("abort")
+  Sys.sleep(0.1)
+  stop("Interrupted.", call. = FALSE)
 }
 
 # A Surv column named as the outcome becomes the two columns that Python takes.

@@ -77,7 +77,7 @@ LONG_SEARCH = "search_rules(X, scores, depth = 3, cuts = 40, threads = 1)"
 def test_ctrl_c_stops_the_work_and_not_the_session(r, endless):
     warm_up = "search_rules(X[, 1:2], scores)$value"
     before = r(f"X <- matrix(runif(3e5), 2000); scores <- X[, 1:2]; {warm_up}")
-    r.send(f"cat('<started>\\n'); flush(stdout()); {endless}")
+    r.send(f"cat('<started>\\n'); flush(stdout()); try({endless}); 'carried on'")
     r.wait_for("<started>")
     time.sleep(0.5)
     r.process.send_signal(signal.SIGINT)
