@@ -37,6 +37,7 @@ lint: $(VENV)/.dependencies
 # After a change to a public signature or docstring.
 r-package: $(VENV)/.installed
 	$(BIN)/python -m pyitr.rbridge.generate
+	$(BIN)/python -m docs.write_reference
 
 clean:
 	rm -rf $(VENV)/ build/

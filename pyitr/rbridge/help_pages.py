@@ -1,13 +1,12 @@
 """R's help pages, from the Python docstrings."""
 
-import ast
 import inspect
 import re
 import textwrap
 from dataclasses import is_dataclass
-from itertools import pairwise
 from typing import get_args, get_type_hints
 
+from pyitr.docstrings import field_docstrings, read_parameters, split_sections
 from pyitr.rbridge.catalogue import Export
 from pyitr.rbridge.objects import public_fields, r_class, r_classes
 
@@ -49,7 +48,7 @@ _UNDOCUMENTED = {
 
 
 def help_page(export: Export, example: str) -> str:
-    description, sections = _split(inspect.getdoc(export.function) or "")
+    description, sections = split_sections(inspect.getdoc(export.function) or "")
     title = description.partition("\n\n")[0].replace("\n", " ").rstrip(".")
     usage = export.name
     if export.is_s3:
@@ -73,21 +72,13 @@ def help_page(export: Export, example: str) -> str:
     return "".join(f"\\{tag}{{{text}}}\n" for tag, text in parts.items() if text)
 
 
-def _split(docstring: str) -> tuple[str, dict[str, str]]:
-    description, *rest = re.split(r"\n(\w[\w ]*)\n-{3,}\n", docstring)
-    return description.strip(), dict(zip(rest[::2], rest[1::2], strict=True))
-
-
 def _parameters(section: str) -> dict[str, str]:
     described = {}
-    for names, kind, text in re.findall(
-        r"^(\w[\w, ]*?)(?: ?:(.*))?\n((?: +.*\n?)+)", section, re.M
-    ):
-        kind = re.sub(r",? (optional|default .*)$", "", kind.strip())
+    for name, (kind, text) in read_parameters(section).items():
+        kind = re.sub(r",? (optional|default .*)$", "", kind)
         kind = _translate(re.sub(r"[{}]", "", kind), _TYPES_IN_R)
-        for name in names.split(", "):
-            whole = f"{f'({kind})' if kind else ''} {text} {_IN_R_ONLY.get(name, '')}"
-            described[name] = " ".join(whole.split())
+        whole = f"{f'({kind})' if kind else ''} {text} {_IN_R_ONLY.get(name, '')}"
+        described[name] = " ".join(whole.split())
     return described
 
 
@@ -97,7 +88,7 @@ def _value(export: Export, section: str) -> str:
     if not (isinstance(result, type) and is_dataclass(result)):
         kind = _translate(kind or getattr(result, "__name__", ""), _TYPES_IN_R)
         return _prose(f"A {kind}. {' '.join(text.split())}".strip())
-    described = _UNDOCUMENTED | _field_docstrings(result)
+    described = _UNDOCUMENTED | field_docstrings(result)
     for name, hint in get_type_hints(result).items():
         for inner in (hint, *get_args(hint)):
             if isinstance(inner, type) and is_dataclass(inner) and not r_classes(inner):
@@ -106,19 +97,6 @@ def _value(export: Export, section: str) -> str:
     fields = [_item(name, described.get(name, "")) for name in public_fields(result)]
     opening = f"A list of class {r_class(result)}. {' '.join(text.split())}".strip()
     return "\n".join([_prose(opening), *fields])
-
-
-def _field_docstrings(cls: type) -> dict[str, str]:
-    """Python keeps a property's docstring, but a field's is only in the source."""
-    properties = inspect.getmembers(cls, inspect.isdatadescriptor)
-    found = {name: inspect.getdoc(member) or "" for name, member in properties}
-    for base in reversed(cls.__mro__[:-1]):
-        for definition in ast.parse(textwrap.dedent(inspect.getsource(base))).body:
-            for pair in pairwise(getattr(definition, "body", ())):
-                match pair:
-                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                        found[name] = " ".join(text.split())
-    return found
 
 
 def _item(name: str, text: str) -> str:
