@@ -13,9 +13,11 @@ template <class V>
 class Buffer {
  public:
   explicit Buffer(std::size_t size = 0)
-      : data_(static_cast<V*>(::operator new(std::max<std::size_t>(size, 1) * sizeof(V), kAlign))) {
-    std::memset(static_cast<void*>(data_.get()), 0, size * sizeof(V));
+      : size_(size),
+        data_(static_cast<V*>(::operator new(std::max<std::size_t>(size, 1) * sizeof(V), kAlign))) {
+    clear();
   }
+  void clear() { std::memset(static_cast<void*>(data_.get()), 0, size_ * sizeof(V)); }
   V* data() const { return data_.get(); }
   V& operator[](std::size_t index) const { return data_.get()[index]; }
 
@@ -24,6 +26,7 @@ class Buffer {
   struct Free {
     void operator()(V* data) const { ::operator delete(data, kAlign); }
   };
+  std::size_t size_;
   std::unique_ptr<V, Free> data_;
 };
 

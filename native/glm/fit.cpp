@@ -20,7 +20,7 @@ void run(const Problem& problem, const Execution& execution, Isa isa, Fits& fits
   const std::size_t size = fits_per_task(problem);
   parallel_for((problem.fits + size - 1) / size, execution, [&](std::size_t task, int) {
     with_isa(isa, [&](auto bytes) {
-      using V = typename Vectors<decltype(bytes)::value>::Reals;
+      using V = Vector<double, decltype(bytes)::value>;
       Newton<V, Likelihood<V>> newton(problem, design);
       const std::size_t end = std::min(problem.fits, (task + 1) * size);
       for (std::size_t first = task * size; first < end; first += kLanes<V>) {

@@ -5,43 +5,17 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <new>
+
+#include "common/buffer.hpp"
+#include "common/isa.hpp"
 
 namespace pyitr::glm {
 
 template <class V>
 constexpr std::size_t kLanes = sizeof(V) / sizeof(double);
 
-// A member type, because GCC drops an alias template's vector size in a template argument.
-template <int Bytes>
-struct Vectors {
-  typedef double Reals __attribute__((vector_size(Bytes)));
-  typedef std::uint64_t Bits __attribute__((vector_size(Bytes)));
-};
-
 template <class V>
-using Bits = typename Vectors<sizeof(V)>::Bits;
-
-// Zeroed vectors. std::vector would align them for the baseline instruction set only.
-template <class V>
-class Buffer {
- public:
-  explicit Buffer(std::size_t size) : size_(size), data_(new (kAlignment) V[size]) { clear(); }
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { ::operator delete[](data_, kAlignment); }
-
-  V& operator[](std::size_t index) { return data_[index]; }
-  const V& operator[](std::size_t index) const { return data_[index]; }
-  void clear() {
-    for (std::size_t index = 0; index < size_; ++index) data_[index] = V{};
-  }
-
- private:
-  static constexpr std::align_val_t kAlignment{64};
-  std::size_t size_;
-  V* data_;
-};
+using Bits = Vector<std::uint64_t, sizeof(V)>;
 
 // By bits, because GCC turns a vector comparison in generic code into a loop over the lanes.
 template <class V>

@@ -153,8 +153,8 @@ def _evidence(result: "SubgroupResult", gain: Gain) -> Section:
         line = f"Test that the effect is the same for everyone: {format_p(test.p)}."
         if test.modifier and result.finding in ("supported", "varies"):
             arm, other = (label_text(result._endpoint.arms[at]) for at in test.favours)
-            line += f" It differs most where {test.modifier}: there {arm} does relatively "
-            line += f"better against {other}."
+            line += f" It differs most where {test.modifier}: there arm {arm} does relatively "
+            line += f"better against arm {other}."
         lines.append(line)
     if stability := result.stability:
         uses = [f"{name} {stability.covariates[name]:.0%}" for name in result.rule._covariates()]
@@ -172,7 +172,8 @@ def _effects(result: "SubgroupResult") -> Section:
     else:
         key += (
             " Validated is the benefit among held-out patients whom such rules gave that arm. The "
-            "one-sided 95% lower bound allows for the search: power a trial on it."
+            "one-sided 95% lower bound allows for the search: if it is positive, power a trial "
+            "on it."
         )
     return Section(EFFECTS_HEADING, (table, key))
 
