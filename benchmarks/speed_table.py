@@ -171,7 +171,7 @@ def main(quick: bool) -> None:
     calls = {label: CALLS[label] for label in ["`evaluate_rule`"]} if quick else CALLS
     with TemporaryDirectory() as folder:
         print_table(
-            f"Defaults, by number of patients. The last columns compare {large:,} with {large // 10:,}",
+            f"By number of patients. The last columns compare {large:,} with {large // 10:,}",
             ["Call", *ways, "Time ratio", "Peak MB"],
             rows(calls, small, large, Path(folder)),
         )

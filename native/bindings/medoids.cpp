@@ -88,10 +88,11 @@ nb::tuple score(Input<double, 2> scaled, Input<bool, 1> nominal, Input<bool, 1> 
           "followed must hold rows of values");
   require(relapses.shape(0) > 0 && relapses.shape(1) == follow_up.words(),
           "relapses must have a bit for each followed patient");
-  require(values.covariates < 32 &&
-              std::ranges::all_of(span_of(subsets),
-                                  [&](auto bits) { return bits && !(bits >> values.covariates); }),
-          "subsets must be bit sets of the covariates");
+  require(
+      values.covariates < 32 &&
+          std::ranges::all_of(
+              span_of(subsets), [&](auto bits) { return bits && !(bits >> values.covariates); }),
+      "subsets must be bit sets of the covariates");
   const Execution run = execution(threads, progress);
   Pulse pulse([&] { run.progress(0); });
   Scores scores = [&] {

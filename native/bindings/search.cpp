@@ -39,7 +39,10 @@ void make_problem(HeldProblem* self, Input<Slot, 2> slots, const std::vector<Axi
   for (const auto& [kind, splits, gaps] : axes) {
     grid.axes.push_back({static_cast<Axis::Kind>(kind), splits, gaps});
   }
-  Limits limits{min_size, max_treated, min_per_arm, inside,
+  Limits limits{min_size,
+                max_treated,
+                min_per_arm,
+                inside,
                 {received.data(), received.data() + received.size()}};
   new (self) HeldProblem{{grid, arms, depth, std::move(limits), static_cast<Isa>(isa)}, slots};
 }
@@ -120,16 +123,17 @@ NB_MODULE(_search, module) {
     return std::tuple(cuts.below, cuts.above, cuts.gaps);
   });
 
-  module.def("bin_by_cuts", [](Input<double, 1> values, const std::vector<double>& cuts, Slots slots) {
-    require(values.size() == slots.size(), "lengths differ");
-    assign_slots(values.data(), values.size(), cuts, slots.data());
-  });
+  module.def("bin_by_cuts",
+             [](Input<double, 1> values, const std::vector<double>& cuts, Slots slots) {
+               require(values.size() == slots.size(), "lengths differ");
+               assign_slots(values.data(), values.size(), cuts, slots.data());
+             });
 
   nb::class_<HeldProblem>(module, "Problem")
       .def("__init__", &make_problem)
       .def("best_rules",
-           [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int part, int parts,
-              int threads, nb::callable progress) {
+           [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int part,
+              int parts, int threads, nb::callable progress) {
              const auto gains = exact_gains(self, scores);
              const auto pairs = covariate_pairs(self.grid, self.depth, part, parts);
              const auto ranked = without_gil(
@@ -182,17 +186,19 @@ NB_MODULE(_search, module) {
            [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int threads,
               nb::callable progress) {
              require(scores.size() == self.grid.n * self.arms, "scores must be patients by arms");
-             return to_python(without_gil(
-                 [&] { return best_trees(self, scores.data(), top, execution(threads, progress)); }));
-           })
-      .def("replicate_trees",
-           [](const HeldProblem& self, Input<double, 3> scores, int threads, nb::callable progress) {
-             const std::size_t count = scores.shape(0);
-             require(scores.size() == count * self.grid.n * self.arms, "wrong shape of scores");
              return to_python(without_gil([&] {
-               return replicate_trees(self, scores.data(), count, execution(threads, progress));
+               return best_trees(self, scores.data(), top, execution(threads, progress));
              }));
            })
+      .def(
+          "replicate_trees",
+          [](const HeldProblem& self, Input<double, 3> scores, int threads, nb::callable progress) {
+            const std::size_t count = scores.shape(0);
+            require(scores.size() == count * self.grid.n * self.arms, "wrong shape of scores");
+            return to_python(without_gil([&] {
+              return replicate_trees(self, scores.data(), count, execution(threads, progress));
+            }));
+          })
       .def("members",
            [](const HeldProblem& self, Input<std::int32_t, 3> boxes) {
              return per_patient<Box>(self, boxes, mark_members);

@@ -34,9 +34,8 @@ class CoxLikelihood {
       }
       term_[0] = V{} + 1;
     });
-    sweep_forward(1, [&](std::size_t row, const V* hazard) {
-      expected_[row] = risk_[row] * hazard[0];
-    });
+    sweep_forward(
+        1, [&](std::size_t row, const V* hazard) { expected_[row] = risk_[row] * hazard[0]; });
     for (std::size_t j = 0; j < p_; ++j) mean_[j] = information[j * p_ + j];
     for (const Tile& tile : design_.tiles) {
       V residual[Tile::kRows];

@@ -21,11 +21,13 @@ Cuts quantile_cuts(const double* sorted, std::size_t n, std::size_t count) {
   if (cuts.below.size() <= count) return cuts;
   cuts.below.clear();
   cuts.above.clear();
-  for (std::size_t j = 1; j <= count; ++j) cut_after(sorted + (valued * j + count) / (count + 1) - 1);
+  for (std::size_t j = 1; j <= count; ++j)
+    cut_after(sorted + (valued * j + count) / (count + 1) - 1);
   return cuts;
 }
 
-void assign_slots(const double* values, std::size_t n, const std::vector<double>& cuts, Slot* slots) {
+void assign_slots(const double* values, std::size_t n, const std::vector<double>& cuts,
+                  Slot* slots) {
   if (cuts.size() > 32) {
     for (std::size_t i = 0; i < n; ++i) {
       const auto below = std::lower_bound(cuts.begin(), cuts.end(), values[i]) - cuts.begin();

@@ -19,6 +19,7 @@ struct Cuts {
 Cuts quantile_cuts(const double* sorted, std::size_t n, std::size_t count);
 
 // Each value's slot on an ordered axis with these increasing cuts.
-void assign_slots(const double* values, std::size_t n, const std::vector<double>& cuts, Slot* slots);
+void assign_slots(const double* values, std::size_t n, const std::vector<double>& cuts,
+                  Slot* slots);
 
 }  // namespace pyitr::search

@@ -35,7 +35,8 @@ class BoxScanner {
         contrasts_(contrasts),
         visitor_(visitor),
         tables_(problem.grid, roots, channels, problem.depth == 3 ? 2 : 1),
-        difference_(problem.arms > 2 ? largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) : 0) {}
+        difference_(problem.arms > 2 ? largest_plane(problem.grid, problem.depth == 3 ? 2 : 1)
+                                     : 0) {}
 
   void scan(Pair pair, const Checkpoint& checkpoint) {
     const Plane plane(problem_.grid, pair);
@@ -182,14 +183,15 @@ void scan_boxes(const Problem& problem, const Gains<T>& gains, const std::vector
   choose_width(problem.isa, [&](auto bytes) {
     using V = Vector<T, decltype(bytes)::value>;
     std::vector<std::unique_ptr<BoxScanner<V, Visitor>>> scanners(visitors.size());
-    parallel_for(pairs.size(), execution, [&](std::size_t task, int worker, const Checkpoint& pause) {
-      auto& scanner = scanners[worker];
-      if (!scanner) {
-        scanner = std::make_unique<BoxScanner<V, Visitor>>(problem, roots, channels, contrasts,
-                                                           visitors[worker]);
-      }
-      with_width<V>([&] { scanner->scan(pairs[task], pause); });
-    });
+    parallel_for(pairs.size(), execution,
+                 [&](std::size_t task, int worker, const Checkpoint& pause) {
+                   auto& scanner = scanners[worker];
+                   if (!scanner) {
+                     scanner = std::make_unique<BoxScanner<V, Visitor>>(
+                         problem, roots, channels, contrasts, visitors[worker]);
+                   }
+                   with_width<V>([&] { scanner->scan(pairs[task], pause); });
+                 });
   });
 }
 

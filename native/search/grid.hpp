@@ -38,7 +38,8 @@ struct Axis {
   // The slots that patients with a value can be in.
   template <class Visit>
   void each_filled_slot(Visit&& visit) const {
-    for (int slot = 0; slot <= splits; slot = kind == subsets ? 2 * slot + 1 : slot + 1) visit(slot);
+    for (int slot = 0; slot <= splits; slot = kind == subsets ? 2 * slot + 1 : slot + 1)
+      visit(slot);
   }
 
   // Cumulates by calling add(to, from), which must add slot `from` to slot `to`.

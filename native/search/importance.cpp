@@ -35,7 +35,9 @@ class alignas(64) Counter {
   }
 
  private:
-  std::int64_t rules_in(std::int64_t bucket) const { return tally.counts[(bucket + 1) * width_ - 1]; }
+  std::int64_t rules_in(std::int64_t bucket) const {
+    return tally.counts[(bucket + 1) * width_ - 1];
+  }
 
   std::int64_t width_, low_, high_, wanted_;
   int shift_ = 0;
@@ -48,7 +50,8 @@ Tally tally_rules(const Problem& problem, const Gains<std::int64_t>& gains,
                   const std::vector<Pair>& pairs, std::int64_t low, std::int64_t high,
                   std::int64_t wanted, bool count_all, const Execution& execution) {
   std::vector<Counter> counters(execution.threads, Counter(problem.grid.size(), low, high, wanted));
-  for (Counter& counter : counters) counter.admitted = count_all ? &counter.tally.admitted : nullptr;
+  for (Counter& counter : counters)
+    counter.admitted = count_all ? &counter.tally.admitted : nullptr;
   scan_boxes(problem, gains, pairs, true, counters, execution);
 
   Tally all = std::move(counters[0].tally);

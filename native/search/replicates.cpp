@@ -64,7 +64,8 @@ struct Batch {
       }
       for (; i < n; ++i) sums[0] += values[i], sizes[0] += std::abs(values[i]);
       const double reach = (std::accumulate(sizes, sizes + 8, 0.0) +
-                            std::abs(std::accumulate(sums, sums + 8, 0.0))) / 2;
+                            std::abs(std::accumulate(sums, sums + 8, 0.0))) /
+                           2;
       scales[lane] = reach > 0 ? steps<T>(n) / reach : 1;
       units[first + lane] = 1 / scales[lane];
     }
@@ -191,8 +192,8 @@ class BatchScanner {
     for (int lane = 0; lane < kLanes<V>; ++lane) {
       for (const bool high : {false, true}) {
         if ((high ? higher : lower)[lane] == 0) continue;
-        const auto [row, column] =
-            plane.place(find(plane, walk.table(), lane, high, (high ? found.high : found.low)[lane]));
+        const auto [row, column] = plane.place(
+            find(plane, walk.table(), lane, high, (high ? found.high : found.low)[lane]));
         box(group * kLanes<V> + lane, size, high) =
             make_box({root, {pair.first, row}, {pair.second, column}});
       }
@@ -207,7 +208,8 @@ class BatchScanner {
     };
     int at = 0, first = -1;
     plane.each_box(OneLane{table, lane}, [&](int sum) {
-      if (sum == wanted && first < 0 && (high ? allowed_[at].for_high > 0 : allowed_[at].for_low < 0)) {
+      if (sum == wanted && first < 0 &&
+          (high ? allowed_[at].for_high > 0 : allowed_[at].for_low < 0)) {
         first = at;
       }
       ++at;

@@ -54,7 +54,7 @@ class RootWalk {
     std::memcpy(part(kTable), everyone, plane.cells * sizeof(V));
   }
 
-  // Conditions must come in order from 0.
+  // Splits must come in order from 0, and a second side straight after its first.
   void move_to(const Plane& plane, const SlotMembers& members, Axis axis, Condition root) {
     V *slots = part(kSlots), *table = part(kTable), *valued = part(axis.gaps ? kValued : kEveryone);
     auto add = [&, weights = weights_, cells = cells_](V* __restrict sums, int slot, bool joins) {
@@ -64,16 +64,13 @@ class RootWalk {
         members.each(root.covariate, slot, [=](std::uint32_t i) { sums[cells[i]] -= weights[i]; });
       }
     };
-    auto subtract_from = [cells = plane.cells](const V* whole, V* sums) {
-      for (std::size_t cell = 0; cell < cells; ++cell) sums[cell] = whole[cell] - sums[cell];
-    };
-    if (root.index % 2 == 1) return subtract_from(valued, table);
+    if (root.index % 2 == 1) return subtract_from(plane, valued, table);
     if (root.index == 0) plane.clear(slots);
     if (root.index == 0 && axis.gaps) {
       plane.clear(valued);
       add(valued, axis.splits + 1, true);
       plane.cumulate(valued, valued);
-      subtract_from(part(kEveryone), valued);
+      subtract_from(plane, part(kEveryone), valued);
     }
     if (axis.kind == Axis::ordered) {
       add(slots, root.index / 2, true);
@@ -86,7 +83,15 @@ class RootWalk {
     plane.cumulate(slots, table);
   }
 
+  // Turns the table into that of the patients who fail the condition, or back again.
+  void complement(const Plane& plane) { subtract_from(plane, part(kEveryone), part(kTable)); }
+
  private:
+  static void subtract_from(const Plane& plane, const V* whole, V* sums) {
+    const std::size_t cells = plane.cells;
+    for (std::size_t cell = 0; cell < cells; ++cell) sums[cell] = whole[cell] - sums[cell];
+  }
+
   enum Part { kSlots, kTable, kEveryone, kValued };
   V* part(Part which) const { return store_.data() + which * capacity_; }
 

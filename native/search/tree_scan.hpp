@@ -1,7 +1,6 @@
 // The value of the best tree under every first split.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "common/parallel.hpp"
@@ -21,8 +20,8 @@ template <class T>
 constexpr int kTreeBits = std::numeric_limits<T>::digits - 6;
 
 struct Branch {
-  std::int64_t value = std::numeric_limits<std::int64_t>::min();
-  Condition split;  // recorded at depth 3 only; no covariate if the branch is a leaf
+  std::int64_t value = 0;
+  Condition split;  // no covariate if the branch is a leaf
 };
 
 // The branches where the root's condition holds and where it fails.
@@ -32,35 +31,37 @@ using Fork = std::array<Branch, 2>;
 inline int test_count(Axis axis) { return axis.gaps ? axis.conditions() : axis.splits; }
 inline int test_condition(Axis axis, int test) { return axis.gaps ? test : 2 * test; }
 
-// `Arms` is 2, or 0 for any number.
-template <class V, int Arms>
+// `Arms` is 2, or 0 for any number. `Tables` gives the sums under each of several roots in turn:
+// start(pair, plane), then load(plane, root), table(channel) and complement(plane).
+template <class V, int Arms, class Tables>
 class TreeScanner {
   using T = Lane<V>;
 
  public:
-  TreeScanner(const Problem& problem, const Roots& roots, const Channels<T>& channels, int blocks)
+  TreeScanner(const Problem& problem, const Channels<T>& channels, Tables& tables, int roots)
       : problem_(problem),
         grid_(problem.grid),
         channels_(channels),
         min_size_(static_cast<T>(problem.limits.min_size)),
         min_per_arm_(static_cast<T>(problem.limits.min_per_arm)),
-        tables_(grid_, roots, channels, problem.depth - 1) {
+        tables_(tables),
+        roots_(roots) {
     for (const Axis& axis : grid_.axes) starts_.push_back(starts_.back() + 2 * test_count(axis));
-    regions_ = problem.depth == 3 ? starts_.back() : 0;
-    best_ = Buffer<V>(2 * blocks * (regions_ + 1));
+    stride_ = kRegions + (problem.depth == 3 ? starts_.back() : 0);
+    best_ = Buffer<V>(2 * roots * stride_);
   }
 
-  void scan(int first_block, int blocks, std::vector<Fork>& forks, const Checkpoint& checkpoint) {
-    for (std::size_t at = 0; at < 2 * blocks * (regions_ + 1); ++at) best_[at] = forbidden();
+  void scan(const Checkpoint& checkpoint) {
+    for (std::size_t at = 0; at < 2 * roots_ * stride_; ++at) best_[at] = forbidden();
     std::size_t work = 0;
     auto each_side = [&](Pair pair, auto&& visit) {
       const Plane plane(grid_, pair);
       tables_.start(pair, plane);
-      for (int block = 0; block < blocks; ++block) {
-        if (first_block + block > 0) tables_.fill(plane, first_block + block);
+      for (int root = 0; root < roots_; ++root) {
+        tables_.load(plane, root);
         for (int side = 0; side < 2; ++side) {
           if (side == 1) tables_.complement(plane);
-          visit(plane, best_.data() + (2 * block + side) * (regions_ + 1));
+          visit(plane, best_.data() + (2 * root + side) * stride_);
         }
         if ((work += grid_.n + 16 * plane.cells) > 1'000'000) {
           checkpoint();
@@ -69,23 +70,51 @@ class TreeScanner {
       }
     };
     each_side({kNone, kNone}, [&](const Plane&, V* best) {
-      best[regions_] = leaf([](const V* table) { return table[0]; });
+      best[kValue] = leaf([](const V* table) { return table[0]; });
     });
     for (int first = 0; problem_.depth > 1 && first < grid_.size(); ++first) {
-      each_side({first, kNone}, [&](const Plane& plane, V* best) { split_once(plane, first, best); });
+      each_side({first, kNone},
+                [&](const Plane& plane, V* best) { split_once(plane, first, best); });
       for (int second = first; problem_.depth == 3 && second < grid_.size(); ++second) {
         each_side({first, second}, [&](const Plane& plane, V* best) {
-          split_twice(plane, best + starts_[first], best + starts_[second]);
+          split_twice(plane, best + kRegions + starts_[first], best + kRegions + starts_[second]);
         });
       }
     }
-    for (int at = 0; at < 2 * blocks; ++at) {
-      choose_splits(best_.data() + at * (regions_ + 1), (first_block + at / 2) * kLanes<V>, at % 2,
-                    forks);
+    for (int side = 0; problem_.depth == 3 && side < 2 * roots_; ++side) {
+      V* best = best_.data() + side * stride_;
+      for (int region = 0; region < starts_.back(); region += 2) {
+        consider(best, best[kRegions + region] + best[kRegions + region + 1], region);
+      }
     }
   }
 
+  Fork fork(int root, int lane) const {
+    Fork fork;
+    for (int side = 0; side < 2; ++side) {
+      const V* best = best_.data() + (2 * root + side) * stride_;
+      fork[side].value = best[kValue][lane];
+      const auto region = best[kSplit][lane];
+      if (region < 0) continue;
+      const auto covariate =
+          std::upper_bound(starts_.begin(), starts_.end(), region) - starts_.begin() - 1;
+      const auto test = static_cast<int>(region - starts_[covariate]) / 2;
+      fork[side].split = {static_cast<int>(covariate), test_condition(grid_.axes[covariate], test)};
+    }
+    return fork;
+  }
+
  private:
+  // What is kept for each side of a root: its best value; the first region of the split that gives
+  // it, or a negative number; and at depth 3 each region's best value with one more split.
+  enum Place { kValue, kSplit, kRegions };
+
+  static void consider(V* best, V both_sides, int region) {
+    const V value = both_sides - 1;
+    best[kSplit] = value > best[kValue] ? broadcast<V>(static_cast<T>(region)) : best[kSplit];
+    best[kValue] = lane_max(best[kValue], value);
+  }
+
   static V forbidden() { return broadcast<V>(kForbidden<T>); }
   static V forbid_negative(V value, V room) { return room < 0 ? forbidden() : value; }
 
@@ -115,9 +144,9 @@ class TreeScanner {
       const V no =
           leaf([&](const V* table) { return table[plane.cells - 1] - plane.at(table, row, 0); });
       if (problem_.depth == 2) {
-        best[0] = lane_max(best[0], yes + no - 1);
+        consider(best, yes + no, starts_[covariate] + 2 * test);
       } else {
-        V* regions = best + starts_[covariate] + 2 * test;
+        V* regions = best + kRegions + starts_[covariate] + 2 * test;
         regions[0] = lane_max(regions[0], yes);
         regions[1] = lane_max(regions[1], no);
       }
@@ -161,57 +190,15 @@ class TreeScanner {
     }
   }
 
-  void choose_splits(const V* best, int first_lane, int side, std::vector<Fork>& forks) const {
-    const int lanes = std::min<int>(kLanes<V>, static_cast<int>(forks.size()) - first_lane);
-    for (int lane = 0; lane < lanes; ++lane) {
-      Branch branch{best[regions_][lane], {}};
-      for (int covariate = 0; regions_ > 0 && covariate < grid_.size(); ++covariate) {
-        for (int at = starts_[covariate]; at < starts_[covariate + 1]; at += 2) {
-          const std::int64_t value = best[at][lane] + best[at + 1][lane] - 1;
-          if (value <= branch.value) continue;
-          const int test = (at - starts_[covariate]) / 2;
-          branch = {value, {covariate, test_condition(grid_.axes[covariate], test)}};
-        }
-      }
-      forks[first_lane + lane][side] = branch;
-    }
-  }
-
   const Problem& problem_;
   const Grid& grid_;
   const Channels<T>& channels_;
   T min_size_, min_per_arm_;
-  RootTables<V> tables_;
+  Tables& tables_;
+  int roots_;
   std::vector<int> starts_{0};
-  std::size_t regions_;
-  // For each block and side: the best value with one more split in each region that a second split
-  // makes, then the value of the side as a whole.
+  std::size_t stride_;
   Buffer<V> best_;
 };
-
-// A fork for each lane of `roots`.
-template <class T>
-std::vector<Fork> scan_trees(const Problem& problem, const Gains<T>& gains, const Roots& roots,
-                             const Execution& execution) {
-  const Channels<T> channels(problem, gains, problem.limited());
-  std::vector<Fork> forks(roots.size());
-  auto run = [&]<class V, int Arms>() {
-    // Each task also fills block 0, for the totals, so it should have several blocks of its own.
-    const int blocks = (roots.size() + kLanes<V> - 1) / kLanes<V>;
-    const int rounds = (blocks + 20 * execution.threads - 1) / (20 * execution.threads);
-    const int together = (blocks + rounds * execution.threads - 1) / (rounds * execution.threads);
-    const std::size_t tasks = (blocks + together - 1) / together;
-    parallel_for(tasks, execution, [&](std::size_t task, int, const Checkpoint& pause) {
-      const int first = static_cast<int>(task) * together, count = std::min(together, blocks - first);
-      TreeScanner<V, Arms> scanner(problem, roots, channels, count);
-      with_width<V>([&] { scanner.scan(first, count, forks, pause); });
-    });
-  };
-  choose_width(problem.isa, [&](auto bytes) {
-    using V = Vector<T, decltype(bytes)::value>;
-    problem.arms == 2 ? run.template operator()<V, 2>() : run.template operator()<V, 0>();
-  });
-  return forks;
-}
 
 }  // namespace pyitr::search

@@ -3,147 +3,191 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "search/tree_scan.hpp"
+#include "search/forks.hpp"
 
 namespace pyitr::search {
 namespace {
 
-// The patients who reach one node, as a problem of their own.
+using Patients = std::vector<std::uint32_t>;
+
+// A way to treat some patients: `root` is a split, or an arm for all.
+struct Option {
+  std::int64_t value;
+  Condition root;
+  Fork fork;
+};
+
+// Best first. `forks` is empty at depth 0.
 template <class T>
-class Node {
+std::vector<Option> rank_options(const Problem& problem, const Gains<T>& gains, const Roots& roots,
+                                 const std::vector<Fork>& forks, bool whole_trial) {
+  std::vector<Option> options;
+  for (int arm = 0; arm < problem.arms; ++arm) {
+    if (whole_trial ? problem.allows_for_all(arm)
+                    : problem.had(arm) >= problem.limits.min_per_arm) {
+      options.push_back({gains.total(arm), {kNone, arm}, {}});
+    }
+  }
+  for (std::size_t lane = 1; lane < forks.size(); ++lane) {
+    const auto& [yes, no] = forks[lane];
+    if (std::min(yes.value, no.value) < kForbidden<T> / 2) continue;
+    options.push_back(
+        {yes.value + no.value - 1, roots.condition(static_cast<int>(lane)), forks[lane]});
+  }
+  std::stable_sort(options.begin(), options.end(),
+                   [](const Option& a, const Option& b) { return a.value > b.value; });
+  return options;
+}
+
+// Completes a tree of which the scan has named the first two levels.
+template <class T>
+class Grower {
  public:
-  Node(const Problem& problem, Gains<T> gains, const Execution& execution)
-      : problem_(problem), gains_(std::move(gains)), execution_(execution) {}
+  Grower(const Problem& problem, const Gains<T>& gains) : problem_(problem), gains_(gains) {}
 
-  Node(const Node& parent, const std::vector<std::uint32_t>& patients)
-      : problem_(parent.problem_), gains_{patients.size(), problem_.arms, {}},
-        execution_{1, parent.execution_.progress} {
-    auto gather = [&](const auto* from, std::size_t rows, auto& to) {
-      to.resize(rows * patients.size());
-      auto* next = to.data();
-      for (std::size_t row = 0; row < rows; ++row, from += parent.gains_.n) {
-        for (const std::uint32_t patient : patients) *next++ = from[patient];
-      }
-    };
-    --problem_.depth;
-    gather(parent.gains_.values.data(), problem_.arms - 1, gains_.values);
-    gather(parent.problem_.grid.slots, problem_.depth > 0 ? problem_.grid.size() : 0, slots_);
-    gather(parent.problem_.limits.received.data(), problem_.counts_arms(), problem_.limits.received);
-    problem_.grid.n = patients.size();
-    problem_.grid.slots = slots_.data();
-    problem_.limits.max_treated = problem_.n();
-  }
-
-  // A way to treat the node: `root` is a split, or an arm for all.
-  struct Option {
-    std::int64_t value;
-    Condition root;
-    Fork fork;
-  };
-
-  // Best first.
-  std::vector<Option> options(bool whole_trial) const {
-    std::vector<Option> options;
-    for (int arm = 0; arm < problem_.arms; ++arm) {
-      if (whole_trial ? problem_.allows_for_all(arm)
-                      : problem_.had(arm) >= problem_.limits.min_per_arm) {
-        options.push_back({gains_.total(arm), {kNone, arm}, {}});
-      }
+  RankedTree grow(const Option& option) {
+    tree_ = {option.root};
+    if (option.root.covariate != kNone) {
+      Patients everyone(gains_.n);
+      std::iota(everyone.begin(), everyone.end(), 0);
+      const auto sides = divide(everyone, option.root);
+      for (int side = 0; side < 2; ++side) branch(1 + side, sides[side], option.fork[side].split);
     }
-    if (problem_.depth > 0) {
-      const Roots roots(problem_.grid, problem_.grid.size());
-      const std::vector<Fork> forks = scan_trees(problem_, gains_, roots, execution_);
-      for (int lane = 1; lane < roots.size(); ++lane) {
-        const auto& [yes, no] = forks[lane];
-        if (std::min(yes.value, no.value) < kForbidden<T> / 2) continue;
-        options.push_back({yes.value + no.value - 1, roots.condition(lane), forks[lane]});
-      }
-    }
-    std::stable_sort(options.begin(), options.end(),
-                     [](const Option& a, const Option& b) { return a.value > b.value; });
-    return options;
-  }
-
-  void grow(const Option& option, Tree& tree, std::size_t place) const {
-    tree[place] = option.root;
-    if (option.root.covariate == kNone) return;
-    std::vector<std::uint8_t> holds(gains_.n, 1);
-    keep_members(problem_.grid, option.root, holds.data());
-    for (int side = 0; side < 2; ++side) {
-      std::vector<std::uint32_t> patients;
-      for (std::uint32_t i = 0; i < gains_.n; ++i) {
-        if (holds[i] != side) patients.push_back(i);
-      }
-      Node child(*this, patients);
-      // At depth 3 the scan has already named the next split, or found a leaf best.
-      const Condition next = option.fork[side].split;
-      if (problem_.depth == 3 && next.covariate == kNone) child.problem_.depth = 0;
-      const Option best = next.covariate != kNone ? Option{0, next, {}} : child.options(false)[0];
-      child.grow(best, tree, 2 * place + 1 + side);
-    }
+    const std::int64_t steps = (option.value + (-option.value & (kSplitRoom - 1))) / kSplitRoom;
+    return {tree_, static_cast<double>(steps) * gains_.unit};
   }
 
  private:
-  Problem problem_;
-  Gains<T> gains_;
-  Execution execution_;
-  std::vector<Slot> slots_;
+  void branch(std::size_t place, const Patients& patients, Condition split) {
+    tree_[place] = split.covariate == kNone ? best_step(patients, 0) : split;
+    if (split.covariate == kNone) return;
+    const auto sides = divide(patients, split);
+    for (int side = 0; side < 2; ++side) {
+      const bool may_split = problem_.depth == 3 && place < 3;
+      branch(2 * place + 1 + side, sides[side], may_split ? last_split(sides[side]) : Condition{});
+    }
+  }
+
+  Condition last_split(const Patients& patients) const {
+    const Condition step = best_step(patients, 1);
+    return step.covariate == kNone ? Condition{} : step;
+  }
+
+  std::array<Patients, 2> divide(const Patients& patients, Condition split) const {
+    std::vector<std::uint8_t> holds(gains_.n, 1);
+    keep_members(problem_.grid, split, holds.data());
+    std::array<Patients, 2> sides{Patients(patients.size()), Patients(patients.size())};
+    std::size_t yes = 0, no = 0;
+    for (const std::uint32_t patient : patients) {
+      sides[0][yes] = sides[1][no] = patient;
+      yes += holds[patient];
+      no += !holds[patient];
+    }
+    sides[0].resize(yes);
+    sides[1].resize(no);
+    return sides;
+  }
+
+  // The best arm, or at depth 1 the best arm or split, for these patients as a problem of their
+  // own.
+  Condition best_step(const Patients& patients, int depth) const {
+    auto gather = [&]<class Value>(const Value* from, std::size_t rows) {
+      std::vector<Value> to(rows * patients.size());
+      Value* next = to.data();
+      for (std::size_t row = 0; row < rows; ++row, from += gains_.n) {
+        for (const std::uint32_t patient : patients) *next++ = from[patient];
+      }
+      return to;
+    };
+    const int covariates = depth * problem_.grid.size();
+    const Limits& limits = problem_.limits;
+    const std::vector<Slot> slots = gather(problem_.grid.slots, covariates);
+    const Gains<T> gains{patients.size(), gains_.arms,
+                         gather(gains_.values.data(), gains_.arms - 1)};
+    const Problem part{
+        {patients.size(), problem_.grid.axes, slots.data()},
+        problem_.arms,
+        depth,
+        {limits.min_size, static_cast<std::int64_t>(patients.size()), limits.min_per_arm, kNone,
+         gather(limits.received.data(), problem_.counts_arms())},
+        problem_.isa};
+    const Roots roots(part.grid, covariates);
+    const auto forks = depth > 0 ? find_forks(part, gains, roots, {}) : std::vector<Fork>{};
+    return rank_options(part, gains, roots, forks, false)[0].root;
+  }
+
+  const Problem& problem_;
+  const Gains<T>& gains_;
+  Tree tree_;
 };
 
 template <class T>
-std::vector<RankedTree> rank_trees(const Problem& problem, const double* scores, std::size_t top,
-                                   const Execution& execution) {
-  const std::size_t n = problem.grid.n;
-  Gains<T> gains = to_gains<T>(scores, n, problem.arms, kTreeBits<T>);
-  const double unit = gains.unit;
+Gains<T> tree_gains(const Problem& problem, const double* scores) {
+  Gains<T> gains = to_gains<T>(scores, problem.grid.n, problem.arms, kTreeBits<T>);
   for (T& gain : gains.values) gain *= kSplitRoom;
-  const Node<T> trial(problem, std::move(gains), execution);
-
-  std::vector<RankedTree> ranked;
-  std::unordered_set<std::uint64_t> listed;
-  std::vector<std::uint8_t> arms(n);
-  const auto options = trial.options(true);
-  parallel_for(options.size(), {1, execution.progress}, [&](std::size_t at, int) {
-    if (ranked.size() == top) return;
-    Tree tree;
-    trial.grow(options[at], tree, 0);
-    if (top > 1) {
-      assign_arms(problem.grid, tree, arms.data());
-      std::uint64_t assignment = 0;
-      for (std::size_t i = 0; i < n; ++i) assignment += arms[i] * patient_hash(i);
-      if (!listed.insert(assignment).second) return;
-    }
-    const std::int64_t steps = (options[at].value + (-options[at].value & (kSplitRoom - 1))) / kSplitRoom;
-    ranked.push_back({tree, static_cast<double>(steps) * unit});
-  });
-  return ranked;
+  return gains;
 }
 
 }  // namespace
 
 std::vector<RankedTree> best_trees(const Problem& problem, const double* scores, std::size_t top,
                                    const Execution& execution) {
-  return rank_trees<std::int64_t>(problem, scores, top, execution);
+  const auto gains = tree_gains<std::int64_t>(problem, scores);
+  const Roots roots(problem.grid, problem.grid.size());
+  const auto forks =
+      problem.depth > 0 ? find_forks(problem, gains, roots, execution) : std::vector<Fork>{};
+  const auto options = rank_options(problem, gains, roots, forks, true);
+
+  std::vector<RankedTree> ranked;
+  std::unordered_set<std::uint64_t> listed;
+  std::vector<std::uint8_t> arms(gains.n);
+  const Execution one_thread{1, [&](double) {
+                               if (execution.progress) execution.progress(1);
+                             }};
+  parallel_for(options.size(), one_thread, [&](std::size_t at, int) {
+    if (ranked.size() == top) return;
+    const RankedTree grown = Grower(problem, gains).grow(options[at]);
+    assign_arms(problem.grid, grown.tree, arms.data());
+    std::uint64_t assignment = 0;
+    for (std::size_t i = 0; i < gains.n; ++i) assignment += arms[i] * patient_hash(i);
+    if (listed.insert(assignment).second) ranked.push_back(grown);
+  });
+  return ranked;
 }
 
 std::vector<RankedTree> replicate_trees(const Problem& problem, const double* scores,
                                         std::size_t replicates, const Execution& execution) {
+  std::vector<Gains<std::int32_t>> gains(replicates);
+  parallel_for(replicates, {execution.threads, {}}, [&](std::size_t at, int) {
+    gains[at] = tree_gains<std::int32_t>(problem, scores + at * problem.grid.n * problem.arms);
+  });
+  const Roots roots(problem.grid, problem.grid.size());
+  const auto forks = problem.depth > 0 && replicates > 0
+                         ? find_forks(problem, gains, roots, execution)
+                         : std::vector<std::vector<Fork>>(replicates);
   std::vector<RankedTree> trees(replicates);
-  parallel_for(replicates, execution, [&](std::size_t replicate, int, const Checkpoint& pause) {
-    const double* own = scores + replicate * problem.grid.n * problem.arms;
-    trees[replicate] = rank_trees<std::int32_t>(problem, own, 1, {1, [&](double) { pause(); }})[0];
+  parallel_for(replicates, execution, [&](std::size_t at, int) {
+    const Option best = rank_options(problem, gains[at], roots, forks[at], true)[0];
+    trees[at] = Grower(problem, gains[at]).grow(best);
   });
   return trees;
 }
 
 void assign_arms(const Grid& grid, const Tree& tree, std::uint8_t* arms) {
-  for (std::size_t i = 0; i < grid.n; ++i) {
-    std::size_t place = 0;
-    for (int covariate; (covariate = tree[place].covariate) != kNone;) {
-      place = 2 * place + 2 - grid.axes[covariate].holds(tree[place].index, grid.column(covariate)[i]);
+  // Node by node, so that each pass is a vector loop. Until the end `arms` holds each one's node.
+  const std::size_t n = grid.n;
+  std::vector<std::uint8_t> holds(n);
+  std::fill_n(arms, n, std::uint8_t{0});
+  for (std::uint8_t place = 0; place < tree.size() / 2; ++place) {
+    if (tree[place].covariate == kNone) continue;
+    std::fill(holds.begin(), holds.end(), 1);
+    keep_members(grid, tree[place], holds.data());
+    const std::uint8_t* __restrict yes = holds.data();
+    for (std::size_t i = 0; i < n; ++i) {
+      arms[i] = static_cast<std::uint8_t>(arms[i] + (arms[i] == place) * (place + 2 - yes[i]));
     }
-    arms[i] = static_cast<std::uint8_t>(tree[place].index);
   }
+  for (std::size_t i = 0; i < n; ++i) arms[i] = static_cast<std::uint8_t>(tree[arms[i]].index);
 }
 
 }  // namespace pyitr::search

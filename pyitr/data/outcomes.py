@@ -1,7 +1,8 @@
 """Outcomes: numbers, yes or no, and times to an event."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from pyitr.data.arguments import as_list, listing, one_of
 from pyitr.data.columns import (
     Floats,
+    Label,
     check_spelling,
     column,
     find_level,
@@ -17,6 +19,7 @@ from pyitr.data.columns import (
     labels,
     numbers,
     parse_numbers,
+    plain,
 )
 from pyitr.errors import InputError
 
@@ -38,7 +41,7 @@ def read_outcome(
     if positive is not None:
         codes, levels = labels(series)
         check_spelling(name, levels)
-        wanted = [find_level(level, levels, "positive", name) for level in as_list(positive)]
+        wanted = [find_level(level, levels, "positive", name) for level in _meant(positive, levels)]
         values = np.where(codes < 0, np.nan, np.isin(codes, wanted))
     else:
         if series.dtype.kind not in "fiub":
@@ -52,6 +55,14 @@ def read_outcome(
     if np.isnan(values).all():
         raise InputError(f"Column {name!r} has no values. Name another column in {argument}=.")
     return values
+
+
+def _meant(positive: Any, levels: Sequence[Label]) -> list[Any]:
+    """A trial may have no CR, so a level is let go if others occur and none is spelled like it."""
+    named, spellings = as_list(positive), [fold(level) for level in levels]
+    return [
+        level for level in named if get_close_matches(fold(plain(level)), spellings, 1, 0.7)
+    ] or named
 
 
 def read_binary(

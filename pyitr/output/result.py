@@ -30,7 +30,9 @@ class Result:
     """
 
     n: int
+    """The number of patients analysed."""
     excluded: pd.DataFrame
+    """Those left out, counted by arm and reason."""
     settings: dict[str, Any]
     """The arguments of the call, as plain values."""
     _versions: tuple[str, ...] = field(default_factory=current_versions)

@@ -32,6 +32,7 @@ class Condition:
     """A missing value, or a level that the analysis never saw, fails every condition."""
 
     covariate: Hashable
+    """The name of the column."""
     op: str
     """"<=", ">", "in" or "not in". A parsed rule may also have "<" and ">="."""
     value: Any

@@ -29,7 +29,10 @@ _FEWEST_IN_AN_ARM = 2
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Evaluation(RuleResult):
+    """A rule that was fixed in advance, judged on a confirming trial."""
+
     gain: Gain
+    """What the rule gains over the best single arm, with its 95% interval."""
 
     def _document(self) -> Document:
         rival = wording.rival(self)

@@ -14,8 +14,11 @@ class Gain:
     """On the outcome's scale, and positive is good. The interval is 95%."""
 
     estimate: float
+    """The gain in mean outcome."""
     lower: float
+    """The lower limit. Only if it is above 0 is the rule endorsed."""
     upper: float
+    """The upper limit."""
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,16 @@ from pyitr.subgroup.stability import Stability
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SubgroupResult(RuleResult):
+    """The best rule for a trial, and whether it is real."""
+
     depth: int
     """The depth that was searched, or that depth="auto" chose."""
     top: pd.DataFrame
+    """The best rules, best first: rule, apparent value and size."""
     importance: pd.Series | None
+    """For each covariate, the share of the top boxes that use it."""
     stability: Stability | None
+    """How much of the rule recurs in bootstrap resamples. None if resamples=0."""
     _heterogeneity: Heterogeneity | None
     _orders: int
     _remarks: tuple[str, ...]

@@ -24,8 +24,11 @@ class Rule:
     """
 
     box: tuple[Condition, ...] = ()
+    """The conditions, which are joined by AND."""
     inside: Branch = None
+    """The arm, or further rule, for those who meet them all."""
     outside: Branch = None
+    """The arm, or further rule, for everyone else."""
 
     @staticmethod
     def parse(text: "str | Rule") -> "Rule":

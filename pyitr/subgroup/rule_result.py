@@ -14,12 +14,17 @@ from pyitr.subgroup.trial import Endpoint, Population
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class RuleResult(Result):
     rule: Rule
+    """Who gets which arm. It is applied exactly as it is printed."""
     value: float
     """The estimated mean outcome if everyone followed the rule. Apparent, if a search chose it."""
     gain: Gain | None
+    """What such rules gain over the best single arm, in held-out patients. None if resamples=0."""
     arms: pd.DataFrame
+    """For each arm, the estimated mean outcome if everyone got it, with a 95% interval."""
     effects: pd.DataFrame
+    """For each group, its size, its mean under each arm, and the benefit of `arm` over `versus`."""
     balance: pd.DataFrame
+    """Each term's largest standardised difference between arms, before and after weighting."""
     _endpoint: Endpoint
     _population: Population | None
     _as_treated: float

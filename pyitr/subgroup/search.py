@@ -31,10 +31,14 @@ _SHOWN = 10
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SearchResult(Result):
+    """The best rules for the given scores. Their values are apparent."""
+
     rule: Rule
+    """The rule of highest mean score."""
     value: float
     """The mean score under the rule."""
     importance: pd.Series | None
+    """For each covariate, the share of the top boxes that use it. None unless it was asked for."""
     _rules: tuple[Rule, ...]
     _values: Floats
     _sizes: Integers

@@ -18,11 +18,13 @@ _STREAM = 4
 
 @dataclass(frozen=True, eq=False)
 class Stability:
+    """How much of the rule recurs when the patients are resampled."""
+
     covariates: pd.Series
     """The share of bootstrap rules that use each covariate."""
     agreement: float
     """The mean of `patients`."""
-    patients: pd.Series | None = field(default=None, metadata=PER_PATIENT)
+    patients: pd.Series | None = field(default=None, repr=False, metadata=PER_PATIENT)
     """The share of bootstrap rules that give each patient the arm that the rule does."""
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyitr.data.arguments import as_list, distinct_roles, listing, number, one_of
 from pyitr.data.arms import Arms, Exclusions, read_arms
-from pyitr.data.columns import Floats, Label, Mask, check_patients, plain
+from pyitr.data.columns import Floats, Label, Mask, check_patients, labels, plain
 from pyitr.data.covariates import Covariates, Names, read_covariates
 from pyitr.data.outcomes import direction, is_binary, read_outcome, read_survival
 from pyitr.errors import InputError
@@ -37,6 +37,8 @@ class Endpoint:
     arms: tuple[Label, ...]
     shortage: str
     """Why there is too little information for a verdict. Empty if there is enough."""
+    events: str
+    """In words, how events were read and how many there are. Empty for a continuous outcome."""
     missing: int
     """Patients who are analysed although their outcome is missing."""
     propensity: str
@@ -163,9 +165,12 @@ def read_patients(
     arms, values = arms.take(kept), values[kept]
     kind: Any = "binary" if is_binary(values) else "continuous"
     event_count = None if kind == "continuous" else min(np.sum(values == 0), np.sum(values == 1))
+    counted = f"Patients with that outcome: {np.sum(values == 1):,}." if kind == "binary" else ""
     if events is not None:
-        horizon = number("horizon", horizon, 0)
-        kind, event_count = "survival", np.sum((events[kept] == 1) & (values < horizon))
+        horizon, happened = number("horizon", horizon, 0), events[kept] == 1
+        kind, event_count = "survival", np.sum(happened & (values < horizon))
+        flag = event if censored is None else censored
+        counted = _events_in_words(data[flag][kept], happened, event_count, horizon)
         values = restricted_times(values, events[kept], horizon, arms, adjusted.take(kept))
     endpoint = Endpoint(
         plain(outcome),
@@ -176,6 +181,7 @@ def read_patients(
         plain(treatment),
         arms.labels,
         _shortage(arms.take(~np.isnan(values)), event_count),
+        counted,
         int(np.isnan(values).sum()),
         estimated.description,
     )
@@ -221,6 +227,19 @@ def _read_endpoint(
     if np.any(np.abs(values) > _LARGEST_OUTCOME):
         raise InputError(f"Column {outcome!r} has values beyond {_LARGEST_OUTCOME:g}. Rescale it.")
     return values, events
+
+
+def _events_in_words(flags: pd.Series, happened: Mask, early: int, horizon: float) -> str:
+    if early == 0:
+        raise InputError(
+            f"No event comes before horizon={horizon:g}. Give the horizon in the units of the "
+            f"time column, and check how {flags.name!r} is coded."
+        )
+    coding = " or ".join(map(str, labels(flags[happened])[1]))
+    return (
+        f"An event is {flags.name} = {coding}: {happened.sum():,} patients had one, {early:,} of "
+        "them before the horizon."
+    )
 
 
 def _check_arms(arms: Arms, who: str) -> None:

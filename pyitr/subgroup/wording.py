@@ -76,9 +76,10 @@ def arms_section(result: RuleResult, kind: str) -> Section:
 def analysis_section(result: RuleResult) -> Section:
     endpoint, settings, balance = result._endpoint, result.settings, result.balance
     lines = [
-        f"The outcome is the {measure(endpoint)}, and {settings['better']} is better. The arms are "
-        f"in {endpoint.treatment}, with {label_text(endpoint.arms[0])} as the control. Chances of "
-        f"each arm: {endpoint.propensity}."
+        f"Arms are compared by the {measure(endpoint)}, and {settings['better']} is better.",
+        endpoint.events,
+        f"The arms are in column {endpoint.treatment}, with {label_text(endpoint.arms[0])} as "
+        f"the control. Chances of each arm: {endpoint.propensity}.",
     ]
     if len(balance):
         lines.append(
@@ -99,7 +100,7 @@ def analysis_section(result: RuleResult) -> Section:
         )
     if result._population:
         lines.append("Patients who could not have had every arm get no recommendation.")
-    return Section("Analysis", (" ".join(lines),))
+    return Section("Analysis", (" ".join(filter(None, lines)),))
 
 
 def scores_sentence(result: RuleResult) -> str:
@@ -172,15 +173,18 @@ def _effects(result: "SubgroupResult") -> Section:
     else:
         key += (
             " Validated is the benefit among held-out patients whom such rules gave that arm. The "
-            "one-sided 95% lower bound allows for the search: if it is positive, power a trial "
-            "on it."
+            "one-sided 95% lower bound allows for the search."
         )
+        if result.finding == "supported":
+            key += " Power a confirming trial on it."
     return Section(EFFECTS_HEADING, (table, key))
 
 
 def _alternatives(result: "SubgroupResult") -> Section:
     top = result.top.head(_SHOWN)
-    lines = [f"{format_number(row.value)}  {row.rule}" for row in top.itertuples()]
+    net = "net_value" in top
+    values = top["net_value" if net else "value"]
+    lines = [f"{format_number(it)}  {rule}" for it, rule in zip(values, top["rule"], strict=True)]
     blocks = ["\n".join(lines)]
     if result.importance is not None and result.importance.any():
         shares = [f"{name} {share:.0%}" for name, share in result.importance.head(_SHOWN).items()]
@@ -188,7 +192,7 @@ def _alternatives(result: "SubgroupResult") -> Section:
             f"Use in the top {100 * result.settings['importance']:g}% of boxes: "
             f"{', '.join(shares)}."
         )
-    return Section("Best rules, by apparent value", tuple(blocks))
+    return Section("Best rules, by apparent value" + " net of the margin" * net, tuple(blocks))
 
 
 def _methods(result: "SubgroupResult") -> str:

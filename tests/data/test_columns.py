@@ -90,6 +90,14 @@ def test_positive_levels_count_as_one_and_gaps_stay_gaps():
     np.testing.assert_array_equal(values, [1, 0, np.nan, 1])
 
 
+def test_a_positive_level_may_be_absent_but_not_misspelled():
+    table = pd.DataFrame({"y": ["partial", "stable"]})
+    assert read_outcome(table, "y", ["complete", "partial"]).tolist() == [1, 0]
+    for positive in (["stable", "parital"], ["complete", "cured"]):
+        with pytest.raises(InputError, match="does not occur"):
+            read_outcome(table, "y", positive)
+
+
 @pytest.mark.parametrize(
     ("role", "flags"),
     [

@@ -57,6 +57,7 @@ SURVIVAL = {"outcome": "time", "event": "died", "horizon": 50}
         ({"CNSR": ROWS % 2}, SURVIVAL | {"event": "CNSR"}, "Pass censored='CNSR'"),
         ({}, SURVIVAL | {"horizon": 500}, "beyond the follow-up of arm.*no later"),
         ({}, SURVIVAL | {"horizon": None}, "needs a positive horizon="),
+        ({}, SURVIVAL | {"horizon": 0.5}, "No event comes before.*units"),
         ({}, SURVIVAL | {"event": None}, "either event="),
     ],
 )
