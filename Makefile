@@ -18,7 +18,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 # The second is where R goes if it has to come from conda-forge.
 export PATH := $(abspath $(BIN)):$(abspath $(VENV))/r/bin:$(PATH)
 
-.PHONY: demo test lint r-package clean test-tools
+.PHONY: demo test sanitize lint r-package clean test-tools
 .NOTPARALLEL:
 
 demo: $(VENV)/.installed
@@ -29,9 +29,19 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-strictly test-tools
 	PYTHONPATH=.ci $(BIN)/python -m pytest -p required_tools -ra $(ARGS)
 
+# The native code's tests under AddressSanitizer and UBSan, with GCC on Linux. Python itself is not
+# instrumented, so the runtimes are preloaded and leaks are not looked for.
+sanitize: $(VENV)/.build-tools $(VENV)/.dependencies
+	$(INSTALL) --config-settings build-dir=build/sanitize \
+	    --config-settings cmake.define.PYITR_SANITIZE=ON .
+	@rm -f $(VENV)/.installed $(VENV)/.installed-strictly
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	    ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -m pytest --capture=sys \
+	    tests/subgroup/test_engine.py tests/glm tests/beneficiaries
+
 lint: $(VENV)/.dependencies
 	$(BIN)/ruff check .
-	$(BIN)/ruff format --check --exclude '*.md' .
+	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 # After a change to a public signature or docstring.

@@ -33,7 +33,7 @@ void make_problem(HeldProblem* self, Input<Slot, 2> slots, const std::vector<Axi
                   std::int64_t min_per_arm, int inside, Input<std::int64_t, 1> received, int isa) {
   require(slots.shape(0) == axes.size() && slots.shape(1) > 0, "slots must be axes by patients");
   require(min_per_arm == 0 || received.size() == slots.shape(1), "an arm is needed per patient");
-  require(arms >= 2 && depth >= 0 && depth <= 3, "arms or depth out of range");
+  require(arms >= 2 && arms <= kMostArms && depth >= 0 && depth <= 3, "arms or depth out of range");
   require(isa >= 0 && isa <= static_cast<int>(best_isa()), "unsupported instruction set");
   Grid grid{slots.shape(1), {}, slots.data()};
   for (const auto& [kind, splits, gaps] : axes) {

@@ -43,7 +43,7 @@ class WalkTables {
 
   void load(const Plane& plane, int test) {
     const Axis axis = grid_.axes[covariate_];
-    const Condition root{covariate_, test_condition(axis, test)};
+    const Condition root{covariate_, axis.condition_of(test)};
     if (root.index % 2 == 1) complement(plane);  // back to the first side
     for (RootWalk<V>& walk : walks_) walk.move_to(plane, members_, axis, root);
   }
@@ -103,6 +103,8 @@ std::vector<Fork> find_forks(const Problem& problem, const Gains<T>& gains, cons
   return forks;
 }
 
+template std::vector<Fork> find_forks(const Problem&, const Gains<std::int16_t>&, const Roots&,
+                                      const Execution&);
 template std::vector<Fork> find_forks(const Problem&, const Gains<std::int32_t>&, const Roots&,
                                       const Execution&);
 template std::vector<Fork> find_forks(const Problem&, const Gains<std::int64_t>&, const Roots&,
@@ -144,7 +146,7 @@ std::vector<std::vector<Fork>> find_forks(const Problem& problem,
                                    ((channel < gains ? group : groups - 1) * gains + channel) * n);
                    }
                    WalkTables<V> tables(problem, members, covariate, std::move(own));
-                   scan_roots<V>(problem, channels, tables, test_count(grid.axes[covariate]), pause,
+                   scan_roots<V>(problem, channels, tables, grid.axes[covariate].tests(), pause,
                                  [&](int test, int lane, const Fork& fork) {
                                    const std::size_t replicate = group * kLanes<V> + lane;
                                    if (replicate >= replicates.size()) return;

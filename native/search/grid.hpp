@@ -26,6 +26,10 @@ struct Axis {
   int width() const { return splits + 1 + gaps; }
   int conditions() const { return 2 * splits; }
 
+  // The conditions that divide everyone in different ways: both sides only if there are gaps.
+  int tests() const { return gaps ? conditions() : splits; }
+  int condition_of(int test) const { return gaps ? test : 2 * test; }
+
   bool holds(int condition, int slot) const {
     if (slot > splits) return false;
     const int split = condition / 2;

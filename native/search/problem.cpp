@@ -30,7 +30,8 @@ template Gains<std::int32_t> to_gains(const double*, std::size_t, int, int);
 template Gains<std::int64_t> to_gains(const double*, std::size_t, int, int);
 
 template <class T>
-CoarseGains<T> coarsen(const Gains<std::int64_t>& exact) {
+std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact) {
+  if (exact.n > std::numeric_limits<T>::max() / 8) return {};
   // Every sum in the kernel is one arm less another over some patients, so at most `reach`.
   std::int64_t reach = 0;
   for (int arm = 1; arm < exact.arms; ++arm) {
@@ -64,11 +65,11 @@ CoarseGains<T> coarsen(const Gains<std::int64_t>& exact) {
     spread += over - under;
   }
   const std::int64_t slack = (spread + step - 1) / step;
-  const bool sharp = 5.0 * static_cast<double>(slack) <= std::sqrt(squares / (exact.arms - 1));
-  return {std::move(gains), slack, sharp};
+  if (5.0 * static_cast<double>(slack) > std::sqrt(squares / (exact.arms - 1))) return {};
+  return CoarseGains<T>{std::move(gains), step, slack};
 }
 
-template CoarseGains<std::int16_t> coarsen(const Gains<std::int64_t>&);
-template CoarseGains<std::int32_t> coarsen(const Gains<std::int64_t>&);
+template std::optional<CoarseGains<std::int16_t>> coarsen(const Gains<std::int64_t>&);
+template std::optional<CoarseGains<std::int32_t>> coarsen(const Gains<std::int64_t>&);
 
 }  // namespace pyitr::search

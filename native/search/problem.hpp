@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "common/isa.hpp"
@@ -40,13 +41,15 @@ constexpr int kExactBits = 59;
 template <class T>
 struct CoarseGains {
   Gains<T> gains;
+  std::int64_t step;  // in those of the exact gains
   std::int64_t slack;
-  // Whether the slack is small beside the noise in a rule's value, so that few rules pass.
-  bool sharp;
 };
 
+// Nothing unless the slack is small beside the noise in a rule's value, so that few rules pass.
 template <class T>
-CoarseGains<T> coarsen(const Gains<std::int64_t>& exact);
+std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact);
+
+constexpr int kMostArms = 20;
 
 struct Limits {
   std::int64_t min_size = 0;     // patients on each side of a rule, and in each leaf

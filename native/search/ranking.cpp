@@ -166,13 +166,12 @@ template <class T>
 std::vector<Rule> shortlist(const Problem& problem, const Gains<std::int64_t>& gains,
                             const std::vector<Pair>& pairs, std::size_t top,
                             const Execution& execution) try {
-  if (gains.n > std::numeric_limits<T>::max() / 8) return {};
-  const CoarseGains<T> coarse = coarsen<T>(gains);
-  if (!coarse.sharp) return {};
+  const auto coarse = coarsen<T>(gains);
+  if (!coarse) return {};
   std::atomic<std::int64_t> floor{kNoFloor};
-  std::vector<Shortlist> lists(execution.threads, Shortlist(top, coarse.slack, floor));
-  scan_boxes(problem, coarse.gains, pairs, problem.limited(), lists, execution);
-  Shortlist merged(top, coarse.slack, floor);
+  std::vector<Shortlist> lists(execution.threads, Shortlist(top, coarse->slack, floor));
+  scan_boxes(problem, coarse->gains, pairs, problem.limited(), lists, execution);
+  Shortlist merged(top, coarse->slack, floor);
   for (Shortlist& list : lists) {
     for (const Ranked& entry : list.survivors()) merged.accept(entry.rule, entry.value);
   }

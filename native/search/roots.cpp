@@ -1,20 +1,36 @@
 #include "search/roots.hpp"
 
+#include <numeric>
+
 namespace pyitr::search {
 
-Roots::Roots(const Grid& grid, int covariates) : n_(grid.n), conditions_(1), starts_{1} {
+namespace {
+
+std::vector<Condition> all_tests(const Grid& grid, int covariates) {
+  std::vector<Condition> tests;
   for (int covariate = 0; covariate < covariates; ++covariate) {
     const Axis axis = grid.axes[covariate];
-    for (int index = 0; index < axis.conditions(); index += axis.gaps ? 1 : 2) {
-      conditions_.push_back({covariate, index});
-    }
-    starts_.push_back(size());
+    for (int test = 0; test < axis.tests(); ++test)
+      tests.push_back({covariate, axis.condition_of(test)});
   }
+  return tests;
+}
+
+}  // namespace
+
+Roots::Roots(const Grid& grid, int covariates) : Roots(grid, all_tests(grid, covariates)) {}
+
+Roots::Roots(const Grid& grid, const std::vector<Condition>& chosen)
+    : n_(grid.n), conditions_(1), starts_(grid.size() + 1) {
+  conditions_.insert(conditions_.end(), chosen.begin(), chosen.end());
+  starts_[0] = 1;
+  for (const Condition& condition : chosen) ++starts_[condition.covariate + 1];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   bits_.resize((size() + 31) / 32 * n_);
   std::fill_n(bits_.begin(), n_, 1u);
 
   std::vector<std::uint32_t> of_slot;
-  for (int covariate = 0; covariate < covariates; ++covariate) {
+  for (int covariate = 0; covariate < grid.size(); ++covariate) {
     const Axis axis = grid.axes[covariate];
     const Slot* slots = grid.column(covariate);
     for (int lane = starts_[covariate]; lane < starts_[covariate + 1];) {

@@ -17,11 +17,11 @@ class Roots {
  public:
   // Lanes for the first `covariates` covariates.
   Roots(const Grid& grid, int covariates);
+  // Lanes for these conditions, which must be in order.
+  Roots(const Grid& grid, const std::vector<Condition>& chosen);
 
   int size() const { return static_cast<int>(conditions_.size()); }
-  int lanes_before(int covariate) const {
-    return starts_[std::min<std::size_t>(covariate, starts_.size() - 1)];
-  }
+  int lanes_before(int covariate) const { return starts_[covariate]; }
   Condition condition(int lane) const { return conditions_[lane]; }
   // Even lanes take the low half of a word and odd lanes the high half, which is what 16-bit
   // lanes see when the word is broadcast.

@@ -27,10 +27,6 @@ struct Branch {
 // The branches where the root's condition holds and where it fails.
 using Fork = std::array<Branch, 2>;
 
-// The conditions that split an axis in different ways: both sides only if it has gaps.
-inline int test_count(Axis axis) { return axis.gaps ? axis.conditions() : axis.splits; }
-inline int test_condition(Axis axis, int test) { return axis.gaps ? test : 2 * test; }
-
 // `Arms` is 2, or 0 for any number. `Tables` gives the sums under each of several roots in turn:
 // start(pair, plane), then load(plane, root), table(channel) and complement(plane).
 template <class V, int Arms, class Tables>
@@ -42,11 +38,9 @@ class TreeScanner {
       : problem_(problem),
         grid_(problem.grid),
         channels_(channels),
-        min_size_(static_cast<T>(problem.limits.min_size)),
-        min_per_arm_(static_cast<T>(problem.limits.min_per_arm)),
         tables_(tables),
         roots_(roots) {
-    for (const Axis& axis : grid_.axes) starts_.push_back(starts_.back() + 2 * test_count(axis));
+    for (const Axis& axis : grid_.axes) starts_.push_back(starts_.back() + 2 * axis.tests());
     stride_ = kRegions + (problem.depth == 3 ? starts_.back() : 0);
     best_ = Buffer<V>(2 * roots * stride_);
   }
@@ -70,7 +64,7 @@ class TreeScanner {
       }
     };
     each_side({kNone, kNone}, [&](const Plane&, V* best) {
-      best[kValue] = leaf([](const V* table) { return table[0]; });
+      best[kValue] = leaves()([](const V* table) { return std::array<V, 1>{table[0]}; })[0];
     });
     for (int first = 0; problem_.depth > 1 && first < grid_.size(); ++first) {
       each_side({first, kNone},
@@ -99,7 +93,7 @@ class TreeScanner {
       const auto covariate =
           std::upper_bound(starts_.begin(), starts_.end(), region) - starts_.begin() - 1;
       const auto test = static_cast<int>(region - starts_[covariate]) / 2;
-      fork[side].split = {static_cast<int>(covariate), test_condition(grid_.axes[covariate], test)};
+      fork[side].split = {static_cast<int>(covariate), grid_.axes[covariate].condition_of(test)};
     }
     return fork;
   }
@@ -116,33 +110,56 @@ class TreeScanner {
   }
 
   static V forbidden() { return broadcast<V>(kForbidden<T>); }
-  static V forbid_negative(V value, V room) { return room < 0 ? forbidden() : value; }
 
-  // The value of the best allowed arm in a region. `read` gives the region's sum in a table.
-  template <class Read>
-  V leaf(Read&& read) const {
-    const int arms = Arms > 0 ? Arms : problem_.arms;
-    auto with_arm = [&](int arm, V gain) {
-      if (channels_.first_had_channel == kNone) return gain;
-      const V had = read(tables_.table(channels_.first_had_channel + arm));
-      return forbid_negative(gain, had - broadcast<V>(min_per_arm_));
-    };
-    V best = with_arm(0, V{});
-    for (int arm = 1; arm < arms; ++arm) {
-      best = lane_max(best, with_arm(arm, read(tables_.table(arm - 1))));
+  // The value of the best allowed arm in each of some regions. `read` gives their sums in a table.
+  // A copy on the stack, as stores to vectors would otherwise force every field to be read again.
+  struct Leaves {
+    std::array<const V*, 2 * (Arms > 0 ? Arms : kMostArms)> tables;
+    int arms;
+    bool counts_size, counts_arms;
+    V min_size, min_per_arm;
+
+    template <class Read>
+    auto operator()(Read&& read) const {
+      const int count = Arms > 0 ? Arms : arms;
+      using Sums = decltype(read(tables[0]));
+      auto require = [](Sums& values, const Sums& patients, V least) {
+        for (std::size_t at = 0; at < values.size(); ++at) {
+          values[at] = patients[at] < least ? forbidden() : values[at];
+        }
+      };
+      Sums best{};
+      if (counts_arms) require(best, read(tables[count]), min_per_arm);
+      for (int arm = 1; arm < count; ++arm) {
+        Sums gains = read(tables[arm - 1]);
+        if (counts_arms) require(gains, read(tables[count + arm]), min_per_arm);
+        for (std::size_t at = 0; at < best.size(); ++at) best[at] = lane_max(best[at], gains[at]);
+      }
+      if (counts_size) require(best, read(tables[count - 1]), min_size);
+      return best;
     }
-    if (channels_.size_channel == kNone) return best;
-    const V size = read(tables_.table(channels_.size_channel));
-    return forbid_negative(best, size - broadcast<V>(min_size_));
+  };
+
+  Leaves leaves() const {
+    Leaves leaves{{},
+                  problem_.arms,
+                  channels_.size_channel != kNone,
+                  channels_.first_had_channel != kNone,
+                  broadcast<V>(static_cast<T>(problem_.limits.min_size)),
+                  broadcast<V>(static_cast<T>(problem_.limits.min_per_arm))};
+    for (int channel = 0; channel < channels_.size(); ++channel)
+      leaves.tables[channel] = tables_.table(channel);
+    return leaves;
   }
 
   // At depth 2 this gives the branch's value. At depth 3 it gives each region's value as a leaf.
   void split_once(const Plane& plane, int covariate, V* best) const {
-    for (int test = 0; test < test_count(plane.down); ++test) {
-      const int row = test_condition(plane.down, test);
-      const V yes = leaf([&](const V* table) { return plane.at(table, row, 0); });
-      const V no =
-          leaf([&](const V* table) { return table[plane.cells - 1] - plane.at(table, row, 0); });
+    const Leaves best_arm = leaves();
+    for (int test = 0; test < plane.down.tests(); ++test) {
+      const auto [yes, no] = best_arm([&](const V* table) {
+        const V met = plane.at(table, plane.down.condition_of(test), 0);
+        return std::array<V, 2>{met, table[plane.cells - 1] - met};
+      });
       if (problem_.depth == 2) {
         consider(best, yes + no, starts_[covariate] + 2 * test);
       } else {
@@ -161,24 +178,21 @@ class TreeScanner {
 
   template <bool Gaps>
   void split_twice(const Plane plane, V* down, V* across) const {
-    const int last = plane.stride - 1, across_tests = test_count(plane.across);
-    for (int a = 0; a < test_count(plane.down); ++a) {
-      const int row = Gaps ? test_condition(plane.down, a) : 2 * a;
+    const Leaves best_arm = leaves();
+    const int last = plane.stride - 1, across_tests = plane.across.tests();
+    for (int a = 0; a < plane.down.tests(); ++a) {
+      const int row = Gaps ? plane.down.condition_of(a) : 2 * a;
       V best_yes = forbidden(), best_no = forbidden();
       for (int b = 0; b < across_tests; ++b) {
-        const int column = Gaps ? test_condition(plane.across, b) : 2 * b;
-        auto both = [&](const V* table) { return plane.box(table, row, column); };
-        auto in_row = [&](const V* table) { return plane.at(table, row, last); };
-        auto in_column = [&](const V* table) {
+        const int column = Gaps ? plane.across.condition_of(b) : 2 * b;
+        const auto [yes_yes, yes_no, no_yes, no_no] = best_arm([&](const V* table) {
           const V* everyone = table + plane.cells - plane.stride;
           const V first = everyone[column / 2];
-          return column % 2 == 0 ? first : everyone[plane.across.splits] - first;
-        };
-        const V yes_yes = leaf(both);
-        const V yes_no = leaf([&](const V* table) { return in_row(table) - both(table); });
-        const V no_yes = leaf([&](const V* table) { return in_column(table) - both(table); });
-        const V no_no = leaf([&](const V* table) {
-          return (table[plane.cells - 1] - in_row(table)) - (in_column(table) - both(table));
+          const V in_column = column % 2 == 0 ? first : everyone[plane.across.splits] - first;
+          const V both = plane.box(table, row, column), in_row = plane.at(table, row, last);
+          const V only_column = in_column - both;
+          return std::array<V, 4>{both, in_row - both, only_column,
+                                  everyone[last] - in_row - only_column};
         });
         best_yes = lane_max(best_yes, yes_yes + yes_no);
         best_no = lane_max(best_no, no_yes + no_no);
@@ -193,7 +207,6 @@ class TreeScanner {
   const Problem& problem_;
   const Grid& grid_;
   const Channels<T>& channels_;
-  T min_size_, min_per_arm_;
   Tables& tables_;
   int roots_;
   std::vector<int> starts_{0};

@@ -128,24 +128,41 @@ Gains<T> tree_gains(const Problem& problem, const double* scores) {
   return gains;
 }
 
-}  // namespace
+// A first split, and a value that no tree under it exceeds.
+struct Prospect {
+  std::int64_t ceiling;
+  Condition root;
+};
 
-std::vector<RankedTree> best_trees(const Problem& problem, const double* scores, std::size_t top,
-                                   const Execution& execution) {
-  const auto gains = tree_gains<std::int64_t>(problem, scores);
-  const Roots roots(problem.grid, problem.grid.size());
-  const auto forks =
-      problem.depth > 0 ? find_forks(problem, gains, roots, execution) : std::vector<Fork>{};
-  const auto options = rank_options(problem, gains, roots, forks, true);
+// By narrow lanes, the highest ceiling first. These lanes have no room for forbidden leaves or for
+// more than one arm's gains, and repay a second scan only at depth 3. Otherwise there are none.
+template <class T>
+std::vector<Prospect> find_prospects(const Problem& problem, const Gains<std::int64_t>& gains,
+                                     const Roots& roots, const Execution& execution) {
+  if (problem.limited() || problem.arms > 2 || problem.depth < 3) return {};
+  const auto coarse = coarsen<T>(gains);
+  if (!coarse) return {};
+  const std::vector<Fork> forks = find_forks(problem, coarse->gains, roots, execution);
+  std::vector<Prospect> prospects;
+  for (int lane = 1; lane < roots.size(); ++lane) {
+    const std::int64_t steps =
+        forks[lane][0].value + forks[lane][1].value + kSplitRoom + coarse->slack;
+    prospects.push_back({steps * coarse->step, roots.condition(lane)});
+  }
+  std::sort(prospects.begin(), prospects.end(),
+            [](const Prospect& a, const Prospect& b) { return a.ceiling > b.ceiling; });
+  return prospects;
+}
 
+// The first `top` options above `ceiling` that differ in who gets which arm.
+std::vector<RankedTree> grow_distinct(const Problem& problem, const Gains<std::int64_t>& gains,
+                                      const std::vector<Option>& options, std::int64_t ceiling,
+                                      std::size_t top, const Execution& execution) {
   std::vector<RankedTree> ranked;
   std::unordered_set<std::uint64_t> listed;
   std::vector<std::uint8_t> arms(gains.n);
-  const Execution one_thread{1, [&](double) {
-                               if (execution.progress) execution.progress(1);
-                             }};
-  parallel_for(options.size(), one_thread, [&](std::size_t at, int) {
-    if (ranked.size() == top) return;
+  parallel_for(options.size(), {1, execution.progress}, [&](std::size_t at, int) {
+    if (ranked.size() == top || options[at].value <= ceiling) return;
     const RankedTree grown = Grower(problem, gains).grow(options[at]);
     assign_arms(problem.grid, grown.tree, arms.data());
     std::uint64_t assignment = 0;
@@ -153,6 +170,33 @@ std::vector<RankedTree> best_trees(const Problem& problem, const double* scores,
     if (listed.insert(assignment).second) ranked.push_back(grown);
   });
   return ranked;
+}
+
+}  // namespace
+
+std::vector<RankedTree> best_trees(const Problem& problem, const double* scores, std::size_t top,
+                                   const Execution& execution) {
+  const auto gains = tree_gains<std::int64_t>(problem, scores);
+  auto solve = [&](const Roots& roots, std::int64_t ceiling) {
+    const auto forks =
+        problem.depth > 0 ? find_forks(problem, gains, roots, execution) : std::vector<Fork>{};
+    const auto options = rank_options(problem, gains, roots, forks, true);
+    return grow_distinct(problem, gains, options, ceiling, top, execution);
+  };
+
+  // Exact lanes for the best prospects only, and for more if those do not settle the list.
+  const Roots all(problem.grid, problem.grid.size());
+  auto prospects = find_prospects<std::int16_t>(problem, gains, all, execution);
+  if (prospects.empty()) prospects = find_prospects<std::int32_t>(problem, gains, all, execution);
+  for (std::size_t count = (2 * top + 8) / 8 * 8 - 1; 2 * count < prospects.size();
+       count = 2 * count + 1) {
+    std::vector<Condition> chosen;
+    for (std::size_t at = 0; at < count; ++at) chosen.push_back(prospects[at].root);
+    std::sort(chosen.begin(), chosen.end());
+    const auto ranked = solve(Roots(problem.grid, chosen), prospects[count].ceiling);
+    if (ranked.size() == top) return ranked;
+  }
+  return solve(all, std::numeric_limits<std::int64_t>::min());
 }
 
 std::vector<RankedTree> replicate_trees(const Problem& problem, const double* scores,

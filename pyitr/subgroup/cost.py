@@ -4,11 +4,17 @@ from pyitr.errors import InputError
 from pyitr.spread import Work
 from pyitr.subgroup.engine import Engine
 
+REPLICATE_COST = 0.1
+"""A replicate in a vector lane costs about this part of a single search."""
+
 _DAY = 86_400
 _MOST_BYTES = 8e9
 # One thread, by instruction set: lanes of 32 bits that are added or compared in a second.
 _LANES_PER_SECOND = (8e9, 2e10, 4e10)
 _WORK_PER_CELL = 6
+_LANES_PER_PATIENT = 1000  # what drawing and scoring a replicate costs, in the same unit
+_COSTLY_REPLICATE = 8e6
+_MOST_PATIENCE = 8
 
 
 def count_boxes(engine: Engine) -> list[int]:
@@ -20,8 +26,17 @@ def count_boxes(engine: Engine) -> list[int]:
     return counts
 
 
-def search_seconds(engine: Engine) -> float:
-    """Roughly what one search costs one thread."""
+def patience(engine: Engine) -> int:
+    """By how much a small problem may multiply its resampling while a verdict is in doubt.
+
+    It depends on the problem alone, so that results are the same on every machine.
+    """
+    replicate = REPLICATE_COST * _lane_operations(engine) + _LANES_PER_PATIENT * engine.grid.n
+    return int(min(max(_COSTLY_REPLICATE / replicate, 1), _MOST_PATIENCE))
+
+
+def _lane_operations(engine: Engine) -> float:
+    """Roughly what one search costs."""
     n, arms, depth = engine.grid.n, len(engine.arms), engine.depth
     # Roots, then passes over the patients and cells, summed over sets of 2 and of 3 covariates.
     roots, passes, cells = 0, [0, 0], [0, 0]
@@ -32,13 +47,14 @@ def search_seconds(engine: Engine) -> float:
     used = max(depth - 1, 0)
     channels = arms - 1 + engine.limited + arms * (engine.min_per_arm > 0)
     lanes = n * channels * sum(passes[:used]) + _WORK_PER_CELL * arms**2 / 2 * sum(cells[:used])
-    return (8 if engine.trees else 1) * lanes / _LANES_PER_SECOND[engine.isa]
+    return (8 if engine.trees else 1) * lanes
 
 
 def refuse_if_too_large(engine: Engine, searches: float, work: Work) -> None:
     """`searches` is the whole analysis, counted in single searches."""
     axes, grid = engine.grid.axes, engine.grid
-    seconds = searches * search_seconds(engine) / max(work.threads, work.workers)
+    seconds = searches * _lane_operations(engine) / _LANES_PER_SECOND[engine.isa]
+    seconds /= max(work.threads, work.workers)
     widest = max((axis.splits + 2 for axis in axes), default=1)
     tables = 64 * widest ** (2 if engine.depth == 3 else 1) * (2 * len(engine.arms) + 2)
     roots = sum(axis.splits * (1 + axis.gaps) for axis in axes) * grid.n / 8

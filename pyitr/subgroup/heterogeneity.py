@@ -8,6 +8,7 @@ import numpy as np
 
 from pyitr.data.columns import Floats, Integers
 from pyitr.spread import Work
+from pyitr.subgroup.cost import patience
 from pyitr.subgroup.engine import Engine
 from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, Batches, batch_size
 from pyitr.subgroup.rule import Rule
@@ -71,7 +72,7 @@ class HeterogeneityTest:
             partial(self._null_maxima, draw), batch_size(len(self.codes)), seed, stream
         )
         null = np.empty(0)
-        for done in range(_MOST_ROUNDS):
+        for done in range(_MOST_ROUNDS * patience(self.engine)):
             stage = work.stage(1 - 0.2**done, 1 - 0.2 ** (done + 1))
             null = np.concatenate([null, *batches.draw(resamples, stage)])
             # Lanes are rounded, so a null maximum that ties with the observed one may fall short.

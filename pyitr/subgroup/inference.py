@@ -9,6 +9,7 @@ import pandas as pd
 from pyitr.data.columns import Floats, Integers
 from pyitr.spread import Work
 from pyitr.subgroup.bounds import Bounds, Group
+from pyitr.subgroup.cost import REPLICATE_COST
 from pyitr.subgroup.engine import Engine
 from pyitr.subgroup.gain import Rivals
 from pyitr.subgroup.heterogeneity import Heterogeneity, HeterogeneityTest
@@ -17,9 +18,6 @@ from pyitr.subgroup.scores import Margins, Scores
 from pyitr.subgroup.stability import Stability, bootstraps_in, measure_stability
 from pyitr.subgroup.trial import Trial
 from pyitr.subgroup.validation import FIRST_ORDERS, STEPS, Validation, Validator
-
-# A replicate in a vector lane costs about this part of a single search.
-_REPLICATE_COST = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,8 @@ def inference_cost(engine: Engine, resamples: int) -> float:
         return 0
     learned = FIRST_ORDERS * STEPS + bootstraps_in(resamples)
     return (
-        learned if engine.trees else _REPLICATE_COST * 2 * learned
-    ) + _REPLICATE_COST * 3 * resamples
+        learned if engine.trees else REPLICATE_COST * 2 * learned
+    ) + REPLICATE_COST * 3 * resamples
 
 
 def rivals_of(engine: Engine, margins: Margins) -> Rivals:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyitr.data.columns import Floats
 from pyitr.spread import Work
+from pyitr.subgroup.cost import patience
 from pyitr.subgroup.gain import Gain, Rivals, critical_value, over_best_rival
 from pyitr.subgroup.learning import Learner, noise_in
 from pyitr.subgroup.outcome_model import LinearModel
@@ -41,7 +42,7 @@ class Validator:
         """One order's verdict depends on the seed, so orders are added until it no longer does."""
         size = batch_size(self.weights.size) // STEPS
         batches = Batches(self._run, min(size, FIRST_ORDERS), seed, _STREAM)
-        most = max(resamples // 2, 1)
+        most = resamples // 2 * patience(self.learner.engine)
         found = batches.draw(min(FIRST_ORDERS, most), work.stage(0, 0.5))
         while True:
             estimates, errors = (np.vstack([batch[part] for batch in found]) for part in (0, 1))

@@ -13,7 +13,7 @@ from pyitr.spread import Work
 from pyitr.subgroup.importance import variable_importance
 from pyitr.subgroup.learning import Learner
 from tests.subgroup import oracle
-from tests.subgroup.problems import INSTRUCTION_SETS, Problem, problems
+from tests.subgroup.problems import INSTRUCTION_SETS, SCORES, Problem, problems
 
 EVERY_WAY = list(itertools.product(INSTRUCTION_SETS, [Work(1), Work(2), Work(5)]))
 
@@ -141,3 +141,17 @@ def test_every_cut_and_eight_levels_equal_a_brute_force(depth):
     expected = oracle.distinct_best(oracle.box_rules(table, scores, depth, 99), 5)
     found = pyitr.search_rules(table, scores, depth=depth, cuts="all", top=5)
     assert found.top["value"].tolist() == pytest.approx([rule[0] for rule in expected], abs=1e-13)
+
+
+@pytest.mark.parametrize("n", [60, 900, 5000])
+@pytest.mark.parametrize("kind", ["normal", "ties", "sparse", "heavy"])
+def test_filtering_the_first_splits_of_a_tree_changes_nothing(n, kind):
+    """A list longer than there are first splits is never filtered."""
+    rng = np.random.default_rng(n)
+    table = pd.DataFrame(rng.normal(size=(n, 7))).mask(rng.random((n, 7)) < [0.1, *[0] * 6])
+    scores = SCORES[kind](rng, (n, 2))
+    limits = {"min_share": 0, "min_per_arm": 0, "received": np.empty(0, int)}
+    engines = [Problem(table, scores, 3, 9, limits).engine(isa, "tree") for isa in INSTRUCTION_SETS]
+    whole = engines[-1].search(scores, 99, Work(2))
+    for engine, top in itertools.product(engines, [1, 5]):
+        assert engine.search(scores, top, Work(2)).rules == whole.rules[:top]
