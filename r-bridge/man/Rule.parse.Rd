@@ -13,9 +13,10 @@ Rule.parse(text)
 }
 \value{
 A list of class pyitr_rule.
-\item{box}{It holds \code{covariate}, \code{op}, \code{value}.}
-\item{inside}{As the summary shows it.}
-\item{outside}{As the summary shows it.}
+\item{box}{The conditions, which are joined by AND. It holds \code{covariate}, \code{op},
+  \code{value}.}
+\item{inside}{The arm, or further rule, for those who meet them all.}
+\item{outside}{The arm, or further rule, for everyone else.}
 \item{conditions}{All of them. In a tree, from the root down and the "yes" branch first.}
 }
 \seealso{\link{pyitr-package}, \link{results}}

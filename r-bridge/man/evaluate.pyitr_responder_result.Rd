@@ -48,7 +48,7 @@ Check the score on an unseen trial, beside the standard cutoff of 0.5.
 \value{
 A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians}, \code{$cox} and \code{$aft}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{metrics}{Agreement with the response, among all patients in whom it is known.}
 \item{medians}{Kaplan-Meier median time from the landmark with its 95\% interval; inf if not

@@ -68,15 +68,18 @@ evaluate_rule(
 \value{
 A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}, \code{arms} and \code{balance}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{rule}{A rule: see \code{Rule.parse}.}
+\item{rule}{Who gets which arm. It is applied exactly as it is printed.}
 \item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
   it.}
-\item{gain}{It holds \code{estimate}, \code{lower}, \code{upper}.}
-\item{arms}{As the summary shows it.}
-\item{effects}{As the summary shows it.}
-\item{balance}{As the summary shows it.}
+\item{gain}{What the rule gains over the best single arm, with its 95\% interval. It holds
+  \code{estimate}, \code{lower}, \code{upper}.}
+\item{arms}{For each arm, the estimated mean outcome if everyone got it, with a 95\% interval.}
+\item{effects}{For each group, its size, its mean under each arm, and the benefit of \code{arm}
+  over \code{versus}.}
+\item{balance}{Each term's largest standardised difference between arms, before and after
+  weighting.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}

@@ -66,7 +66,7 @@ find_beneficiaries(
 \value{
 A list of class pyitr_beneficiaries_result. With \code{labels}, \code{medoids}, \code{profiles}, \code{relapse}, \code{gaps}, \code{p_relapse}, \code{covariates}, \code{agreement} and \code{subsets}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{labels}{For each row of the data: GE, GI, PI, CG or CP, or missing if the patient was left
   out.}

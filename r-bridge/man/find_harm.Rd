@@ -86,7 +86,7 @@ find_harm(
 \value{
 A list of class pyitr_harm_result. With \code{$table}, \code{$patients}, \code{$coefficients}, \code{$false_flag_rate}, \code{predict()} and \code{evaluate()}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{table}{A row for each arm and group: counts, the effect, the vote, and the within-group
   test.}

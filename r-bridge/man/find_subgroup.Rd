@@ -88,19 +88,23 @@ find_subgroup(
 \value{
 A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gain}, \code{p_heterogeneity}, \code{modifier}, \code{effects}, \code{arms}, \code{top}, \code{importance}, \code{stability} and \code{balance}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{rule}{A rule: see \code{Rule.parse}.}
+\item{rule}{Who gets which arm. It is applied exactly as it is printed.}
 \item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
   it.}
-\item{gain}{It holds \code{estimate}, \code{lower}, \code{upper}.}
-\item{arms}{As the summary shows it.}
-\item{effects}{As the summary shows it.}
-\item{balance}{As the summary shows it.}
+\item{gain}{What such rules gain over the best single arm, in held-out patients. NULL if
+  resamples=0. It holds \code{estimate}, \code{lower}, \code{upper}.}
+\item{arms}{For each arm, the estimated mean outcome if everyone got it, with a 95\% interval.}
+\item{effects}{For each group, its size, its mean under each arm, and the benefit of \code{arm}
+  over \code{versus}.}
+\item{balance}{Each term's largest standardised difference between arms, before and after
+  weighting.}
 \item{depth}{The depth that was searched, or that depth="auto" chose.}
-\item{top}{As the summary shows it.}
-\item{importance}{As the summary shows it.}
-\item{stability}{It holds \code{covariates}, \code{agreement}, \code{patients}.}
+\item{top}{The best rules, best first: rule, apparent value and size.}
+\item{importance}{For each covariate, the share of the top boxes that use it.}
+\item{stability}{How much of the rule recurs in bootstrap resamples. NULL if resamples=0. It holds
+  \code{covariates}, \code{agreement}, \code{patients}.}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{modifier}{The box whose effect differs most from that of the rest. Often it is not the
   rule.}

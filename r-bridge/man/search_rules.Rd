@@ -47,11 +47,12 @@ search_rules(
 \value{
 A list of class pyitr_search_result. With \code{rule}, \code{value}, \code{top} and \code{importance}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{rule}{A rule: see \code{Rule.parse}.}
+\item{rule}{The rule of highest mean score.}
 \item{value}{The mean score under the rule.}
-\item{importance}{As the summary shows it.}
+\item{importance}{For each covariate, the share of the top boxes that use it. NULL unless it was
+  asked for.}
 \item{top}{The best rules, best first: rule, value and size.}
 }
 \seealso{\link{pyitr-package}, \link{results}}

@@ -57,7 +57,7 @@ segment_responders(
 \value{
 A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \code{$coefficients}, \code{predict()} and \code{evaluate()}.
 \item{n}{The number of patients analysed.}
-\item{excluded}{Those left out, by arm and reason.}
+\item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
 \item{cutoff}{The mean of the training trials' cutoffs.}
 \item{schemes}{A row per trial and scheme: its F1-best cutoff, and out-of-fold measures at that
