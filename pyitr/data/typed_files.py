@@ -1,5 +1,7 @@
 """Files whose columns already have types: Parquet, SAS, Stata, SPSS and RDS."""
 
+import mmap
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +17,7 @@ from pyitr.errors import InputError
 _READSTAT = {".xpt": "xport", ".sas7bdat": "sas7bdat", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
 SUFFIXES = (".parquet", ".pq", *_READSTAT, ".rds")
 _XPORT_RECORD = 80
+_XPORT_ROWS_HEADER = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8|  )   HEADER RECORD!{7}([ \d]{15})")
 
 
 def read(file: Path, encoding: str | None) -> pd.DataFrame:
@@ -53,13 +56,30 @@ def _read_statistical(file: Path, kind: str, encoding: str | None) -> pd.DataFra
     """Not by pandas, which reads a 0 in a transport file as 5.4e-79."""
     import pyreadstat
 
-    # A transport file does not state its number of rows, so a cut one would just look shorter.
-    if kind == "xport" and file.stat().st_size % _XPORT_RECORD:
-        raise ValueError(f"it does not end on an {_XPORT_RECORD}-byte record")
+    if kind == "xport":
+        layout = pyreadstat.read_xport(str(file), metadataonly=True, encoding=encoding)[1]
+        _check_transport(file, sum(layout.variable_storage_width.values()))
     table, about = getattr(pyreadstat, f"read_{kind}")(str(file), encoding=encoding)
     for name, labels in about.variable_value_labels.items():
         table[name] = labelled(table[name], labels, about.variable_measure.get(name) == "ordinal")
     return table
+
+
+def _check_transport(file: Path, row_width: int) -> None:
+    """pyreadstat takes whatever follows the first header for rows, and drops a partial one."""
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as raw:
+        headers = [(found.start(), found[1]) for found in _XPORT_ROWS_HEADER.finditer(raw)]
+        if len(headers) > 1:
+            raise InputError(f"It holds {len(headers)} data sets. Export each to its own file.")
+        if not headers or len(raw) % _XPORT_RECORD:
+            raise ValueError(f"it does not end on an {_XPORT_RECORD}-byte record of rows")
+        start, count = headers[0]
+        rows, rest = divmod(len(raw) - start - _XPORT_RECORD, row_width)
+        if raw[len(raw) - rest :].strip(b" "):
+            raise ValueError(f"it is cut short in row {rows + 1:,}")
+    # Only version 8 states a count.
+    if rows < (stated := int(count.strip() or 0)):
+        raise ValueError(f"it is cut short after {rows:,} of {stated:,} rows")
 
 
 def labelled(codes: pd.Series, labels: Mapping[Any, str], ordered: bool) -> pd.Series:

@@ -253,3 +253,24 @@ def test_the_example_is_the_trial_that_lifelines_ships():
 def test_an_unknown_extension_is_refused(read):
     with pytest.raises(InputError, match=r"trial\.docx.*\.xlsx"):
         read(CLEAN, "trial.docx")
+
+
+def transport_bytes(tmp_path, version):
+    """100 rows of 24 bytes: ten rows end with every third 80-byte record."""
+    file = tmp_path / "whole.xpt"
+    table = pd.DataFrame({name: [1.5] * 100 for name in "abc"})
+    pyreadstat.write_xport(table, file, file_format_version=version)
+    assert len(read_trial(file)) == 100
+    return file.read_bytes()
+
+
+@pytest.mark.parametrize(("version", "records"), [(5, 1), (5, 2), (5, 29), (8, 1), (8, 3), (8, 30)])
+def test_a_transport_file_cut_at_the_end_of_a_record_is_refused(tmp_path, read, version, records):
+    with pytest.raises(InputError, match="cut short"):
+        read(transport_bytes(tmp_path, version)[: -80 * records], "cut.xpt")
+
+
+def test_a_transport_file_of_two_data_sets_is_refused(tmp_path, read):
+    whole = transport_bytes(tmp_path, 5)
+    with pytest.raises(InputError, match="holds 2 data sets"):
+        read(whole + whole[240:], "two.xpt")
