@@ -21,6 +21,7 @@ from pyitr.errors import InputError
 
 MAX_VISITS = 100
 _MAX_CONFLICT_SHARE = 0.1
+_MOST_MISSING_CODES = 3
 _LESION = ["patient", "lesion"]
 
 
@@ -136,6 +137,19 @@ def percent_change(baseline: Floats, sizes: Floats) -> Floats:
     """Patients by visits. There is no change from a baseline of 0."""
     start = np.where(baseline > 0, baseline, np.nan)[:, None]
     return 100 * (sizes - start) / start
+
+
+def sort_sizes(data: pd.DataFrame, names: list[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
+    """Which of `names` are sizes and which percent changes. A baseline size may precede changes.
+
+    A size is never negative, but a stray sign or a code such as -99 is no sign of changes: those
+    fall below 0 at every visit, by many different amounts.
+    """
+    columns = [numbers(column(data, name, "sizes")) for name in names]
+    negatives = [set(values[values < 0]) for values in columns]
+    if len(set().union(*negatives)) <= _MOST_MISSING_CODES or not all(negatives[1:]):
+        return names, []
+    return ([], names) if len(negatives[0]) > 1 else (names[:1], names[1:])
 
 
 def read_sizes(data: pd.DataFrame, name: Hashable, argument: str) -> Floats:

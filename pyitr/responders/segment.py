@@ -18,6 +18,7 @@ from pyitr.responders.crossval import Trial
 from pyitr.responders.cutoffs import Sweep, agreement
 from pyitr.responders.response import Response
 from pyitr.responders.result import ResponderResult
+from pyitr.responders.scans import read_sizes, sort_sizes
 from pyitr.responders.schemes import Scheme, read_schemes
 from pyitr.responders.scoring import Encoding, Scorecard, Terms, read_visits
 from pyitr.runtime import Progress, part_of, progress_bar, thread_count
@@ -59,7 +60,9 @@ def segment_responders(
         Baseline columns. May be empty if there are `sizes` or `changes`.
     sizes : list of str, optional
         Tumour size at baseline and then at each early visit, in order, as `tumor_sizes` gives
-        them. The model takes the principal components of the percent changes.
+        them. The model takes the principal components of the percent changes. Visits with many
+        negative values are read as percent changes already. A size that is not followed by
+        another enters as a covariate.
     changes : list of str, optional
         In place of `sizes`, the percent change from baseline at each early visit, in order.
     trial : str, optional
@@ -99,6 +102,7 @@ def segment_responders(
     check_patients(data, id)
     covariates, sizes, changes = as_list(covariates), as_list(sizes), as_list(changes)
     _check_roles(response, covariates, sizes, changes, trial, id)
+    covariates, sizes, changes, reading = _place_sizes(data, covariates, sizes, changes)
     grid = read_schemes(schemes)
     one_of("choose", choose, ("f1", "cutoff"))
     components = None if components is None else whole_number("components", components, 1)
@@ -158,7 +162,7 @@ def segment_responders(
         _card=card,
         _response=coding,
         _curves=tuple(one.curve for one in learned.values()),
-        _notes=_data_notes(terms, patients, matrix, members),
+        _notes=reading + _data_notes(terms, patients, matrix, members),
     )
 
 
@@ -209,15 +213,28 @@ def _check_roles(
 ) -> None:
     if sizes and changes:
         raise InputError("Name the early visits in either sizes= or changes=, and not both.")
-    if len(sizes) == 1:
-        raise InputError(
-            f"sizes= names only {sizes[0]!r}. Name the baseline size and then at least one early "
-            "visit, or name percent changes in changes=."
-        )
     shared: dict[str, Any] = {"response": response, "trial": trial, "id": id, "changes": changes}
     distinct_roles(**shared, sizes=sizes)
     # The baseline size may be a covariate too.
     distinct_roles(**shared, covariates=covariates, sizes=sizes[1:])
+
+
+def _place_sizes(
+    data: pd.DataFrame, covariates: list[Hashable], sizes: list[Hashable], changes: list[Hashable]
+) -> tuple[list[Hashable], list[Hashable], list[Hashable], tuple[str, ...]]:
+    """The covariates, sizes and changes by what `sizes` holds, and notes of what was moved."""
+    sizes, moved = sort_sizes(data, sizes)
+    notes = []
+    if moved:
+        distinct_roles(covariates=covariates, sizes=moved)
+        notes.append(
+            f"Read as percent change from baseline, being often negative: {listing(moved)}."
+        )
+    if len(sizes) == 1:
+        read_sizes(data, sizes[0], "sizes")
+        notes.append(f"With no later size to compare it with, {sizes[0]!r} enters as a covariate.")
+        covariates, sizes = list(dict.fromkeys(covariates + sizes)), []
+    return covariates, sizes, changes + moved, tuple(notes)
 
 
 def _read_trials(

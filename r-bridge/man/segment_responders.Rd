@@ -31,7 +31,9 @@ segment_responders(
 \item{covariates}{(character vector) Baseline columns. May be empty if there are \code{sizes} or
   \code{changes}.}
 \item{sizes}{(character vector) Tumour size at baseline and then at each early visit, in order, as
-  \code{tumor_sizes} gives them. The model takes the principal components of the percent changes.}
+  \code{tumor_sizes} gives them. The model takes the principal components of the percent changes.
+  Visits with many negative values are read as percent changes already. A size that is not
+  followed by another enters as a covariate.}
 \item{changes}{(character vector) In place of \code{sizes}, the percent change from baseline at
   each early visit, in order.}
 \item{trial}{(string) The column that tells training trials apart. Each gets its own model and

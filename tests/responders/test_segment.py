@@ -194,7 +194,6 @@ def test_a_saved_result_predicts_evaluates_and_charts_alike(tmp_path):
         (TRAIN, {"schemes": []}, "not known"),
         (TRAIN, {"choose": "auc"}, "choose="),
         (TRAIN, {"penalty": 0}, "penalty="),
-        (TRAIN, {"sizes": ["baseline"]}, "at least one early visit"),
         (TRAIN, {"changes": ["weight"]}, "not both"),
         (TRAIN, {"covariates": ["response"]}, "both response= and covariates="),
         (TRAIN, {"covariates": [], "sizes": []}, "Nothing varies"),
@@ -208,3 +207,30 @@ def test_a_saved_result_predicts_evaluates_and_charts_alike(tmp_path):
 def test_refusals_name_the_cause(data, options, message):
     with pytest.raises(InputError, match=message):
         segment(data, **options)
+
+
+@pytest.mark.parametrize("baseline", [[], ["baseline"]])
+@pytest.mark.parametrize("visits", [SIZES[1:2], SIZES[1:]])
+def test_percent_changes_are_recognised_in_sizes(baseline, visits):
+    data = TRAIN.assign(**percent_changes(TRAIN))
+    expected = segment(data, covariates=["age", *baseline], sizes=(), changes=visits)
+    result = segment(data, covariates=["age"], sizes=baseline + visits)
+    pd.testing.assert_frame_equal(result.predict(data), expected.predict(data))
+    assert "Read as percent change" in result.summary()
+
+
+@pytest.mark.parametrize("covariates", [["age"], ["age", "baseline"]])
+def test_a_lone_size_is_a_covariate(covariates):
+    result = segment(covariates=covariates, sizes=["baseline"])
+    expected = segment(covariates=["age", "baseline"], sizes=())
+    pd.testing.assert_frame_equal(result.coefficients, expected.coefficients)
+    assert "'baseline' enters as a covariate" in result.summary()
+
+
+def test_missing_codes_and_a_mix_of_kinds_are_not_read_as_changes():
+    coded = TRAIN.copy()
+    coded.loc[coded.index[:2], SIZES] = [[-99] * 5, [-9] * 5]
+    mixed = TRAIN.assign(size_2=percent_changes(TRAIN)["size_2"])
+    for data, sizes in ((coded, SIZES), (coded, SIZES[:1]), (mixed, SIZES)):
+        with pytest.raises(InputError, match="negative value"):
+            segment(data, sizes=sizes)
