@@ -1,6 +1,7 @@
 """The paper's simulation for `find_harm`, and checks of its intervals and false-flag rates."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.harness import print_table, run
+from benchmarks.simulation import simulate
 from pyitr import find_harm
 from pyitr.simulate.harm import marker_counts
 
@@ -15,8 +17,8 @@ COMMON = {"treatment": "treated", "better": "lower", "resamples": 400, "threads"
 ODDS_RATIOS = (1.0, 1.5, 1.5, 2.0)
 
 
-def tables(trials: int, per_cell: int, odds_ratios: tuple[float, ...]) -> Iterator[pd.DataFrame]:
-    for seed in range(trials):
+def tables(trials: int, per_cell: int, odds_ratios: tuple[float, ...]) -> list[pd.DataFrame]:
+    def one(seed: int) -> pd.DataFrame:
         result = find_harm(
             marker_counts(per_cell, odds_ratios=odds_ratios, seed=seed),
             outcome="events",
@@ -28,7 +30,9 @@ def tables(trials: int, per_cell: int, odds_ratios: tuple[float, ...]) -> Iterat
             **COMMON,
         )
         table = result.table.assign(truth=odds_ratios, stated=result.false_flag_rate, trial=seed)
-        yield table.assign(vote_flag=table["status"] == "at risk")
+        return table.assign(vote_flag=table["status"] == "at risk")
+
+    return simulate(one, trials)
 
 
 def wald_flag(table: pd.DataFrame) -> pd.Series:
@@ -79,6 +83,16 @@ def harmless_patients(seed: int, confounding: float, n: int = 600) -> pd.DataFra
     )
 
 
+def harmless_trial(options: dict[str, Any], seed: int) -> tuple[float, ...]:
+    """The share of patients flagged, as stated and as observed, and the intervals' coverage."""
+    null = float("difference" not in options["scale"])
+    data = harmless_patients(seed, confounding=float("adjust" in options))
+    result = find_harm(data, seed=seed, **options)
+    each = result.predict(data[:100])
+    covers = ((each["lower"] <= null) & (null <= each["upper"])).mean()
+    return (*result.patients[["false_share", "share"]].iloc[0], covers)
+
+
 def calibration(trials: int) -> Iterator[list[str]]:
     odds = {"scale": "odds_ratio", "outcome": "event"}
     cases: dict[str, dict[str, Any]] = {
@@ -103,13 +117,7 @@ def calibration(trials: int) -> Iterator[list[str]]:
     }
     usual = COMMON | {"covariates": ["x0", "x1"], "threshold": 1.5, "resamples": 200}
     for name, case in cases.items():
-        null, found = float("difference" not in case["scale"]), []
-        for seed in range(trials):
-            data = harmless_patients(seed, confounding=float("adjust" in case))
-            result = find_harm(data, seed=seed, **usual | case)
-            each = result.predict(data[:100])
-            covers = ((each["lower"] <= null) & (null <= each["upper"])).mean()
-            found.append((*result.patients[["false_share", "share"]].iloc[0], covers))
+        found = simulate(partial(harmless_trial, usual | case), trials)
         yield [name, *percent(np.mean(found, axis=0))]
 
 
