@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyitr.beneficiaries.comparisons import pearson
 from pyitr.output.document import Block, Document, Section
-from pyitr.output.text import format_number, format_p
+from pyitr.output.text import format_number, format_p, format_p_cell
 
 if TYPE_CHECKING:
     from pyitr.beneficiaries.result import BeneficiariesResult
@@ -112,7 +112,7 @@ def _relapse(result: "BeneficiariesResult") -> list[Block]:
     relapse, gaps = result.relapse, result.gaps
     if relapse is None or gaps is None:
         return []
-    shown = gaps.assign(chi2=gaps["chi2"].map(_two_decimals), p=gaps["p"].map(_p_cell))
+    shown = gaps.assign(chi2=gaps["chi2"].map(_two_decimals), p=gaps["p"].map(format_p_cell))
     blocks: list[Block] = [
         f"A patient relapsed when {result._relapse_means}.",
         relapse if relapse["unknown"].any() else relapse.drop(columns="unknown"),
@@ -186,7 +186,7 @@ def _profile(result: "BeneficiariesResult", first: str, second: str) -> list[Blo
         cells = [
             _profile_cell(row[side], row[f"{side}_sd"], numeric) for side in ("first", "second")
         ]
-        test = [_two_decimals(row["statistic"]), _p_cell(row["p"])]
+        test = [_two_decimals(row["statistic"]), format_p_cell(row["p"])]
         name = row["covariate"]
         heading = ["", "", ""] if name == previous else [name, *test]
         rows.append([heading[0], "" if numeric else row["level"], *cells, *heading[1:]])
@@ -243,7 +243,3 @@ def _methods(result: "BeneficiariesResult") -> str:
 
 def _two_decimals(value: float) -> str:
     return "-" if np.isnan(value) else f"{value:.2f}"
-
-
-def _p_cell(p: float) -> str:
-    return "-" if np.isnan(p) else format_p(p).removeprefix("p ").removeprefix("= ")

@@ -145,14 +145,16 @@ def find_harm(
         )
 
     arms = None if treatment is None else read_arms(data, treatment, control)
+    where = OutcomeColumns(**roles, positive=positive)
     trial, kept, excluded = read_rows(
         data,
         measure,
-        OutcomeColumns(**roles, positive=positive),
+        where,
         arms,
         read_covariates(data, covariates, nominal),
         read_covariates(data, adjust, nominal, "adjust"),
     )
+    events = where.in_words(data, kept, measure, trial)
     weighting = None
     if arms is not None:
         weights, weighting = overlap_weights(propensity, data, kept, arms, trial, select, seed)
@@ -196,6 +198,7 @@ def find_harm(
         _model=found.model,
         _weighting=weighting,
         _dispersion=found.dispersion,
+        _events=events,
     )
 
 

@@ -12,7 +12,7 @@ from pyitr.harm.model import AT_RISK, TOO_FEW
 from pyitr.harm.scales import Scale
 from pyitr.output.charts import Bars, Chart, Forest
 from pyitr.output.document import Block, Document, Section
-from pyitr.output.text import format_number
+from pyitr.output.text import format_number, format_p_cell
 
 if TYPE_CHECKING:
     from pyitr.harm.result import HarmResult
@@ -82,6 +82,9 @@ def _verdict(result: "HarmResult") -> str:
     if (table["status"] == TOO_FEW).all() and patients[TOO_FEW].min() == result.n:
         return "There are too few events to say who is at risk, or that anyone is not."
     past = f"{scale.words} {scale.threshold:g} or more"
+    if scale.family == "cox" and scale.turned:
+        # "lower" is an easy slip for the time to an adverse event, and would clear a harmful drug.
+        past += f", INVERTED because a shorter {result.settings['outcome']} was called better"
     flagged = table[table["status"] == AT_RISK]
     if flagged.empty and not patients[AT_RISK].any():
         thin = int((table["status"] == TOO_FEW).sum())
@@ -179,7 +182,7 @@ def _checks(result: "HarmResult") -> tuple[Block, ...]:
         "vote": (table["status"] == AT_RISK).map(answer),
         "estimate alone": table["point_flag"].map(answer),
         f"test at {comparator.LEVEL:.0%}": table["test_flag"].map(answer),
-        "p": table["p_value"].map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}"),
+        "p": table["p_value"].map(format_p_cell),
     }
     notes = f"The test is {comparator.name_of_test(scale)}, two-sided, on the group's raw data."
     counts = patients.drop(columns=["share", "false_share"], errors="ignore")
@@ -205,13 +208,13 @@ def _question(result: "HarmResult") -> str:
     text = f"{'Higher' if settings['better'] == 'higher' else 'Lower'} {name} is better."
     if scale.family == "cox":
         text = f"A {'longer' if settings['better'] == 'higher' else 'shorter'} {name} is better."
-    if settings["positive"] is not None:
-        text += f" {settings['positive']!r} counts as 1."
     if scale.turned:
         text += {
             "binomial": f" So an event here is a patient without {name}.",
             "gaussian": f" So the {scale.words} has its sign reversed.",
         }.get(scale.family, f" So the {scale.words} is inverted.")
+    if result._events:
+        text += f" {result._events}"
     if not scale.single_arm:
         doses = ", ".join(map(str, result._arms[1:]))
         text += f" {settings['treatment']}: {doses} against the control, {result._arms[0]}."

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from pyitr.data.columns import Floats, Integers
 from pyitr.harm.fitting import Fitter
 from pyitr.spread import Work
+from pyitr.stats.batches import Batches
 
 _BATCH_ENTRIES = 1 << 20
 _COPIES_WORTH_A_BINOMIAL = 8
@@ -31,11 +31,7 @@ class Replicates:
     ) -> list[Value]:
         """Batches of a few megabytes, which are the same for any threads or workers."""
         size = 32 * max(1, _BATCH_ENTRIES // (32 * rows))
-        pieces = [
-            partial(batch, min(size, self.total - done), np.random.default_rng([*self.seed, done]))
-            for done in range(0, self.total, size)
-        ]
-        return self.work.spread(pieces)
+        return Batches(batch, size, *self.seed).draw(self.total, self.work)
 
 
 def draw_events(

@@ -35,6 +35,7 @@ class HarmResult(Result):
     _model: Model
     _weighting: str | None
     _dispersion: float
+    _events: str
 
     def predict(self, data: pd.DataFrame, arm: Any = None) -> pd.DataFrame:
         """Each patient's effect, lower, upper, vote and status.

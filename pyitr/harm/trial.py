@@ -14,6 +14,7 @@ from pyitr.data.covariates import Covariates
 from pyitr.data.outcomes import read_binary, read_outcome, read_survival
 from pyitr.errors import InputError
 from pyitr.harm.scales import Scale
+from pyitr.output.events import events_in_words
 
 _MAX_COUNT = 10**9
 
@@ -92,6 +93,17 @@ class OutcomeColumns:
                 "With totals= the outcome is a number of events, so positive= has no meaning. "
                 "Leave one of them out."
             )
+
+    def in_words(self, data: pd.DataFrame, kept: Mask, scale: Scale, trial: Trial) -> str:
+        """How events were read and how many there are, for `trial` as `read_rows` gives it."""
+        if scale.of_means and self.positive is None:
+            return ""
+        one_each = scale.family in ("cox", "binomial") and self.totals is None
+        if one_each or self.positive is not None:
+            flag = next(n for n in (self.event, self.censored, self.outcome) if n is not None)
+            return events_in_words(data[flag][kept], trial.y == 1)
+        among = "" if self.totals is None else f" among {trial.patients.sum():,.0f} patients"
+        return f"By the counts in {self.outcome}, there are {trial.y.sum():,.0f} events{among}."
 
 
 def read_rows(

@@ -22,6 +22,10 @@ def format_p(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
+def format_p_cell(p: float) -> str:
+    return "-" if math.isnan(p) else format_p(p).removeprefix("p ").removeprefix("= ")
+
+
 def format_cell(value: Any) -> str:
     if value is None or value is pd.NA:
         return "-"

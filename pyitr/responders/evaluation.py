@@ -13,6 +13,7 @@ from pyitr.data.covariates import Covariates, Names, read_covariates
 from pyitr.data.design import Design
 from pyitr.data.outcomes import read_survival
 from pyitr.errors import InputError
+from pyitr.output.events import events_in_words
 from pyitr.output.settings import plain_settings
 from pyitr.responders.cutoffs import STANDARD_CUTOFF, Sweep, agreement
 from pyitr.responders.findings import GROUPS, ResponderEvaluation
@@ -80,6 +81,8 @@ def evaluate(
         for rule, called in calls.items()
         for group, rows in zip(GROUPS, (called, ~called), strict=True)
     }
+    followed = ~np.isnan(survival.time + survival.event)
+    flags = test[event if censored is None else censored][followed]
     as_read = {"landmark": landmark, "adjust": adjust, "adjust_components": bool(adjust_components)}
     return ResponderEvaluation(
         n=len(cohort.time),
@@ -94,6 +97,8 @@ def evaluate(
         aft=pd.DataFrame([cohort.compare(called, aft) for called in calls.values()], rules),
         log_rank=pd.Series([cohort.log_rank(called) for called in calls.values()], rules, name="p"),
         _card=card,
+        _response=response.in_words(),
+        _events=events_in_words(flags, survival.event[followed] == 1),
         _curves=tuple(curve for _, curve in groups.values()),
         _risk_times=risk_times,
         _terms=cohort.terms,

@@ -39,6 +39,8 @@ class ResponderEvaluation(Result):
     log_rank: pd.Series
     """The unadjusted p-value."""
     _card: Scorecard
+    _response: str
+    _events: str
     _curves: tuple[Curve | None, ...]
     """One for each row of `medians`."""
     _risk_times: Floats
@@ -98,6 +100,7 @@ class ResponderEvaluation(Result):
         if first["n"] == 0:
             return Section("Response", ("No patient's response is known.", *self._notes))
         lead = (
+            f"{self._response} "
             f"Among all {first['n']:,.0f} patients with a known response, the probabilities have "
             f"an AUC of {format_number(first['auc'])} and a Brier score of "
             f"{format_number(first['brier'])}."
@@ -115,7 +118,7 @@ class ResponderEvaluation(Result):
             f"{self.settings['landmark']:g}, with its 95% interval, by predicted group."
         )
         unadjusted = (f"Log-rank test, unadjusted: {tests}.",) if tests else ()
-        return Section("Survival from the landmark", (lead, table, *unadjusted))
+        return Section("Survival from the landmark", (self._events, lead, table, *unadjusted))
 
     def _model_section(self) -> Section:
         settings = self.settings

@@ -191,3 +191,11 @@ def test_few_events_get_no_verdict(score):
 def test_refusals_name_the_cause(score, test, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(score, test, **options)
+
+
+@pytest.mark.parametrize(("role", "code"), [("event", 1), ("censored", 0)])
+def test_the_summary_says_how_events_and_response_were_read(role, code):
+    summary = segment().evaluate(TEST, time="weeks", landmark=24, **{role: "died"}).summary()
+    count = (TEST["died"] == code).sum()
+    assert f"An event is died = {code}: {count} of {len(TEST)} patients" in summary
+    assert "A responder has response = CR or PR" in summary
