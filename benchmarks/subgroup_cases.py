@@ -39,8 +39,8 @@ class Case:
     effect: Function = lambda x: 0.0
     noise: str = "normal"
     treated_spread: Function = lambda x: 1.0
-    censoring: tuple[float, float] = (0, 0)
-    """The hazard of censoring under control and under treatment."""
+    censoring: Callable[[np.ndarray, np.ndarray], Any] = lambda x, arm: 0.4
+    """Its hazard, by covariates and arm."""
     seen: Callable[[np.ndarray, np.ndarray], Any] = lambda x, arm: 1.0
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -58,7 +58,7 @@ class Case:
         own, table = means[np.arange(n), arm], pd.DataFrame(x).add_prefix("x").assign(arm=arm)
         if self.noise == "survival":
             time = rng.exponential(np.exp(own))
-            lost = rng.exponential(1 / np.array(self.censoring)[arm])
+            lost = rng.exponential(1 / self.censoring(x, arm), n)
             table = table.assign(y=np.minimum(time, lost), event=time <= lost)
             means = np.exp(means) * (1 - np.exp(-HORIZON * np.exp(-means)))
         elif self.noise == "binary":
@@ -97,6 +97,10 @@ NULLS = {
     "non-linear prognosis": Case(prognosis=wavy, effect=constant(0.3)),
     "confounding": Case(prognosis=lambda x: 2 * x[:, 1], **_CONFOUNDED),
     "confounding, non-linear prognosis": Case(prognosis=wavy, **_CONFOUNDED),
+    "confounding by a product of covariates": Case(
+        prognosis=lambda x: 12 * (x[:, 0] - 0.5) * (x[:, 1] - 0.5),
+        treated=lambda x: logistic(12 * (x[:, 0] - 0.5) * (x[:, 1] - 0.5)),
+    ),
     "heavy tails (t, 2.5 df)": Case(noise="t"),
     "skewed (log-normal), 3:1 arms": Case(noise="lognormal", treated=constant(0.75)),
     "5% events, 3:1 arms": Case(**_RARE),
@@ -105,9 +109,18 @@ NULLS = {
     "20% treated, their variance varying": Case(
         treated=constant(0.2), treated_spread=lambda x: 0.5 + 2 * x[:, 0]
     ),
-    "40% censored": Case(noise="survival", censoring=(0.4, 0.4)),
+    "40% censored": Case(noise="survival"),
     "censoring differs by arm": Case(
-        noise="survival", censoring=(0.1, 0.7), prognosis=constant(0.3), effect=constant(0.3)
+        noise="survival",
+        censoring=lambda x, arm: 0.1 + 0.6 * arm,
+        prognosis=constant(0.3),
+        effect=constant(0.3),
+    ),
+    "frail treated patients drop out, n = 1,000": Case(
+        n=1000,
+        noise="survival",
+        prognosis=lambda x: 1 - 2 * (x[:, 1] > 0.5),
+        censoring=lambda x, arm: 0.1 + arm * (x[:, 1] > 0.5),
     ),
     "three arms": Case(arms=3),
     "trees": Case(options={"shape": "tree"}),

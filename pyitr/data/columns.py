@@ -67,7 +67,7 @@ def numbers(series: pd.Series) -> Floats:
         plain_numpy = isinstance(series.dtype, np.dtype)
         raw = series.to_numpy() if plain_numpy else series.to_numpy(float, na_value=np.nan)
         values = raw.astype(np.float64, copy=False)
-        if series.dtype.kind == "f" and series.dtype.itemsize == 4:
+        if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) == 4:
             values = _as_displayed(values)
     else:
         codes, levels = labels(series)

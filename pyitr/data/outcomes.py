@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from pyitr.data.columns import (
     labels,
     numbers,
     parse_numbers,
-    plain,
 )
 from pyitr.errors import InputError
 
@@ -41,7 +39,10 @@ def read_outcome(
     if positive is not None:
         codes, levels = labels(series)
         check_spelling(name, levels)
-        wanted = [find_level(level, levels, "positive", name) for level in _meant(positive, levels)]
+        wanted = [
+            find_level(level, levels, "positive", name)
+            for level in _meant(positive, series, levels)
+        ]
         values = np.where(codes < 0, np.nan, np.isin(codes, wanted))
     else:
         if series.dtype.kind not in "fiub":
@@ -57,12 +58,12 @@ def read_outcome(
     return values
 
 
-def _meant(positive: Any, levels: Sequence[Label]) -> list[Any]:
-    """A trial may have no CR, so a level is let go if others occur and none is spelled like it."""
-    named, spellings = as_list(positive), [fold(level) for level in levels]
-    return [
-        level for level in named if get_close_matches(fold(plain(level)), spellings, 1, 0.7)
-    ] or named
+def _meant(positive: Any, series: pd.Series, levels: Sequence[Label]) -> list[Any]:
+    """An absent level is a likely slip, unless it is a declared category or a complete response."""
+    declared = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else []
+    may_lack = {"cr", "complete response", *map(fold, declared)} - set(map(fold, levels))
+    named = as_list(positive)
+    return [level for level in named if fold(level) not in may_lack] or named
 
 
 def read_binary(

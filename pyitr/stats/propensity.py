@@ -75,7 +75,9 @@ def read_propensity(
     stated = StatedChances.of(propensity, arms)
     chances = stated.read(data, kept)
     varies = not stated.constant and np.ptp(chances, axis=0).any()
-    return Propensity(chances, "as given", Overlap(stated) if varies else None)
+    gaps = (counts - chances.sum(axis=0)) ** 2 / np.sum(chances * (1 - chances), axis=0)
+    doubt = ", though the sizes of the arms contradict them" * bool(gaps.max() > 16)
+    return Propensity(chances, "as given" + doubt, Overlap(stated) if varies else None)
 
 
 def _estimate(propensity: Any, arms: Arms, candidates: Candidates, seed: int) -> Propensity:

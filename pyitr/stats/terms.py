@@ -4,7 +4,7 @@ Shrinking everything alike would leave part of a strong confounder in the estima
 nothing fails with 200 patients and 30 covariates.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,22 +17,29 @@ MAX_TERMS = 5000
 _STEP_QUANTILES = np.arange(1, 20) / 20
 _CLIP = 5.0  # in standard deviations, so that one wild value cannot steer a fit
 _FEWEST_PATIENTS = 10  # on each side of an unshrunk indicator
+_MOST_TERMS_TO_PAIR = 100
 _FALSE_SELECTION = 0.02
 _MOST_STRONG_TERMS = 40
 
 
 @dataclass(frozen=True)
 class Basis:
-    """Standardised design columns, then indicators of `covariate <= cut`."""
+    """Standardised design columns, indicators of `covariate <= cut`, and products of columns."""
 
     design: Design
     centre: Floats
     scale: Floats
     steps: tuple[tuple[int, float], ...] = ()
+    pairs: tuple[tuple[int, int], ...] = ()
 
     def matrix(self, covariates: Covariates) -> Floats:
         linear = _standardise(self.design.matrix(covariates), self.centre, self.scale)
-        return _with_steps(linear, covariates, self.steps)
+        return self.extend(linear, covariates)
+
+    def extend(self, linear: Floats, covariates: Covariates) -> Floats:
+        steps = [covariates.columns[at] <= cut for at, cut in self.steps]
+        pairs = [linear[:, a] * linear[:, b] for a, b in self.pairs]
+        return np.column_stack([linear, *steps, *pairs]) if steps or pairs else linear
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,13 @@ class Candidates:
         for index, spec in enumerate(covariates.specs):
             if spec.kind != "nominal":
                 self._add_steps(index, covariates.columns[index])
-        self.common = np.concatenate([off_mode >= _FEWEST_PATIENTS, np.ones(len(self.steps), bool)])
+        self._paired = self.linear[:, : raw.shape[1] * (raw.shape[1] <= _MOST_TERMS_TO_PAIR)]
+        squares = self._paired**2
+        # A product that rests on a few patients would fit them and no one else.
+        spread = (squares.T @ squares) ** 2 > 2 * _FEWEST_PATIENTS * ((squares**2).T @ squares**2)
+        self._pairs = np.nonzero(np.triu(spread))
+        derived = np.ones(len(self.steps) + len(self._pairs[0]), np.bool_)
+        self.common = np.concatenate([off_mode >= _FEWEST_PATIENTS, derived])
 
     def _add_steps(self, index: int, values: Floats) -> None:
         seen = np.sort(values[~np.isnan(values)])
@@ -76,10 +89,12 @@ class Candidates:
             self.steps += [(index, cut) for cut in cuts.tolist()]
             self._bins.append((np.searchsorted(cuts, values).astype(np.uint8), len(cuts)))
 
-    def products(self, vector: Floats) -> Floats:
-        """The inner product of each candidate with `vector`, without building the steps."""
+    def products(self, vector: Floats, squared: bool = False) -> Floats:
+        """The inner product of each candidate, or its square, with `vector`. None is built."""
+        linear, paired = (it**2 if squared else it for it in (self.linear, self._paired))
+        pairs = ((paired * vector[:, None]).T @ paired)[self._pairs]
         steps = [np.bincount(bins, vector, cuts)[:cuts].cumsum() for bins, cuts in self._bins]
-        return np.concatenate([vector @ self.linear, *steps])
+        return np.concatenate([vector @ linear, *steps, pairs])
 
     def choose(self, responses: Floats, groups: Integers, rows: Mask, evidence: float) -> Terms:
         """Forward selection for `responses` (patients by responses) among `rows`.
@@ -88,7 +103,7 @@ class Candidates:
         marginal likelihood by `evidence`.
         """
         width, used = self.linear.shape[1], rows.astype(np.float64)
-        room = np.concatenate([used @ self.linear**2, self.products(used)[width:]])
+        room = self.products(used, squared=True)
         least_room = 1e-8 * room + 1e-12
         residuals = responses * used[:, None]
         fitted: list[Floats] = []
@@ -115,24 +130,28 @@ class Candidates:
             if score[best] < threshold:
                 break
             chosen.append(best)
-            absorb(used * self._column(best))
+            column = self._basis_with([best]).extend(self.linear, self.covariates)
+            absorb(used * column[:, min(best, width)])
 
-        steps = tuple(self.steps[index - width] for index in chosen if index >= width)
-        strong = np.concatenate([np.isin(np.arange(width), chosen), np.ones(len(steps), bool)])
+        basis = self._basis_with(chosen)
+        matrix = basis.extend(self.linear, self.covariates)
+        strong = np.isin(np.arange(matrix.shape[1]), chosen) | (np.arange(matrix.shape[1]) >= width)
         weak = self.linear[:, ~strong[:width]] * used[:, None]
         overlap = np.array(fitted) @ weak
         gram = weak.T @ weak - overlap.T @ overlap
         penalty = best_penalty(
             gram, weak.T @ residuals, residuals, rows.sum() - len(fitted), evidence
         )
-        basis = Basis(self.basis.design, self.basis.centre, self.basis.scale, steps)
-        return Terms(basis, _with_steps(self.linear, self.covariates, steps), strong, penalty)
+        return Terms(basis, matrix, strong, penalty)
 
-    def _column(self, index: int) -> Floats:
-        if index < self.linear.shape[1]:
-            return self.linear[:, index]
-        covariate, cut = self.steps[index - self.linear.shape[1]]
-        return (self.covariates.columns[covariate] <= cut).astype(np.float64)
+    def _basis_with(self, chosen: list[int]) -> Basis:
+        first_step = self.linear.shape[1]
+        first_pair = first_step + len(self.steps)
+        steps = tuple(self.steps[at - first_step] for at in chosen if first_step <= at < first_pair)
+        left, right = self._pairs
+        paired = [at - first_pair for at in chosen if at >= first_pair]
+        pairs = tuple((int(left[at]), int(right[at])) for at in paired)
+        return replace(self.basis, steps=steps, pairs=pairs)
 
 
 def best_penalty(
@@ -155,11 +174,3 @@ def _standardise(raw: Floats, centre: Floats, scale: Floats) -> Floats:
     raw -= centre
     raw /= scale
     return np.clip(raw, -_CLIP, _CLIP, out=raw)
-
-
-def _with_steps(
-    linear: Floats, covariates: Covariates, steps: tuple[tuple[int, float], ...]
-) -> Floats:
-    if not steps:
-        return linear
-    return np.column_stack([linear, *(covariates.columns[at] <= cut for at, cut in steps)])

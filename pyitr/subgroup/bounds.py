@@ -7,8 +7,9 @@ import numpy as np
 
 from pyitr.data.columns import Floats, Mask
 from pyitr.spread import Work
+from pyitr.stats.batches import Batches
 from pyitr.subgroup.engine import Engine
-from pyitr.subgroup.resampling import LEVEL, Batches, batch_size, bootstrap_counts
+from pyitr.subgroup.resampling import LEVEL, batch_size, bootstrap_counts
 
 _LEAST_VARIANCE = 0.01  # of a replicate, as a share of the data's
 _STREAM = 3

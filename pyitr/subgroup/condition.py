@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyitr.data.arguments import listing
 from pyitr.data.columns import Label, Mask, column, find_level, fold, labels, numbers, plain
 from pyitr.data.covariates import Covariate
 from pyitr.errors import InputError
 
 COMPARISONS = {"<=": operator.le, ">": operator.gt, "<": operator.lt, ">=": operator.ge}
+_MANY_PATIENTS = 20  # a few may well all have new levels
 KEYWORDS = frozenset({"if", "then", "else", "and", "or", "in", "not", "everyone", "gets"})
 
 
@@ -65,6 +67,13 @@ class Condition:
             values = numbers(column(data, bound.covariate, "rule"))
             return COMPARISONS[bound.op](values, bound.value)
         positions = Covariate(bound.covariate, "nominal", bound._levels).read(data)
+        if len(data) >= _MANY_PATIENTS and np.isnan(positions).all():
+            found = labels(data[bound.covariate])[1]
+            if len(found) > 1:
+                raise InputError(
+                    f"Column {bound.covariate!r} has {listing(found)} but none of the rule's "
+                    f"levels, {listing(bound._levels)}. Code it as it was in the analysis."
+                )
         accepted = set(bound.accepted() or ())
         return np.isin(positions, [at for at, it in enumerate(bound._levels) if it in accepted])
 

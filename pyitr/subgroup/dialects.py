@@ -23,6 +23,8 @@ class Dialect:
     both: str
     either: str
     everyone: str
+    as_text: str = ""
+    """For levels that are known by their text, such as the intervals of `pandas.cut`."""
 
     def write(self, paths: Sequence[Path]) -> str:
         groups = [self.both.join(self._step(*step) for step in path) for path in paths]
@@ -49,6 +51,8 @@ class Dialect:
         return self.name(str(name))
 
     def _member(self, name: str, levels: Sequence[Label]) -> str:
+        if all(isinstance(level, str) for level in levels):
+            name += self.as_text
         return self.member.format(name, ", ".join(map(self._label, levels)))
 
     def _label(self, label: Label) -> str:
@@ -82,6 +86,7 @@ PANDAS = Dialect(
     both=" and ",
     either=" or ",
     everyone="index == index",
+    as_text='.astype("str")',
 )
 R = Dialect(
     name=lambda name: "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyitr.data.arguments import as_list, whole_number
 from pyitr.data.arms import Arms, read_arms
-from pyitr.data.columns import Label, check_patients, find_level
+from pyitr.data.columns import Floats, Label, check_patients, find_level
 from pyitr.data.covariates import Names
 from pyitr.errors import InputError
 from pyitr.output.charts import Chart
@@ -17,7 +17,7 @@ from pyitr.output.document import Document, Section
 from pyitr.output.settings import plain_settings
 from pyitr.subgroup import tables, wording
 from pyitr.subgroup.figures import forest
-from pyitr.subgroup.gain import Gain, Rivals, critical_value, over_best_rival
+from pyitr.subgroup.gain import Gain, critical_value, over_best_rival
 from pyitr.subgroup.resampling import LEVEL
 from pyitr.subgroup.rule import Branch, Rule
 from pyitr.subgroup.rule_result import RuleResult
@@ -166,9 +166,19 @@ def evaluate_rule(
     leaf_of = rule._leaf_of(data)[trial.kept]
     groups = tables.find_groups(rule, leaf_of, trial, scores)
     assigned = np.array([group.arm for group in groups])[leaf_of]
-    rivals = Rivals(() if margins.average else tuple(range(scores.shape[1])), margins.average)
-    policy = np.arange(scores.shape[1])[:, None] == assigned
-    gain = over_best_rival(*rivals.compare((scores - margins.costs).T, policy))
+    arms = np.arange(scores.shape[1])[:, None]
+    rivals, policy = margins.rivals(range(len(arms))), 1.0 * (arms == assigned)
+    squares = (made.residuals / trial.seen_chance) ** 2 / trial.chances.T
+
+    def pooled_error(contrast: Floats) -> float:
+        """Of a sum of scores, had the arms been drawn again. With few events, an arm's own
+        variance is smallest just when its estimate is most wrong, so the larger error is used."""
+        return float(np.sqrt(np.sum(contrast**2 * squares)))
+
+    estimates, errors = rivals.compare((scores - margins.costs).T, policy)
+    for at, arm in enumerate(rivals.arms):
+        errors[at] = max(errors[at], pooled_error(policy - (arms == arm)) / trial.n)
+    gain = over_best_rival(estimates, errors)
 
     effects = tables.effects_table(rule, groups, trial, scores, clipped=False)
     errors = np.full(len(groups), np.nan)
@@ -176,7 +186,9 @@ def evaluate_rule(
         had = trial.arms.take(group.members & trial.seen).counts()[[group.arm, group.versus]]
         if had.min() >= _FEWEST_IN_AN_ARM:
             chosen = scores[group.members]
-            errors[at] = tables.standard_error(chosen[:, group.arm] - chosen[:, group.versus])
+            contrast = group.members * (1.0 * (arms == group.arm) - (arms == group.versus))
+            own = float(tables.standard_error(chosen[:, group.arm] - chosen[:, group.versus]))
+            errors[at] = max(own, pooled_error(contrast) / len(chosen))
     estimate = effects["apparent"].where(~np.isnan(errors))
     reach = critical_value(LEVEL / 2) * errors
     effects = effects.assign(

@@ -40,6 +40,9 @@ class Axis(NamedTuple):
         spec = self.spec
         if self.kind == ORDERED:
             cut: Any = self.below[split]
+            if _numbers_out_of_order(spec.levels):
+                sides = spec.levels[: int(cut) + 1], spec.levels[int(cut) + 1 :]
+                return Condition(spec.name, "in", sides[second], spec.levels, self.gaps)
             if spec.levels:
                 cut = spec.levels[int(cut)]
             else:
@@ -82,6 +85,12 @@ class Grid:
                 f"tried, in or out, for {listing(singles)}."
             )
         return tuple(remarks)
+
+
+def _numbers_out_of_order(levels: Sequence[Any]) -> bool:
+    """With levels 3, 2, 1 in that order, `x > 3` would read as the reverse of what it means."""
+    numeric = [level for level in levels if not isinstance(level, str)]
+    return bool(numeric) and (len(numeric) < len(levels) or numeric != sorted(numeric))
 
 
 def shortest_decimal(low: float, high: float) -> float:

@@ -8,9 +8,10 @@ import numpy as np
 
 from pyitr.data.columns import Floats, Integers
 from pyitr.spread import Work
+from pyitr.stats.batches import Batches
 from pyitr.subgroup.cost import patience
 from pyitr.subgroup.engine import Engine
-from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, Batches, batch_size
+from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, batch_size
 from pyitr.subgroup.rule import Rule
 
 _STREAMS = (2, 5)
@@ -76,7 +77,7 @@ class HeterogeneityTest:
             stage = work.stage(1 - 0.2**done, 1 - 0.2 ** (done + 1))
             null = np.concatenate([null, *batches.draw(resamples, stage)])
             # Lanes are rounded, so a null maximum that ties with the observed one may fall short.
-            p = (1 + np.count_nonzero(null >= observed * 0.998)) / (1 + len(null))
+            p = float(1 + np.count_nonzero(null >= observed * 0.998)) / (1 + len(null))
             if abs(p - LEVEL) > SETTLED_ERRORS * np.sqrt(LEVEL * (1 - LEVEL) / len(null)):
                 break
         return p, null

@@ -40,9 +40,7 @@ def inference_cost(engine: Engine, resamples: int) -> float:
 
 
 def rivals_of(engine: Engine, margins: Margins) -> Rivals:
-    """Under a budget, or a margin that ties the single arms, targeting must also beat a lottery."""
-    arms = () if margins.average else tuple(engine.single_arms())
-    return Rivals(arms, lottery=margins.average or engine.max_treated is not None)
+    return margins.rivals(engine.single_arms(), budget=engine.max_treated is not None)
 
 
 def infer(

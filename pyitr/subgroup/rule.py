@@ -30,6 +30,10 @@ class Rule:
     outside: Branch = None
     """The arm, or further rule, for everyone else."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.box, tuple):
+            raise InputError("A Rule holds a tuple of conditions. For text, use Rule.parse(text).")
+
     @staticmethod
     def parse(text: "str | Rule") -> "Rule":
         """Read a rule as it is printed, or only its conditions. Nothing in it is run as code.

@@ -1,6 +1,6 @@
 """Scores: for each patient and arm, a number whose mean is the outcome under that arm."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from pyitr.data.arguments import is_number, number, one_of
 from pyitr.data.columns import Floats, find_level
 from pyitr.errors import InputError
 from pyitr.stats.crossfit import cross_fit, deal_folds
+from pyitr.subgroup.gain import Rivals
 from pyitr.subgroup.outcome_model import LinearModel, least_squares, no_model, shrunk_models
 from pyitr.subgroup.trial import Trial
 
@@ -44,7 +45,8 @@ class Margins:
         costs = np.zeros(len(arms.labels))
         if isinstance(margin, str) and margin == "average":
             # A shade less, so that a tie among single arms goes to the one that is better.
-            return cls((scores - scores[:, :1]).mean(axis=0) * (1 - 1e-9), average=True)
+            # Never negative: to harm less than most is no reason to treat.
+            return cls(np.maximum((scores - scores[:, :1]).mean(axis=0), 0) * (1 - 1e-9), True)
         if isinstance(margin, Mapping):
             for arm, cost in margin.items():
                 costs[find_level(arm, arms.labels, "margin", arms.name)] = number("margin", cost)
@@ -56,10 +58,15 @@ class Margins:
             )
         return cls(costs)
 
+    def rivals(self, single_arms: Sequence[int], budget: bool = False) -> Rivals:
+        """Under a budget, or a margin that ties the single arms, a rule must beat a lottery."""
+        tied = self.average and self.costs[1:].all()
+        return Rivals(() if tied else tuple(single_arms), lottery=bool(tied) or budget)
+
 
 def make_scores(trial: Trial, estimator: str, outcome_model: Any, seed: int) -> Scores:
     one_of("estimator", estimator, ("aipw", "residual", "ipw"))
-    if outcome_model is not None and (estimator != "aipw" or not hasattr(outcome_model, "fit")):
+    if outcome_model is not None and (estimator != "aipw" or not hasattr(outcome_model, "predict")):
         raise InputError(
             'outcome_model must be a scikit-learn estimator, and goes with estimator="aipw" only.'
         )

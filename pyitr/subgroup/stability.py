@@ -9,9 +9,10 @@ import pandas as pd
 from pyitr.data.columns import Floats, Integers
 from pyitr.output.result import PER_PATIENT
 from pyitr.spread import Work
+from pyitr.stats.batches import Batches
 from pyitr.subgroup.importance import covariate_series
 from pyitr.subgroup.learning import Learner, noise_in
-from pyitr.subgroup.resampling import Batches, batch_size, bootstrap_counts
+from pyitr.subgroup.resampling import batch_size, bootstrap_counts
 
 _STREAM = 4
 

@@ -9,10 +9,11 @@ import pandas as pd
 
 from pyitr.data.arguments import as_list, distinct_roles, listing, number, one_of
 from pyitr.data.arms import Arms, Exclusions, read_arms
-from pyitr.data.columns import Floats, Label, Mask, check_patients, labels, plain
+from pyitr.data.columns import Floats, Label, Mask, check_patients, plain
 from pyitr.data.covariates import Covariates, Names, read_covariates
 from pyitr.data.outcomes import direction, is_binary, read_outcome, read_survival
 from pyitr.errors import InputError
+from pyitr.output.events import events_in_words
 from pyitr.stats.assignment import fit_assignment
 from pyitr.stats.propensity import Overlap, read_propensity
 from pyitr.stats.terms import Candidates
@@ -164,14 +165,16 @@ def read_patients(
 
     arms, values = arms.take(kept), values[kept]
     kind: Any = "binary" if is_binary(values) else "continuous"
-    event_count = None if kind == "continuous" else min(np.sum(values == 0), np.sum(values == 1))
+    event_count = _rarer_of_two(values[~np.isnan(values)])
     counted = f"Patients with that outcome: {np.sum(values == 1):,}." if kind == "binary" else ""
     if events is not None:
         horizon, happened = number("horizon", horizon, 0), events[kept] == 1
         kind, event_count = "survival", np.sum(happened & (values < horizon))
         flag = event if censored is None else censored
-        counted = _events_in_words(data[flag][kept], happened, event_count, horizon)
-        values = restricted_times(values, events[kept], horizon, arms, adjusted.take(kept))
+        counted = _count_events(data[flag][kept], happened, event_count, horizon)
+        values = restricted_times(
+            values, events[kept], horizon, arms, candidates.covariates, adjusted
+        )
     endpoint = Endpoint(
         plain(outcome),
         kind,
@@ -229,17 +232,13 @@ def _read_endpoint(
     return values, events
 
 
-def _events_in_words(flags: pd.Series, happened: Mask, early: int, horizon: float) -> str:
+def _count_events(flags: pd.Series, happened: Mask, early: int, horizon: float) -> str:
     if early == 0:
         raise InputError(
             f"No event comes before horizon={horizon:g}. Give the horizon in the units of the "
             f"time column, and check how {flags.name!r} is coded."
         )
-    coding = " or ".join(map(str, labels(flags[happened])[1]))
-    return (
-        f"An event is {flags.name} = {coding}: {happened.sum():,} patients had one, {early:,} of "
-        "them before the horizon."
-    )
+    return f"{events_in_words(flags, happened)} Before the horizon: {early:,}."
 
 
 def _check_arms(arms: Arms, who: str) -> None:
@@ -250,6 +249,12 @@ def _check_arms(arms: Arms, who: str) -> None:
             "merge an arm that few or only certain patients had, and leave out any covariate that "
             "records the treatment."
         )
+
+
+def _rarer_of_two(values: Floats) -> int | None:
+    """The events of an outcome with at most two values, however they are coded."""
+    lowest, highest = int(np.sum(values == values.min())), int(np.sum(values == values.max()))
+    return min(lowest, len(values) - lowest) if lowest + highest >= len(values) else None
 
 
 def _shortage(arms: Arms, events: Any) -> str:

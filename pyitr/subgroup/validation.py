@@ -6,11 +6,12 @@ import numpy as np
 
 from pyitr.data.columns import Floats
 from pyitr.spread import Work
+from pyitr.stats.batches import Batches
 from pyitr.subgroup.cost import patience
 from pyitr.subgroup.gain import Gain, Rivals, critical_value, over_best_rival
 from pyitr.subgroup.learning import Learner, noise_in
 from pyitr.subgroup.outcome_model import LinearModel
-from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, Batches, batch_size
+from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, batch_size
 from pyitr.subgroup.scores import Margins
 
 FOLD_ENDS = np.array([0.4, 0.55, 0.7, 0.85, 1.0])
@@ -81,7 +82,7 @@ class Validator:
         training = (folds[:, None] <= np.arange(STEPS)[:, None]).reshape(len(scores), 1, -1)
         if self.margins.average:
             sums = np.sum(scores * training, axis=2, keepdims=True)
-            scores -= sums / training.sum(axis=2, keepdims=True)
+            scores -= np.maximum(sums - sums[:, :1], 0) / training.sum(axis=2, keepdims=True)
         else:
             scores -= self.margins.costs[:, None]
         scores *= training

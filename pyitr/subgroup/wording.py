@@ -175,8 +175,9 @@ def _effects(result: "SubgroupResult") -> Section:
             " Validated is the benefit among held-out patients whom such rules gave that arm. The "
             "one-sided 95% lower bound allows for the search."
         )
-        if result.finding == "supported":
-            key += " Power a confirming trial on it."
+        treated = table["arm"] != result._endpoint.arms[0]
+        if result.finding == "supported" and (table["lower_bound"][treated] > 0).any():
+            key += " Where it is positive, power a confirming trial on it."
     return Section(EFFECTS_HEADING, (table, key))
 
 

@@ -90,10 +90,11 @@ def test_positive_levels_count_as_one_and_gaps_stay_gaps():
     np.testing.assert_array_equal(values, [1, 0, np.nan, 1])
 
 
-def test_a_positive_level_may_be_absent_but_not_misspelled():
-    table = pd.DataFrame({"y": ["partial", "stable"]})
-    assert read_outcome(table, "y", ["complete", "partial"]).tolist() == [1, 0]
-    for positive in (["stable", "parital"], ["complete", "cured"]):
+def test_a_trial_may_lack_a_complete_response_but_a_slip_is_refused():
+    table = pd.DataFrame({"y": ["PR", "SD"], "z": pd.Categorical(["b", "c"], ["a", "b", "c"])})
+    assert read_outcome(table, "y", ["CR", "PR"]).tolist() == [1, 0]
+    assert read_outcome(table, "z", ["a", "b"]).tolist() == [1, 0]
+    for positive in (["SD", "RP"], ["CR"]):
         with pytest.raises(InputError, match="does not occur"):
             read_outcome(table, "y", positive)
 

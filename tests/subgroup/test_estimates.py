@@ -208,7 +208,7 @@ def test_restricted_means_equal_kaplan_meier_with_ties_and_times_of_zero():
         "horizon": 18,
     }
     result = find(data, event="cens", estimator="ipw", **roles)
-    assert "An event is cens = 1: 299 patients had one" in " ".join(result.summary().split())
+    assert "An event is cens = 1: 299 of 686 patients had one" in " ".join(result.summary().split())
     for arm, patients in data.groupby("horTh"):
         curve = KaplanMeierFitter().fit(patients["time"], patients["cens"])
         expected = curve.survival_function_at_times(np.arange(18)).sum()
@@ -253,3 +253,5 @@ def test_censoring_that_depends_on_adjust_is_corrected():
         truth, abs=0.015
     )
     assert find(data, **options).arms["value"].mean() > truth + 0.08
+    listed = find(data, **options | {"covariates": ["x", "frail"]})
+    assert listed.arms["value"].mean() == pytest.approx(truth, abs=0.015)

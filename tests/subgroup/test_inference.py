@@ -169,3 +169,26 @@ def test_the_default_estimator_has_no_more_regret_than_the_papers():
         [subgroup_regret.regrets(scenario, depth, 0, seed) for seed in range(60)], axis=0
     )
     assert regrets[0] <= regrets[1] < 0.15
+
+
+def test_enrichment_never_treats_those_who_are_only_harmed_less():
+    data = clear_trial()
+    data["outcome"] -= 2.5 * data["treatment"]
+    result = find(data, resamples=200, margin="average", min_share=0.2)
+    assert result.finding == "varies"
+    assert not result.predict(data).any()
+
+
+def test_events_are_counted_however_two_values_are_coded():
+    data = clear_trial().assign(outcome=1 + (np.arange(600) < 12))
+    assert find(data, resamples=20).finding == "undetermined"
+
+
+def test_a_fixed_rules_interval_covers_in_a_small_group_with_few_events():
+    case = Case(n=400, p=1, noise="binary", prognosis=constant(0.1), treated=constant(0.75))
+    roles = {"outcome": "y", "treatment": "arm", "better": "lower"}
+    rows = [
+        pyitr.evaluate_rule(case.draw(seed)[0], "x0 > 0.84", **roles).effects.iloc[0]
+        for seed in range(200)
+    ]
+    assert np.mean([row["lower"] <= 0 <= row["upper"] for row in rows]) >= 0.93

@@ -168,3 +168,19 @@ def test_ordered_levels_follow_their_order_in_new_data_too():
     ]
     with pytest.raises(InputError, match="needs an order"):
         Rule.parse(str(rule)).contains(pd.DataFrame({"grade": ["top"]}))
+
+
+def test_a_column_that_was_recoded_whole_is_refused():
+    rule = pyitr.search_rules(pd.DataFrame({"sex": ["F", "M"]}), [[0, 1], [1, 0]]).rule
+    with pytest.raises(InputError, match="Code it as it was"):
+        rule.assign(pd.DataFrame({"sex": ["Female", "Male"] * 10}))
+
+
+@pytest.mark.parametrize(
+    "column", [pd.cut([1, 1, 5, 9], [0, 2, 6, 10]), pd.Categorical([3, 3, 2, 1], [3, 2, 1], True)]
+)
+def test_intervals_and_reversed_numbers_export_and_print_as_they_apply(column):
+    table = pd.DataFrame({"x": column})
+    rule = pyitr.search_rules(table, [[1, 0], [1, 0], [0, 1], [0, 1]]).rule
+    assert table.query(rule.to_query()).index.tolist() == [2, 3]
+    assert "> 3" not in str(rule)
