@@ -63,11 +63,15 @@ def check_patients(data: pd.DataFrame, id: Hashable | None) -> None:
 
 def numbers(series: pd.Series) -> Floats:
     """Finite floats with NaN for missing. May be a view of the user's data: never write to it."""
-    if series.dtype.kind in "fiub":
-        plain_numpy = isinstance(series.dtype, np.dtype)
-        raw = series.to_numpy() if plain_numpy else series.to_numpy(float, na_value=np.nan)
+    dtype = series.dtype
+    if dtype.kind in "fiub":
+        raw = (
+            series.values
+            if isinstance(dtype, np.dtype)
+            else series.to_numpy(float, na_value=np.nan)
+        )
         values = raw.astype(np.float64, copy=False)
-        if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) == 4:
+        if dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4:
             values = _as_displayed(values)
     else:
         codes, levels = labels(series)
@@ -80,9 +84,9 @@ def numbers(series: pd.Series) -> Floats:
                 "categories, name it in nominal=)."
             )
         values = np.append(parsed, np.nan)[codes]
-    if np.isinf(values).any():
+    if infinite := np.count_nonzero(np.isinf(values)):
         raise InputError(
-            f"Column {series.name!r} has {np.isinf(values).sum()} infinite value(s). "
+            f"Column {series.name!r} has {infinite} infinite value(s). "
             "Replace them with a number or a missing value."
         )
     return values

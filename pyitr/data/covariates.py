@@ -104,7 +104,8 @@ def read_like(data: pd.DataFrame, specs: Sequence[Covariate]) -> Covariates:
 
 
 def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
-    name = series.name.item() if isinstance(series.name, np.generic) else series.name
+    name = series.name
+    name = name.item() if isinstance(name, np.generic) else name
     if series.dtype.kind in "fiu":
         values = numbers(series)
         if not nominal:

@@ -17,6 +17,8 @@ from pyitr.paths import PathLike, write_whole
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MUTABLE = (pd.DataFrame, pd.Series, np.ndarray, dict)
+
 PER_PATIENT = {"per_patient": True}
 """Metadata for a field with a row per patient. It is not saved, and is None after `load`."""
 
@@ -39,9 +41,9 @@ class Result:
     """Of the software that ran the analysis, which may not be what later loads it."""
 
     def __getattribute__(self, name: str) -> Any:
-        # Handing out copies is what makes a result immutable.
+        # Handing out copies is what makes a result immutable. Properties build their own.
         value = object.__getattribute__(self, name)
-        if name[0] != "_" and isinstance(value, pd.DataFrame | pd.Series | np.ndarray | dict):
+        if name[0] != "_" and isinstance(value, _MUTABLE) and name in self.__dict__:
             return deepcopy(value)
         return value
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyitr.data.arguments import number, whole_number
@@ -47,7 +48,9 @@ class SearchResult(Result):
     @property
     def top(self) -> pd.DataFrame:
         """The best rules, best first: rule, value and size."""
-        return pd.DataFrame({"rule": self._rules, "value": self._values, "size": self._sizes})
+        rules = np.fromiter(self._rules, object)
+        columns = {"rule": rules, "value": self._values.copy(), "size": self._sizes.copy()}
+        return pd.DataFrame(columns, copy=False)
 
     def predict(self, data: pd.DataFrame) -> pd.Series:
         """Each patient's arm under the rule."""
