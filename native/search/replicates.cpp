@@ -110,7 +110,9 @@ class BatchScanner {
 
   T sum(std::size_t replicate, int size, bool high) const {
     const Extremes<V>& best = best_[replicate / kLanes<V> * 3 + size - 1];
-    return (high ? best.high : best.low)[replicate % kLanes<V>];
+    // Not (high ? a : b)[lane], which GCC 12 miscompiles under UBSan.
+    const std::size_t lane = replicate % kLanes<V>;
+    return high ? best.high[lane] : best.low[lane];
   }
   Box& box(std::size_t replicate, int size, bool high) {
     return boxes_[(replicate * 3 + size - 1) * 2 + high];
@@ -191,9 +193,9 @@ class BatchScanner {
     // A new best is rare, so its box is found by a second look. The first of equal boxes wins.
     for (int lane = 0; lane < kLanes<V>; ++lane) {
       for (const bool high : {false, true}) {
-        if ((high ? higher : lower)[lane] == 0) continue;
+        if ((high ? higher[lane] : lower[lane]) == 0) continue;
         const auto [row, column] = plane.place(
-            find(plane, walk.table(), lane, high, (high ? found.high : found.low)[lane]));
+            find(plane, walk.table(), lane, high, high ? found.high[lane] : found.low[lane]));
         box(group * kLanes<V> + lane, size, high) =
             make_box({root, {pair.first, row}, {pair.second, column}});
       }
