@@ -45,7 +45,7 @@ SURVIVAL = {"outcome": "time", "event": "died", "horizon": 50}
         ({}, {"covariates": []}, "covariates is empty"),
         ({"x1": [f"P{row}" for row in ROWS]}, {}, "'x1' has 100 different labels.*identifier"),
         ({"x1": ["<5", *map(str, ROWS[1:])]}, {}, "'x1' should hold numbers but has the text '<5'"),
-        ({"x1": np.datetime64("2020-01-01") + ROWS}, {}, "days since"),
+        ({"x1": ROWS.astype("datetime64[D]")}, {}, "days since"),
         ({"x1": DATA["treatment"]}, {}, "covariate that records the treatment"),
         ({"who": ROWS // 2}, {"id": "who"}, "repeats 50 patient"),
         ({}, {"better": "up"}, "'higher', 'lower'"),
