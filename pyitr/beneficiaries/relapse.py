@@ -5,9 +5,10 @@ import pandas as pd
 
 from pyitr.beneficiaries.comparisons import expected_counts, pearson
 from pyitr.data.columns import Floats, Mask
+from pyitr.stats.normal import critical_value
 
 CONTROL_GROUPS = ("CG like GE", "CG like GI")
-_Z = 1.959963984540054  # two-sided 95%
+_Z = critical_value(0.025)
 _LARGE_COUNT = 5
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri, stdtrit
+from scipy.special import expit, stdtrit
 
 from pyitr.data.columns import Floats, Integers, Mask
 from pyitr.harm.evidence import Evidence, quadratic
 from pyitr.harm.layout import Layout
 from pyitr.harm.scales import Scale
+from pyitr.stats.normal import critical_value
 
 AT_RISK, NOT_AT_RISK, TOO_FEW = STATUSES = ("at risk", "not at risk", "too few events")
 TAIL = 0.025
-Z = float(ndtri(1 - TAIL))
+Z = critical_value(TAIL)
 _CHUNK_ENTRIES = 1 << 18
 
 Intervals = Callable[[Floats], tuple[Floats, Floats]]

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from pyitr.data.columns import Floats, Mask
+from pyitr.stats.normal import critical_value
 
 AFT_FITTERS = {
     "weibull": "WeibullAFTFitter",
     "lognormal": "LogNormalAFTFitter",
     "loglogistic": "LogLogisticAFTFitter",
 }
-_Z = ndtri(0.975)
+_Z = critical_value(0.025)
 _RESCUE_PENALTY = 1e-3
 _DIVERGED_ERROR = 10.0
 """A standard error of a log ratio this large means that the estimate ran off to infinity."""

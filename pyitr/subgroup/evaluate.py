@@ -15,9 +15,10 @@ from pyitr.errors import InputError
 from pyitr.output.charts import Chart
 from pyitr.output.document import Document, Section
 from pyitr.output.settings import plain_settings
+from pyitr.stats.normal import critical_value
 from pyitr.subgroup import tables, wording
 from pyitr.subgroup.figures import forest
-from pyitr.subgroup.gain import Gain, critical_value, over_best_rival
+from pyitr.subgroup.gain import Gain, over_best_rival
 from pyitr.subgroup.resampling import LEVEL
 from pyitr.subgroup.rule import Branch, Rule
 from pyitr.subgroup.rule_result import RuleResult

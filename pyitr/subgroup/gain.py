@@ -1,11 +1,11 @@
 """What a rule gains over the best simpler policy, among patients who did not shape it."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from pyitr.data.columns import Floats
+from pyitr.stats.normal import critical_value
 from pyitr.subgroup.resampling import LEVEL
 
 
@@ -45,10 +45,6 @@ class Rivals:
         estimates = each.sum(axis=1) / count
         each -= estimates[:, None]
         return estimates, np.sqrt(np.einsum("ri,ri->r", each, each) / count / max(count - 1, 1))
-
-
-def critical_value(tail: float) -> float:
-    return NormalDist().inv_cdf(1 - tail)
 
 
 def over_best_rival(estimates: Floats, errors: Floats) -> Gain:

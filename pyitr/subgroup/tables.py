@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pyitr.data.columns import Floats, Integers
+from pyitr.stats.normal import critical_value
 from pyitr.subgroup.bounds import Group
-from pyitr.subgroup.gain import critical_value
 from pyitr.subgroup.resampling import LEVEL
 from pyitr.subgroup.rule import Rule
 from pyitr.subgroup.scores import Margins

@@ -152,9 +152,10 @@ def read_patients(
     estimated = read_propensity(propensity, data, kept, arms.take(kept), candidates, seed)
     chances, population = estimated.chances, None
     if estimated.overlap is not None:
-        inside = Population(estimated.overlap, least).holds(data, kept)
+        eligible = Population(estimated.overlap, least)
+        inside = eligible.holds(data, kept)
         if not inside.all():
-            population, outside = Population(estimated.overlap, least), kept.copy()
+            population, outside = eligible, kept.copy()
             outside[kept] = ~inside
             exclusions.drop(outside, f"chance of some arm below {least:g}")
             kept, chances = exclusions.kept, chances[inside]
@@ -164,8 +165,9 @@ def read_patients(
             candidates = Candidates(nuisance.take(kept))
 
     arms, values = arms.take(kept), values[kept]
+    seen = ~gaps[kept]
     kind: Any = "binary" if is_binary(values) else "continuous"
-    event_count = _rarer_of_two(values[~np.isnan(values)])
+    event_count = _rarer_of_two(values[seen])
     counted = f"Patients with that outcome: {np.sum(values == 1):,}." if kind == "binary" else ""
     if events is not None:
         horizon, happened = number("horizon", horizon, 0), events[kept] == 1
@@ -183,12 +185,12 @@ def read_patients(
         tuple(map(plain, as_list(positive))),
         plain(treatment),
         arms.labels,
-        _shortage(arms.take(~np.isnan(values)), event_count),
+        _shortage(arms.take(seen), event_count),
         counted,
-        int(np.isnan(values).sum()),
+        int(np.sum(~seen)),
         estimated.description,
     )
-    seen_chance = _seen_chance(~np.isnan(values), arms, candidates.covariates)
+    seen_chance = _seen_chance(seen, arms, candidates.covariates)
     return Trial(
         endpoint,
         kept,

@@ -7,8 +7,9 @@ import numpy as np
 from pyitr.data.columns import Floats
 from pyitr.spread import Work
 from pyitr.stats.batches import Batches
+from pyitr.stats.normal import critical_value
 from pyitr.subgroup.cost import patience
-from pyitr.subgroup.gain import Gain, Rivals, critical_value, over_best_rival
+from pyitr.subgroup.gain import Gain, Rivals, over_best_rival
 from pyitr.subgroup.learning import Learner, noise_in
 from pyitr.subgroup.outcome_model import LinearModel
 from pyitr.subgroup.resampling import LEVEL, SETTLED_ERRORS, batch_size
