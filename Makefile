@@ -1,4 +1,5 @@
-# make demo   analyse a real trial      make test   run every test      make lint   check the style
+# make demo   analyse a real trial      make test     run every test
+# make lint   check the style           make wheels   build for Linux and Windows, into dist/
 # Each does its own set-up, in .venv. PYTHON=python3.12 chooses the interpreter, and
 # make test ARGS="tests/harm -x" passes arguments to pytest.
 
@@ -8,9 +9,9 @@ ARGS ?=
 
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-# Without isolation the build folder can be used again, so only changed C++ is compiled.
-INSTALL := $(PIP) --no-build-isolation
-REQUIREMENTS := $(BIN)/python .ci/provide.py requirements
+# Without isolation the build folder can be used again, so only changed C++ is compiled. The
+# dependencies are installed apart, since one that is built from source needs isolation.
+INSTALL := $(PIP) --no-build-isolation --no-deps
 # Folders are listed too, because removing a file changes only its folder.
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find $(wildcard pyitr native r-bridge) -name __pycache__ -prune -o -print)
@@ -18,7 +19,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 # The second is where R goes if it has to come from conda-forge.
 export PATH := $(abspath $(BIN)):$(abspath $(VENV))/r/bin:$(PATH)
 
-.PHONY: demo test sanitize lint r-package clean test-tools
+.PHONY: demo test sanitize lint wheels check-wheels r-package clean test-tools
 .NOTPARALLEL:
 
 demo: $(VENV)/.installed
@@ -26,12 +27,14 @@ demo: $(VENV)/.installed
 	    --treatment horTh --control no --better higher \
 	    --covariates age,menostat,tsize,tgrade,pnodes,progrec,estrec
 
+# A file's tests stay in one process, where they share their fixtures. ARGS=-n0 uses only one.
 test: $(VENV)/.installed-strictly test-tools
-	PYTHONPATH=.ci $(BIN)/python -m pytest -p required_tools -ra $(ARGS)
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 PYTHONPATH=.ci $(BIN)/python -m pytest \
+	    -p required_tools -ra --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # The native code's tests under AddressSanitizer and UBSan, with GCC on Linux. Python itself is not
 # instrumented, so the runtimes are preloaded and leaks are not looked for.
-sanitize: $(VENV)/.build-tools $(VENV)/.dependencies
+sanitize: $(VENV)/.needs-build $(VENV)/.needs-dev
 	$(INSTALL) --config-settings build-dir=build/sanitize \
 	    --config-settings cmake.define.PYITR_SANITIZE=ON .
 	@rm -f $(VENV)/.installed $(VENV)/.installed-strictly
@@ -39,10 +42,17 @@ sanitize: $(VENV)/.build-tools $(VENV)/.dependencies
 	    ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -m pytest --capture=sys \
 	    tests/subgroup/test_engine.py tests/glm tests/beneficiaries
 
-lint: $(VENV)/.dependencies
+lint: $(VENV)/.needs-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Both take ARGS="--platform linux-x86_64 --python 3.11", and need micromamba or conda.
+wheels: $(VENV)/.needs-build $(VENV)/.needs-wheels
+	$(BIN)/python -m wheels.build $(ARGS)
+
+check-wheels: wheels
+	$(BIN)/python -m wheels.check $(ARGS)
 
 # After a change to a public signature or docstring.
 r-package: $(VENV)/.installed
@@ -52,7 +62,7 @@ r-package: $(VENV)/.installed
 clean:
 	rm -rf $(VENV)/ build/
 
-test-tools: $(VENV)/.dependencies
+test-tools: $(VENV)/.needs-dev
 	$(BIN)/python .ci/provide.py tests
 
 $(VENV)/.created:
@@ -61,22 +71,18 @@ $(VENV)/.created:
 	$(PIP) --upgrade "pip>=23.1"
 	@touch $@
 
-$(VENV)/.build-tools: pyproject.toml | $(VENV)/.created
-	$(REQUIREMENTS) build > $@.txt
-	$(PIP) --requirement $@.txt cmake ninja
-	@touch $@
-
-$(VENV)/.dependencies: pyproject.toml | $(VENV)/.created
-	$(REQUIREMENTS) dev > $@.txt
+NEEDS := $(addprefix $(VENV)/.needs-,build run dev wheels)
+$(NEEDS): $(VENV)/.needs-%: pyproject.toml | $(VENV)/.created
+	$(BIN)/python .ci/provide.py requirements $* > $@.txt
 	$(PIP) --requirement $@.txt
 	@touch $@
 
-$(VENV)/.installed: $(SOURCES) | $(VENV)/.build-tools
+$(VENV)/.installed: $(SOURCES) | $(VENV)/.needs-build $(VENV)/.needs-run
 	@echo "Installing pyitr. The first build takes a few minutes."
 	$(INSTALL) --config-settings build-dir=build/release .
 	@touch $@
 
-$(VENV)/.installed-strictly: $(SOURCES) | $(VENV)/.build-tools $(VENV)/.dependencies
+$(VENV)/.installed-strictly: $(SOURCES) | $(VENV)/.needs-build $(VENV)/.needs-dev
 	@echo "Installing pyitr, with compiler warnings as errors. The first build takes a few minutes."
 	$(INSTALL) --config-settings build-dir=build/strict \
 	    --config-settings cmake.define.PYITR_WERROR=ON .

@@ -2,7 +2,7 @@
 
 provide.py build                    Python's venv module and headers
 provide.py tests                    R, its packages, the rpy2 that suits it, and Chromium
-provide.py requirements build|dev   prints those of pyproject.toml
+provide.py requirements KIND        prints those of pyproject.toml: build, run, dev or wheels
 """
 
 import os
@@ -100,8 +100,13 @@ def print_requirements(kind: str) -> None:
 
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     project, extras = settings["project"], settings["project"]["optional-dependencies"]
-    development = project["dependencies"] + extras["dev"] + extras["dask"]
-    print(*(settings["build-system"]["requires"] if kind == "build" else development), sep="\n")
+    kinds = {
+        "build": [*settings["build-system"]["requires"], "cmake", "ninja"],
+        "run": project["dependencies"],
+        "dev": project["dependencies"] + extras["dev"] + extras["dask"],
+        "wheels": settings["dependency-groups"]["wheels"],
+    }
+    print(*kinds[kind], sep="\n")
 
 
 if __name__ == "__main__":
