@@ -9,10 +9,10 @@ import pandas as pd
 from benchmarks.harness import print_table, run
 from benchmarks.simulation import simulate
 from pyitr import segment_responders
-from pyitr.data.covariates import read_covariates
-from pyitr.data.design import Design
-from pyitr.responders.cutoffs import STANDARD_CUTOFF, agreement
-from pyitr.responders.survival import Cohort
+from pyitr._data.covariates import read_covariates
+from pyitr._data.matrix import ModelMatrix
+from pyitr.responders._cutoffs import STANDARD_CUTOFF, agreement
+from pyitr.responders._survival import Cohort
 from pyitr.simulate.responders import lung_trials
 
 MODEL: dict[str, Any] = {
@@ -65,7 +65,7 @@ def false_survival_gap(n: int, landmark: float, model: str, runs: int) -> list[s
         cohort = Cohort.of(
             test["weeks"].to_numpy() - landmark,
             test["died"].to_numpy(float),
-            Design.learn(covariates).matrix(covariates),
+            ModelMatrix.learn(covariates).matrix(covariates),
         )
         return cohort.compare(test["called"].to_numpy(), model)
 

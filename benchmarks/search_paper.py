@@ -14,7 +14,7 @@ import pyitr
 from benchmarks.harness import print_table
 from benchmarks.plots import draw_lines, panels
 from benchmarks.simulation import simulate
-from pyitr.stats.glm import fit_glm
+from pyitr._stats.glm import fit_glm
 from pyitr.subgroup import SearchResult
 
 RUNS = 1000

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import pyitr
-from pyitr.docstrings import field_docstrings, read_parameters, split_sections
-from pyitr.output.result import Result
+from pyitr._interface.docstrings import field_docstrings, read_parameters, split_sections
+from pyitr._output.result import Result
 from pyitr.rbridge.objects import public_fields
 
 PAGE = Path(__file__).with_name("reference.md")

@@ -4,14 +4,14 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 
 if TYPE_CHECKING:
     from pyitr import simulate
+    from pyitr._io.files import read_trial
+    from pyitr._output.loading import load
     from pyitr.beneficiaries import find_beneficiaries
-    from pyitr.data.files import read_trial
     from pyitr.harm import find_harm
-    from pyitr.loading import load
     from pyitr.responders import segment_responders, tumor_sizes
     from pyitr.subgroup import Rule, evaluate_rule, find_subgroup, search_rules
 
@@ -40,8 +40,8 @@ _HOMES = {
     "find_beneficiaries": "beneficiaries",
     "find_harm": "harm",
     "find_subgroup": "subgroup",
-    "load": "loading",
-    "read_trial": "data.files",
+    "load": "_output.loading",
+    "read_trial": "_io.files",
     "search_rules": "subgroup",
     "segment_responders": "responders",
     "tumor_sizes": "responders",

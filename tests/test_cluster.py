@@ -11,8 +11,8 @@ from joblib import parallel_config
 import pyitr
 from benchmarks.simulation import simulate
 from pyitr import simulate as trials
-from pyitr.loading import to_text
-from pyitr.spread import Work
+from pyitr._output.loading import to_text
+from pyitr._run import Work
 
 distributed = pytest.importorskip("distributed")
 

@@ -9,8 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 import pyitr
-from pyitr.loading import from_text, to_text
-from pyitr.output.exports import to_json
+from pyitr._output.exports import to_json
+from pyitr._output.loading import from_text, to_text
 from tests.kinds import AWKWARD, KINDS, SAVED, analysis
 
 pytestmark = pytest.mark.parametrize("kind", KINDS)

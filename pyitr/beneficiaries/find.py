@@ -6,8 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.beneficiaries.clustering import Split, split_good
-from pyitr.beneficiaries.cohort import (
+from pyitr._data.arguments import as_list, distinct_roles, one_of, whole_number
+from pyitr._data.columns import Label, Mask, check_patients
+from pyitr._data.covariates import Covariates, read_covariates
+from pyitr._errors import InputError
+from pyitr._output.settings import plain_settings
+from pyitr._run import Work, progress_bar, thread_count
+from pyitr.beneficiaries._clustering import Split, split_good
+from pyitr.beneficiaries._cohort import (
     REFERENCES,
     Cohort,
     check_groups,
@@ -15,17 +21,10 @@ from pyitr.beneficiaries.cohort import (
     read_good,
     read_relapse,
 )
-from pyitr.beneficiaries.comparisons import pearson, profiles
-from pyitr.beneficiaries.relapse import CONTROL_GROUPS, gap_table, relapse_table
+from pyitr.beneficiaries._comparisons import pearson, profiles
+from pyitr.beneficiaries._relapse import CONTROL_GROUPS, gap_table, relapse_table
+from pyitr.beneficiaries._selection import Search, select_covariates
 from pyitr.beneficiaries.result import BeneficiariesResult
-from pyitr.beneficiaries.selection import Search, select_covariates
-from pyitr.data.arguments import as_list, distinct_roles, one_of, whole_number
-from pyitr.data.columns import Label, Mask, check_patients
-from pyitr.data.covariates import Covariates, read_covariates
-from pyitr.errors import InputError
-from pyitr.output.settings import plain_settings
-from pyitr.runtime import progress_bar, thread_count
-from pyitr.spread import Work
 
 MAX_RESAMPLES = 100_000
 

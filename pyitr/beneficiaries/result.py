@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pyitr.beneficiaries import figures, wording
-from pyitr.beneficiaries.clustering import MedoidPair
-from pyitr.beneficiaries.selection import Search
-from pyitr.data.columns import Label
-from pyitr.data.covariates import read_like
-from pyitr.output.charts import Chart
-from pyitr.output.document import Document
-from pyitr.output.result import PER_PATIENT, Result
+from pyitr._data.columns import Label
+from pyitr._data.covariates import read_like
+from pyitr._output.charts import Chart
+from pyitr._output.document import Document
+from pyitr._output.result import PER_PATIENT, Result
+from pyitr.beneficiaries import _figures as figures
+from pyitr.beneficiaries import report as wording
+from pyitr.beneficiaries._clustering import MedoidPair
+from pyitr.beneficiaries._selection import Search
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -6,9 +6,9 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from pyitr._errors import InputError
 from pyitr.cli.parser import parse
 from pyitr.cli.signatures import flag
-from pyitr.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

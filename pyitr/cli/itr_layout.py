@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import listing
-from pyitr.data.columns import column, numbers
-from pyitr.errors import InputError
+from pyitr._data.arguments import listing
+from pyitr._data.columns import column, numbers
+from pyitr._errors import InputError
 
 _LAYOUT = "ID, Cont*, Ord*, Nom*, A (0/1), Y, and last the probability of the arm received"
 

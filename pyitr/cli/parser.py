@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from pyitr import __version__
+from pyitr._errors import InputError
 from pyitr.cli.commands import COMMANDS, Command
 from pyitr.cli.signatures import Option, describe, flag
-from pyitr.errors import InputError
 
 _LAYOUT_SUPPLIES = ("outcome", "treatment", "covariates", "better")
 _UNSTATED_DEFAULTS = ("None", "()", "False")
@@ -46,7 +46,7 @@ def parse(argv: list[str]) -> Call:
     about, options = _sentence(command.summary), list[Option]()
     if command.function:
         about, options = describe(command.package, command.function)
-    reading = describe("data", "read_trial")[1] if command.reads_table else []
+    reading = describe("_io", "read_trial")[1] if command.reads_table else []
     parser = _command_parser(name, command, about, options, reading)
     # --min_share, as the function spells it, is --min-share.
     words = [re.sub(r"^--\w+", lambda match: match[0].replace("_", "-"), word) for word in argv[1:]]

@@ -7,15 +7,15 @@ from typing import Any
 import pandas as pd
 
 import pyitr
+from pyitr._data.columns import column
+from pyitr._errors import InputError
+from pyitr._io.paths import writable, write_whole
+from pyitr._output.exports import to_csv, to_json
+from pyitr._output.result import Result
 from pyitr.cli.commands import COMMANDS
 from pyitr.cli.itr_layout import read_layout
 from pyitr.cli.parser import Call
 from pyitr.cli.signatures import Option
-from pyitr.data.columns import column
-from pyitr.errors import InputError
-from pyitr.output.exports import to_csv, to_json
-from pyitr.output.result import Result
-from pyitr.paths import writable, write_whole
 
 
 def run(call: Call) -> None:
@@ -98,7 +98,7 @@ def _check_outputs(given: dict[str, Any]) -> None:
                 raise InputError(f"--{key} names '{file}', which is also {role}. Choose another.")
         taken[file] = f"named by --{key}"
     if "plot" in given:
-        from pyitr.output.figures import image_suffix
+        from pyitr._output.figures import image_suffix
 
         image_suffix(given["plot"])
 

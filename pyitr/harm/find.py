@@ -7,26 +7,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import as_list, distinct_roles, whole_number
-from pyitr.data.arms import read_arms
-from pyitr.data.columns import check_patients
-from pyitr.data.covariates import Names, read_covariates
-from pyitr.errors import InputError
-from pyitr.harm.basis import MAX_COEFFICIENTS, Cells, Terms, check_entries, choose_basis
-from pyitr.harm.confounding import overlap_weights, rescale
-from pyitr.harm.estimate import estimate
-from pyitr.harm.false_flags import TRIALS, simulate_harmless
-from pyitr.harm.fitting import Fitter
-from pyitr.harm.groups import make_groups
-from pyitr.harm.layout import Layout
-from pyitr.harm.resampling import Replicates
+from pyitr._data.arguments import as_list, distinct_roles, whole_number
+from pyitr._data.arms import read_arms
+from pyitr._data.columns import check_patients
+from pyitr._data.covariates import Names, read_covariates
+from pyitr._errors import InputError
+from pyitr._output.settings import plain_settings
+from pyitr._run import Work, progress_bar, thread_count
+from pyitr.harm._basis import MAX_COEFFICIENTS, Cells, Terms, check_entries, choose_basis
+from pyitr.harm._confounding import overlap_weights, rescale
+from pyitr.harm._estimate import estimate
+from pyitr.harm._false_flags import TRIALS, simulate_harmless
+from pyitr.harm._fitting import Fitter
+from pyitr.harm._groups import make_groups
+from pyitr.harm._layout import Layout
+from pyitr.harm._resampling import Replicates
+from pyitr.harm._scales import Scale, read_scale
+from pyitr.harm._tables import coefficient_table, group_table, patient_table
+from pyitr.harm._trial import OutcomeColumns, Trial, read_rows
 from pyitr.harm.result import HarmResult
-from pyitr.harm.scales import Scale, read_scale
-from pyitr.harm.tables import coefficient_table, group_table, patient_table
-from pyitr.harm.trial import OutcomeColumns, Trial, read_rows
-from pyitr.output.settings import plain_settings
-from pyitr.runtime import progress_bar, thread_count
-from pyitr.spread import Work
 
 MAX_RESAMPLES = 1_000_000
 
@@ -176,9 +175,9 @@ def find_harm(
 
     with progress_bar(progress, "Resampling") as advance:
         work = Work.start(threads, advance)
-        found = estimate(fitter, strata, Replicates(resamples, (seed, 0), work.stage(0, 0.8)))
+        found = estimate(fitter, strata, Replicates(resamples, (seed, "votes"), work.stage(0, 0.8)))
         groups = make_groups(basis, trial, layout.terms_in(found.model.chosen))
-        trials = Replicates(TRIALS, (seed, 1), work.stage(0.8, 1))
+        trials = Replicates(TRIALS, (seed, "harmless trials"), work.stage(0.8, 1))
         harmless = simulate_harmless(fitter, found, groups, trials)
     table, false_flag_rate = group_table(fitter, found, groups, labels, harmless)
     cells = table if isinstance(basis, Cells) else None

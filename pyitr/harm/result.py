@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.columns import Label, Mask, check_table, find_level, labels
-from pyitr.data.covariates import Covariates, read_like
-from pyitr.data.outcomes import read_binary
-from pyitr.harm import findings
-from pyitr.harm.basis import Cells, Terms
-from pyitr.harm.model import AT_RISK, NOT_AT_RISK, TOO_FEW, Model
-from pyitr.output.charts import Chart
-from pyitr.output.document import Document
-from pyitr.output.result import Result
+from pyitr._data.columns import Label, Mask, check_table, find_level, labels
+from pyitr._data.covariates import Covariates, read_like
+from pyitr._data.outcomes import read_binary
+from pyitr._output.charts import Chart
+from pyitr._output.document import Document
+from pyitr._output.result import Result
+from pyitr.harm import report as findings
+from pyitr.harm._basis import Cells, Terms
+from pyitr.harm._model import AT_RISK, NOT_AT_RISK, TOO_FEW, Model
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

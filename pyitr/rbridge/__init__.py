@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from pyitr.paths import PathLike, readable
+from pyitr._io.paths import PathLike, readable
 from pyitr.rbridge.embedded import run, start
 from pyitr.rbridge.installation import install, r_program
 

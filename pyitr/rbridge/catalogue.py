@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyitr
-from pyitr.output.result import Result
+from pyitr._output.result import Result
 from pyitr.rbridge.objects import r_class
 
 

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 from pyitr.rbridge.embedded import import_rpy2, initialise, start
 
 _C_FUNCTION = ctypes.CFUNCTYPE(None)

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 from pyitr.rbridge.installation import private_library, r_program, r_version, rpy2_install_command
 
 _ATTACH = """function(library, serve) {

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr.data.typed_files import labelled
-from pyitr.errors import InputError
+from pyitr._errors import InputError
+from pyitr._io.typed_files import labelled
 from pyitr.rbridge.memory import (
     CHARACTER,
     DOUBLE,

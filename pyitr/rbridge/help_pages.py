@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import is_dataclass
 from typing import get_args, get_type_hints
 
-from pyitr.docstrings import field_docstrings, read_parameters, split_sections
+from pyitr._interface.docstrings import field_docstrings, read_parameters, split_sections
 from pyitr.rbridge.catalogue import Export
 from pyitr.rbridge.objects import public_fields, r_class, r_classes
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 
 _HERE = Path(__file__).parent
 _FIRST_FOR_RPY2_36 = (4, 5)

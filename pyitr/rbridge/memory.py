@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 
 # Type codes and missing values, as in Rinternals.h and arithmetic.c.
 NULL, LOGICAL, INTEGER, DOUBLE, CHARACTER, LIST, RAW = 0, 10, 13, 14, 16, 19, 24

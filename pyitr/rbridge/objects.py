@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import pyitr
-from pyitr.output.result import Result
-from pyitr.output.saving import dumps, loads
+from pyitr._output.result import Result
+from pyitr._output.saving import dumps, loads
 
 STATE = "pyitr_state"
 """The attribute in which an R object keeps its saved form. R holds no pointer into Python, so an

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pyitr.data.arguments import as_list, whole_number
-from pyitr.output.result import Result
+from pyitr._data.arguments import as_list, whole_number
+from pyitr._output.result import Result
 from pyitr.rbridge.memory import INTEGER, Vector
 from pyitr.rbridge.to_r import texts
 
@@ -16,7 +16,7 @@ def pictures(result: Result, which: Any = None) -> list[Vector]:
     """A nativeRaster for each chart, or for those that `which` counts from 1."""
     from matplotlib.image import imread
 
-    from pyitr.output.figures import plot
+    from pyitr._output.figures import plot
 
     charts = result._charts()
     if which is not None:

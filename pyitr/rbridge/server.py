@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from pyitr import __version__
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 from pyitr.rbridge import from_r, memory
 from pyitr.rbridge.memory import LIST, Borrowed
 from pyitr.rbridge.objects import texts_in

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr.output.text import with_named_index
+from pyitr._output.text import with_named_index
 from pyitr.rbridge.memory import (
     CHARACTER,
     DOUBLE,

@@ -1,6 +1,6 @@
 """Who will respond, judged early: a score, a cross-validated cutoff and a check on survival."""
 
-from pyitr.responders.findings import ResponderEvaluation
+from pyitr.responders._findings import ResponderEvaluation
 from pyitr.responders.result import ResponderResult
 from pyitr.responders.scans import tumor_sizes
 from pyitr.responders.segment import segment_responders

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from pyitr.data.columns import Floats
-from pyitr.data.covariates import Names
-from pyitr.output.charts import Bars, Chart, Lines
-from pyitr.output.document import Block, Document, Section
-from pyitr.output.result import Result
-from pyitr.output.text import format_p
-from pyitr.responders.crossval import PERMUTATIONS
-from pyitr.responders.cutoffs import CURVE_CUTOFFS, STANDARD_CUTOFF
-from pyitr.responders.evaluation import evaluate
-from pyitr.responders.findings import ResponderEvaluation
-from pyitr.responders.response import Response
-from pyitr.responders.scoring import Scorecard
+from pyitr._data.columns import Floats
+from pyitr._data.covariates import Names
+from pyitr._output.charts import Bars, Chart, Lines
+from pyitr._output.document import Block, Document, Section
+from pyitr._output.result import Result
+from pyitr._output.text import format_p
+from pyitr.responders._crossval import PERMUTATIONS
+from pyitr.responders._cutoffs import CURVE_CUTOFFS, STANDARD_CUTOFF
+from pyitr.responders._evaluation import evaluate
+from pyitr.responders._findings import ResponderEvaluation
+from pyitr.responders._response import Response
+from pyitr.responders._scoring import Scorecard
 
 _FEW_OF_A_KIND = 10
 

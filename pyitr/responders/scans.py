@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import as_list, distinct_roles, number, one_of, whole_number
-from pyitr.data.columns import (
+from pyitr._data.arguments import as_list, distinct_roles, number, one_of, whole_number
+from pyitr._data.columns import (
     Floats,
     Integers,
     check_spelling,
@@ -17,7 +17,7 @@ from pyitr.data.columns import (
     labels,
     numbers,
 )
-from pyitr.errors import InputError
+from pyitr._errors import InputError
 
 MAX_VISITS = 100
 _MAX_CONFLICT_SHARE = 0.1

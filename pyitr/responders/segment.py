@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import as_list, distinct_roles, listing, number, one_of, whole_number
-from pyitr.data.arms import Exclusions
-from pyitr.data.columns import Floats, Label, Mask, check_patients, check_spelling, column, labels
-from pyitr.data.covariates import Covariates, Names, read_covariates
-from pyitr.data.design import Design
-from pyitr.errors import InputError
-from pyitr.output.settings import plain_settings
-from pyitr.responders.crossval import Trial
-from pyitr.responders.cutoffs import Sweep, agreement
-from pyitr.responders.response import Response
+from pyitr._data.arguments import as_list, distinct_roles, listing, number, one_of, whole_number
+from pyitr._data.arms import Exclusions
+from pyitr._data.columns import Floats, Label, Mask, check_patients, check_spelling, column, labels
+from pyitr._data.covariates import Covariates, Names, read_covariates
+from pyitr._data.matrix import ModelMatrix
+from pyitr._errors import InputError
+from pyitr._output.settings import plain_settings
+from pyitr._run import Progress, part_of, progress_bar, thread_count
+from pyitr.responders._crossval import Trial
+from pyitr.responders._cutoffs import Sweep, agreement
+from pyitr.responders._response import Response
+from pyitr.responders._schemes import Scheme, read_schemes
+from pyitr.responders._scoring import Encoding, Scorecard, Terms, read_visits
 from pyitr.responders.result import ResponderResult
 from pyitr.responders.scans import read_sizes, sort_sizes
-from pyitr.responders.schemes import Scheme, read_schemes
-from pyitr.responders.scoring import Encoding, Scorecard, Terms, read_visits
-from pyitr.runtime import Progress, part_of, progress_bar, thread_count
 
 MAX_TRIALS = 100
 MAX_TERMS = 200
@@ -264,8 +264,8 @@ def _check_both_kinds(responded: Floats, subject: str) -> None:
         )
 
 
-def _learn_design(patients: Covariates) -> Design:
-    design = Design.learn(patients)
+def _learn_design(patients: Covariates) -> ModelMatrix:
+    design = ModelMatrix.learn(patients)
     if not design.terms:
         raise InputError(
             "Nothing varies between patients to predict from. Name baseline columns in "

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import number, whole_number
+from pyitr._data.arguments import number, whole_number
 
 SUBSTANCE_USE_COVARIATES = (
     *("female", "ethnicity", "age", "education", "drug", "company", "confidence", "days_worked"),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from pyitr.data.arguments import number, whole_number
-from pyitr.errors import InputError
+from pyitr._data.arguments import number, whole_number
+from pyitr._errors import InputError
 
 
 def marker_counts(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import number, whole_number
+from pyitr._data.arguments import number, whole_number
 
 _SCAN_WEEKS = np.arange(6, 49, 6)
 _EARLY_VISITS = 4

@@ -7,8 +7,8 @@ treatment less that under control, which no analysis may use.
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import whole_number
-from pyitr.data.columns import Floats, Mask
+from pyitr._data.arguments import whole_number
+from pyitr._data.columns import Floats, Mask
 
 # Invented medians, in the usual clinical units, and spreads of the logarithm.
 _MARKERS = {

@@ -1,10 +1,10 @@
 """Who should get which treatment? The comprehensive search, and whether its finding is real."""
 
-from pyitr.subgroup.condition import Condition
+from pyitr.subgroup._rules.condition import Condition
+from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup.evaluate import Evaluation, evaluate_rule
 from pyitr.subgroup.find import find_subgroup
 from pyitr.subgroup.result import SubgroupResult
-from pyitr.subgroup.rule import Rule
 from pyitr.subgroup.search import SearchResult, search_rules
 
 __all__ = [

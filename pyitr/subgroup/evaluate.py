@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import as_list, whole_number
-from pyitr.data.arms import Arms, read_arms
-from pyitr.data.columns import Floats, Label, check_patients, find_level
-from pyitr.data.covariates import Names
-from pyitr.errors import InputError
-from pyitr.output.charts import Chart
-from pyitr.output.document import Document, Section
-from pyitr.output.settings import plain_settings
-from pyitr.stats.normal import critical_value
-from pyitr.subgroup import tables, wording
-from pyitr.subgroup.figures import forest
-from pyitr.subgroup.gain import Gain, over_best_rival
-from pyitr.subgroup.resampling import LEVEL
-from pyitr.subgroup.rule import Branch, Rule
-from pyitr.subgroup.rule_result import RuleResult
-from pyitr.subgroup.scores import Margins, make_scores
-from pyitr.subgroup.trial import read_patients, trial_arguments
+from pyitr._data.arguments import as_list, whole_number
+from pyitr._data.arms import Arms, read_arms
+from pyitr._data.columns import Floats, Label, check_patients, find_level
+from pyitr._data.covariates import Names
+from pyitr._errors import InputError
+from pyitr._output.charts import Chart
+from pyitr._output.document import Document, Section
+from pyitr._output.settings import plain_settings
+from pyitr._stats.levels import LEVEL, critical_value
+from pyitr.subgroup import report as wording
+from pyitr.subgroup._figures import forest
+from pyitr.subgroup._rule_result import RuleResult
+from pyitr.subgroup._rules.rule import Branch, Rule
+from pyitr.subgroup._scores import tables
+from pyitr.subgroup._scores.gain import Gain, over_best_rival
+from pyitr.subgroup._scores.scores import Margins, make_scores
+from pyitr.subgroup._scores.trial import read_patients, trial_arguments
 
 _FEWEST_IN_AN_ARM = 2
 

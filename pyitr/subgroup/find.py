@@ -7,26 +7,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import whole_number
-from pyitr.data.arms import Arms
-from pyitr.data.columns import Floats, Label
-from pyitr.data.covariates import Covariates, Names
-from pyitr.errors import InputError
-from pyitr.output.settings import plain_settings
-from pyitr.runtime import progress_bar, thread_count
-from pyitr.spread import Work
-from pyitr.subgroup import tables
-from pyitr.subgroup.cost import refuse_if_too_large
-from pyitr.subgroup.engine import MOST_TOP, Engine, Ranking
-from pyitr.subgroup.figures import RuleMap
-from pyitr.subgroup.grid import make_grid
-from pyitr.subgroup.importance import COST_IN_SEARCHES, variable_importance
-from pyitr.subgroup.inference import infer, inference_cost, rivals_of
-from pyitr.subgroup.learning import Learner
+from pyitr._data.arguments import whole_number
+from pyitr._data.arms import Arms
+from pyitr._data.columns import Floats, Label
+from pyitr._data.covariates import Covariates, Names
+from pyitr._errors import InputError
+from pyitr._output.settings import plain_settings
+from pyitr._run import Work, progress_bar, thread_count
+from pyitr.subgroup._figures import RuleMap
+from pyitr.subgroup._inference.inference import infer, inference_cost, rivals_of
+from pyitr.subgroup._scores import tables
+from pyitr.subgroup._scores.scores import Margins, make_scores
+from pyitr.subgroup._scores.trial import read_patients, trial_arguments
+from pyitr.subgroup._search.cost import refuse_if_too_large
+from pyitr.subgroup._search.engine import MOST_TOP, Engine, Ranking
+from pyitr.subgroup._search.grid import make_grid
+from pyitr.subgroup._search.importance import COST_IN_SEARCHES, variable_importance
+from pyitr.subgroup._search.learning import Learner
 from pyitr.subgroup.result import SubgroupResult
-from pyitr.subgroup.scores import Margins, make_scores
 from pyitr.subgroup.search import top_share
-from pyitr.subgroup.trial import read_patients, trial_arguments
 
 _FEWEST_RESAMPLES = 20
 _MOST_RESAMPLES = 1_000_000

@@ -4,17 +4,18 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from pyitr.data.columns import Floats
-from pyitr.output.charts import Chart
-from pyitr.output.document import Document
-from pyitr.output.result import PER_PATIENT
-from pyitr.subgroup import figures, wording
-from pyitr.subgroup.figures import RuleMap
-from pyitr.subgroup.heterogeneity import Heterogeneity
-from pyitr.subgroup.resampling import LEVEL
-from pyitr.subgroup.rule import Rule
-from pyitr.subgroup.rule_result import RuleResult
-from pyitr.subgroup.stability import Stability
+from pyitr._data.columns import Floats
+from pyitr._output.charts import Chart
+from pyitr._output.document import Document
+from pyitr._output.result import PER_PATIENT, Finding
+from pyitr._stats.levels import LEVEL
+from pyitr.subgroup import _figures as figures
+from pyitr.subgroup import report as wording
+from pyitr.subgroup._figures import RuleMap
+from pyitr.subgroup._inference.heterogeneity import Heterogeneity
+from pyitr.subgroup._inference.stability import Stability
+from pyitr.subgroup._rule_result import RuleResult
+from pyitr.subgroup._rules.rule import Rule
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -46,7 +47,7 @@ class SubgroupResult(RuleResult):
         return self._heterogeneity.modifier if self._heterogeneity else None
 
     @property
-    def finding(self) -> str:
+    def finding(self) -> Finding:
         """The verdict in a word: "supported", "varies", "none" or "undetermined"."""
         if self.gain is None or self._heterogeneity is None or self._endpoint.shortage:
             return "undetermined"

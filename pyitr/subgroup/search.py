@@ -7,23 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr.data.arguments import number, whole_number
-from pyitr.data.arms import Exclusions
-from pyitr.data.columns import Floats, Integers, Label, check_patients
-from pyitr.data.covariates import Names, read_covariates
-from pyitr.data.scores import as_table, read_scores
-from pyitr.output.charts import Bars, Chart
-from pyitr.output.document import Document, Section
-from pyitr.output.result import Result
-from pyitr.output.settings import plain_settings
-from pyitr.output.text import format_number
-from pyitr.runtime import progress_bar, thread_count
-from pyitr.spread import Work
-from pyitr.subgroup.cost import refuse_if_too_large
-from pyitr.subgroup.engine import MOST_TOP, Engine
-from pyitr.subgroup.grid import make_grid
-from pyitr.subgroup.importance import COST_IN_SEARCHES, variable_importance
-from pyitr.subgroup.rule import Rule
+from pyitr._data.arguments import number, whole_number
+from pyitr._data.arms import Exclusions
+from pyitr._data.columns import Floats, Integers, Label, check_patients
+from pyitr._data.covariates import Names, read_covariates
+from pyitr._data.scores import as_table, read_scores
+from pyitr._output.charts import Bars, Chart
+from pyitr._output.document import Document, Section
+from pyitr._output.result import Result
+from pyitr._output.settings import plain_settings
+from pyitr._output.text import format_number
+from pyitr._run import Work, progress_bar, thread_count
+from pyitr.subgroup._rules.rule import Rule
+from pyitr.subgroup._search.cost import refuse_if_too_large
+from pyitr.subgroup._search.engine import MOST_TOP, Engine
+from pyitr.subgroup._search.grid import make_grid
+from pyitr.subgroup._search.importance import COST_IN_SEARCHES, variable_importance
 
 GAPS_FAIL = 'A missing or unseen value fails every condition on its covariate, and goes to "else".'
 _NO_ONE_EXCLUDED = Exclusions(0).table()

@@ -57,6 +57,8 @@ A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians
   AIC. \code{p_wald} is lifelines' own p-value, which is too small when events are few.}
 \item{aft}{Their adjusted ratio of survival times, its 95\% interval, p and AIC.}
 \item{log_rank}{The unadjusted p-value.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

@@ -80,6 +80,7 @@ A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}
   over \code{versus}.}
 \item{balance}{Each term's largest standardised difference between arms, before and after
   weighting.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}

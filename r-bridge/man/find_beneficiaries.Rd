@@ -90,6 +90,8 @@ A list of class pyitr_beneficiaries_result. With \code{labels}, \code{medoids}, 
 \item{p_naive}{The paper's p-value: Pearson's, as if the covariates had been fixed in advance.}
 \item{subsets}{With \code{select}, the subsets of covariates, best first: all of them, up to
   50,000.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

@@ -94,6 +94,8 @@ A list of class pyitr_harm_result. With \code{$table}, \code{$patients}, \code{$
 \item{coefficients}{On the scale of the model's link, with 95\% limits.}
 \item{false_flag_rate}{The chance that a harmless drug would have at least one row of \code{table}
   flagged.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

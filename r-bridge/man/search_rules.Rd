@@ -53,7 +53,9 @@ A list of class pyitr_search_result. With \code{rule}, \code{value}, \code{top} 
 \item{value}{The mean score under the rule.}
 \item{importance}{For each covariate, the share of the top boxes that use it. NULL unless it was
   asked for.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{top}{The best rules, best first: rule, value and size.}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

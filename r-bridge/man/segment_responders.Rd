@@ -69,8 +69,10 @@ A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \c
 \item{p_value}{Of the permutation test that nothing in the model is related to response.}
 \item{components}{Each principal component's share of the variance, and its loading on each
   visit.}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{scoring}{The score to apply by hand: points per unit, and the value to use for a missing
   one.}
+\item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}}
 \examples{

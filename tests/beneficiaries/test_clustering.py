@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 from pyitr import _medoids, find_beneficiaries
-from pyitr.beneficiaries.clustering import GowerScale
-from pyitr.data.covariates import read_covariates
+from pyitr._data.covariates import read_covariates
+from pyitr.beneficiaries._clustering import GowerScale
 from tests.beneficiaries.oracle import four_steps, gower, mixed_table, trials
 
 

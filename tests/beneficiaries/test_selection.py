@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyitr import InputError, _medoids, find_beneficiaries
-from pyitr.beneficiaries import selection
+from pyitr.beneficiaries import _selection as selection
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
 from tests.beneficiaries.oracle import gap, ineffective_by_subset, mixed_table, subsets_of
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pyitr
-from pyitr.output.exports import to_csv
+from pyitr._output.exports import to_csv
 from pyitr.simulate.responders import lung_scans
 from tests.kinds import AWKWARD, KINDS, analysis
 

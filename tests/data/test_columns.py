@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyitr import InputError
-from pyitr.data.arms import Exclusions, read_arms
-from pyitr.data.columns import numbers
-from pyitr.data.covariates import read_covariates, read_like
-from pyitr.data.design import Design
-from pyitr.data.outcomes import read_outcome, read_survival
+from pyitr._data.arms import Exclusions, read_arms
+from pyitr._data.columns import numbers
+from pyitr._data.covariates import read_covariates, read_like
+from pyitr._data.matrix import ModelMatrix
+from pyitr._data.outcomes import read_outcome, read_survival
 
 
 def read(values, **options):
@@ -66,7 +66,7 @@ def test_codes_match_new_patients_whether_integer_float_or_text():
 def test_a_design_imputes_gaps_and_unseen_levels_and_marks_them():
     table = pd.DataFrame({"x": [1, 3, None, 2], "g": ["a", "b", None, "a"], "flat": 7})
     covariates = read_covariates(table, table.columns)
-    design = Design.learn(covariates)
+    design = ModelMatrix.learn(covariates)
     assert design.names == ["x", "x[missing]", "g[b]", "g[missing]"]
     new = read_like(pd.DataFrame({"flat": 0, "g": ["z", "b"], "x": [None, 5]}), covariates.specs)
     assert design.matrix(new) == pytest.approx(np.array([[2, 1, 1 / 3, 1], [5, 0, 1, 0]]))

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from lifelines.datasets import load_gbsg2
 
 from pyitr import InputError, read_trial
-from pyitr.data.arms import read_arms
-from pyitr.data.covariates import read_covariates
+from pyitr._data.arms import read_arms
+from pyitr._data.covariates import read_covariates
 
 CLEAN = """id,arm,weight,prior,site,cnsr
 1,Placebo,70.5,None,Zürich,0

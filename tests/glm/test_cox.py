@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
 
-from pyitr.stats.glm import fit_glm
+from pyitr._stats.glm import fit_glm
 from tests.glm.oracle import maximise, penalised_cox
 
 fit_cox = partial(fit_glm, family="cox", intercept=False)

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from pyitr import _glm
-from pyitr.stats.glm import fit_glm
+from pyitr._stats.glm import fit_glm
 from tests.glm.oracle import maximise, penalised_glm
 
 FAMILIES = {

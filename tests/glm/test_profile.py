@@ -3,8 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from pyitr.stats.glm import fit_glm
-from pyitr.stats.profile import profile_intervals
+from pyitr._stats.glm import fit_glm
+from pyitr._stats.profile import profile_intervals
 from tests.glm.oracle import maximise, penalised_cox, penalised_glm, profile
 
 

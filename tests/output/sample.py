@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyitr.output.charts import Bars, Counts, Forest, Histogram, Lines, SurvivalCurves
-from pyitr.output.document import Document, Section
-from pyitr.output.result import Result
+from pyitr._output.charts import Bars, Counts, Forest, Histogram, Lines, SurvivalCurves
+from pyitr._output.document import Document, Section
+from pyitr._output.result import Result
 
 AWKWARD = "_<img src=x> \"$x^$\" 'a' &amp;"
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyitr.data.covariates import Covariate
-from pyitr.data.design import Design, Term
-from pyitr.output.codec import decode, encode
+from pyitr._data.covariates import Covariate
+from pyitr._data.matrix import ModelMatrix, Term
+from pyitr._output.codec import decode, encode
 
 
 def through_json(value):
-    return decode(json.loads(json.dumps(encode(value), allow_nan=False)))
+    return decode(json.loads(json.dumps(encode(value), allow_nan=False)), 2)
 
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
@@ -77,8 +77,8 @@ def test_series():
 
 
 def test_classes_are_named_by_area_and_not_by_module():
-    design = Design((Term("age", 0, "value", fill=61.5),))
-    assert encode(design)["type"] == "data.Design"
+    design = ModelMatrix((Term("age", 0, "value", fill=61.5),))
+    assert encode(design)["type"] == "data.ModelMatrix"
     assert through_json(design) == design
     assert through_json(Covariate(3, "nominal", (1, "a"))) == Covariate(3, "nominal", (1, "a"))
 

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from pyitr import InputError
-from pyitr.paths import readable, write_whole
+from pyitr._io.paths import readable, write_whole
 
 
 def test_a_full_disk_leaves_the_old_file_whole_and_no_draft(tmp_path, monkeypatch):

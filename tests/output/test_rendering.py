@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from pyitr import InputError
-from pyitr.output.charts import Bars, Counts, Forest, Histogram
-from pyitr.output.drawing import draw
-from pyitr.output.figures import paged, svg
+from pyitr._output.charts import Bars, Counts, Forest, Histogram
+from pyitr._output.drawing import draw
+from pyitr._output.figures import paged, svg
 from tests.output.sample import AWKWARD, sample
 
 

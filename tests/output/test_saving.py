@@ -3,9 +3,9 @@ import json
 import pytest
 
 import pyitr
-from pyitr.data.covariates import Covariate
-from pyitr.loading import from_text, to_text
-from pyitr.output import saving
+from pyitr._data.covariates import Covariate
+from pyitr._output import saving
+from pyitr._output.loading import from_text, to_text
 from tests.kinds import SAVED
 
 TEXT = (SAVED / "responders.json").read_text()

@@ -8,9 +8,9 @@ from sklearn import metrics
 from sklearn import model_selection as splitters
 from sklearn.linear_model import LogisticRegression
 
-from pyitr.responders.crossval import Trial
-from pyitr.responders.cutoffs import CURVE_CUTOFFS, Sweep, agreement
-from pyitr.responders.schemes import GRID, SAMPLED_FOLDS, Scheme, pairs
+from pyitr.responders._crossval import Trial
+from pyitr.responders._cutoffs import CURVE_CUTOFFS, Sweep, agreement
+from pyitr.responders._schemes import GRID, SAMPLED_FOLDS, Scheme, pairs
 
 SEED = 7
 

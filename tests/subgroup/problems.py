@@ -7,9 +7,9 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from pyitr import _search
-from pyitr.data.covariates import read_covariates
-from pyitr.subgroup.engine import Engine
-from pyitr.subgroup.grid import make_grid
+from pyitr._data.covariates import read_covariates
+from pyitr.subgroup._search.engine import Engine
+from pyitr.subgroup._search.grid import make_grid
 
 INSTRUCTION_SETS = range(_search.BEST_ISA + 1)
 COLUMNS = {

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 
 import pyitr
 from pyitr import _search
-from pyitr.spread import Work
-from pyitr.subgroup.importance import variable_importance
-from pyitr.subgroup.learning import Learner
+from pyitr._run import Work
+from pyitr.subgroup._search.importance import variable_importance
+from pyitr.subgroup._search.learning import Learner
 from tests.subgroup import oracle
 from tests.subgroup.problems import INSTRUCTION_SETS, SCORES, Problem, problems
 

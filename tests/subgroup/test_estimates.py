@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 import pyitr
 from benchmarks.subgroup_cases import NULLS, Case, constant, logistic
 from pyitr.simulate import observational_study
-from pyitr.subgroup.outcome_model import LinearModel
+from pyitr.subgroup._scores.outcome_model import LinearModel
 from tests.subgroup.trials import COVARIATES, clear_trial, find
 
 

@@ -8,9 +8,9 @@ import pyitr
 from benchmarks import subgroup_regret
 from benchmarks.subgroup_cases import NULLS, REAL, Case, box_effect, constant
 from benchmarks.subgroup_study import check
-from pyitr.subgroup.outcome_model import LinearModel
-from pyitr.subgroup.scores import Margins
-from pyitr.subgroup.validation import STEPS, Validator
+from pyitr.subgroup._inference.validation import STEPS, Validator
+from pyitr.subgroup._scores.outcome_model import LinearModel
+from pyitr.subgroup._scores.scores import Margins
 from tests.subgroup.trials import ROLES, clear_trial, find
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import pyitr
 from pyitr import InputError, Rule
-from pyitr.subgroup.grid import shortest_decimal
+from pyitr.subgroup._search.grid import shortest_decimal
 from tests.subgroup.problems import problems
 
 AWKWARD = ["a b", 'say "x"', "it's", "back`tick", "é→", "if", "@a", "x;DROP TABLE t", "a\\b", "$1"]

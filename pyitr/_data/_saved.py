@@ -1,0 +1,25 @@
+"""The names under which this package's types are saved. A name never changes once released."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pyitr._data.chances import StatedChances
+from pyitr._data.covariates import Covariate
+from pyitr._data.matrix import ModelMatrix, Term
+from pyitr._data.naming import Naming
+
+TYPES: dict[str, type] = {
+    "covariate": Covariate,
+    "model_matrix": ModelMatrix,
+    "term": Term,
+    "naming": Naming,
+    "stated_chances": StatedChances,
+}
+
+FORMAT_1: dict[str, Callable[..., Any]] = {
+    "Covariate": Covariate,
+    "Design": ModelMatrix,
+    "Term": Term,
+    "StatedChances": StatedChances,
+}
+"""For each type of format 1, what makes today's object from its fields."""

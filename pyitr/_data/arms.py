@@ -1,0 +1,90 @@
+"""The treatment column, and the count of patients who are left out."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr._data.arguments import listing
+from pyitr._data.columns import Integers, Label, Mask, check_spelling, column, find_level, labels
+from pyitr._errors import InputError
+
+MAX_ARMS = 20
+
+
+@dataclass(frozen=True)
+class Arms:
+    name: Hashable
+    labels: tuple[Label, ...]
+    """The control arm comes first."""
+    codes: Integers
+    """Each patient's position in `labels`, or -1 if it is missing."""
+
+    def take(self, rows: Mask | Integers) -> "Arms":
+        return Arms(self.name, self.labels, self.codes[rows])
+
+    def counts(self) -> Integers:
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
+
+
+def read_labels(data: pd.DataFrame, treatment: Hashable) -> Arms:
+    """The arms in their own order, however few, for an analysis that needs no control."""
+    codes, levels = labels(column(data, treatment, "treatment"))
+    if len(levels) > MAX_ARMS:
+        raise InputError(
+            f"Column {treatment!r} has {len(levels):,} different values and the limit is "
+            f"{MAX_ARMS} arms. Name the column of assigned arms, or group the doses."
+        )
+    check_spelling(treatment, levels)
+    return Arms(treatment, levels, codes)
+
+
+def read_arms(data: pd.DataFrame, treatment: Hashable, control: Any) -> Arms:
+    """Two or more arms. `control` may be None only if they are 0/1 or boolean."""
+    found = read_labels(data, treatment)
+    levels = found.labels
+    if len(levels) < 2:
+        has = f"only one arm, {levels[0]!r}" if levels else "no values"
+        raise InputError(f"Column {treatment!r} has {has}. A comparison needs at least two arms.")
+    if control is None:
+        zero_one = [str(int(level) if isinstance(level, bool) else level) for level in levels]
+        if sorted(zero_one) != ["0", "1"]:
+            raise InputError(
+                f"Say which arm of {treatment!r} is the control: set control= to one of "
+                f"{listing(levels)}."
+            )
+        control = levels[zero_one.index("0")]
+    first = find_level(control, levels, "control", treatment)
+    order = [first, *(index for index in range(len(levels)) if index != first)]
+    recode = np.append(np.argsort(order), -1)
+    return Arms(treatment, tuple(levels[index] for index in order), recode[found.codes])
+
+
+class Exclusions:
+    """Who stays in the analysis. A patient who leaves is counted once, under the first reason."""
+
+    def __init__(self, n: int, arms: Arms | None = None) -> None:
+        self.kept: Mask = np.ones(n, dtype=np.bool_)
+        self._codes = np.zeros(n, dtype=np.intp) if arms is None else arms.codes
+        self._labels = ("all",) if arms is None else (*arms.labels, "(missing)")
+        self._rows: list[tuple[Label, str, int]] = []
+        self.drop(self._codes < 0, "missing treatment")
+
+    def drop(self, rows: Mask, reason: str) -> None:
+        """`rows` has an entry for each row of the user's table."""
+        codes, counts = np.unique(self._codes[rows & self.kept], return_counts=True)
+        for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
+            self._rows.append((self._labels[code], reason, count))
+        self.kept = self.kept & ~rows
+
+    def table(self) -> pd.DataFrame:
+        """Every result's `.excluded`."""
+        return pd.DataFrame(
+            {
+                "arm": np.array([row[0] for row in self._rows], dtype=object),
+                "reason": np.array([row[1] for row in self._rows], dtype=object),
+                "n": np.array([row[2] for row in self._rows], dtype=np.int64),
+            }
+        )

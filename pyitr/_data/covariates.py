@@ -1,0 +1,146 @@
+"""Covariates: their kind is learned once, and new patients are then read the same way."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from pyitr._data.arguments import as_list, distinct_roles
+from pyitr._data.columns import (
+    Floats,
+    Integers,
+    Label,
+    Mask,
+    check_spelling,
+    check_table,
+    column,
+    fold,
+    labels,
+    numbers,
+    parse_numbers,
+    plain,
+)
+from pyitr._errors import InputError
+
+MAX_LEVELS = 250
+
+Names = Hashable | Iterable[Hashable]
+
+
+@dataclass(frozen=True)
+class Covariate:
+    name: Hashable
+    kind: Literal["numeric", "ordered", "nominal"]
+    levels: tuple[Label, ...] = ()
+
+    def read(self, data: pd.DataFrame) -> Floats:
+        """The numbers, or positions in `levels`; NaN for a missing value or an unseen level."""
+        series = column(data, self.name, "covariates")
+        if self.kind == "numeric":
+            return numbers(series)
+        codes, found = labels(series)
+        return np.array([*map(self._position, found), np.nan])[codes]
+
+    def _position(self, label: Label) -> float:
+        if label in self.levels:
+            return self.levels.index(label)
+        for index, level in enumerate(self.levels):
+            if str(level) == str(label):
+                return index
+        for level in self.levels:
+            if fold(level) == fold(label):
+                raise InputError(
+                    f"Column {self.name!r} has {label!r} where the analysis had {level!r}. "
+                    "Spell it the same way."
+                )
+        return np.nan
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """Covariates with an array each, as `Covariate.read` gives it."""
+
+    specs: tuple[Covariate, ...]
+    columns: tuple[Floats, ...]
+    n: int
+
+    @property
+    def names(self) -> list[Hashable]:
+        return [spec.name for spec in self.specs]
+
+    def take(self, rows: Mask | Integers) -> "Covariates":
+        n = int(rows.sum()) if rows.dtype == np.bool_ else len(rows)
+        return Covariates(self.specs, tuple(values[rows] for values in self.columns), n)
+
+    def without(self, names: Sequence[Hashable]) -> "Covariates":
+        kept = [at for at, name in enumerate(self.names) if name not in names]
+        specs, columns = [self.specs[at] for at in kept], [self.columns[at] for at in kept]
+        return Covariates(tuple(specs), tuple(columns), self.n)
+
+    def __add__(self, other: "Covariates") -> "Covariates":
+        return Covariates(self.specs + other.specs, self.columns + other.columns, self.n)
+
+
+def read_covariates(
+    data: pd.DataFrame, names: Names, nominal: Names = (), argument: str = "covariates"
+) -> Covariates:
+    """Learns the kind of each named column and reads it."""
+    names, nominal = as_list(names), as_list(nominal)
+    distinct_roles(**{argument: names})
+    for name in nominal:
+        column(data, name, "nominal")
+    learned = [_learn(column(data, name, argument), name in nominal) for name in names]
+    return Covariates(
+        tuple(spec for spec, _ in learned), tuple(values for _, values in learned), len(data)
+    )
+
+
+def read_like(data: pd.DataFrame, specs: Sequence[Covariate]) -> Covariates:
+    """New patients, by column name, coded as in the analysis."""
+    check_table(data)
+    return Covariates(tuple(specs), tuple(spec.read(data) for spec in specs), len(data))
+
+
+def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
+    name = series.name
+    name = name.item() if isinstance(name, np.generic) else name
+    if series.dtype.kind in "fiu":
+        values = numbers(series)
+        if not nominal:
+            return Covariate(name, "numeric"), values
+    codes, levels = labels(series)
+    categorical = isinstance(series.dtype, pd.CategoricalDtype)
+    ordered = categorical and series.cat.ordered and not nominal
+    if ordered:
+        # An unused category keeps its place, because a new patient may have it.
+        used, levels = levels, tuple(plain(level) for level in series.cat.categories)
+        codes = np.array([*map(levels.index, used), -1])[codes]
+    elif not nominal:
+        if not categorical and _mostly_numbers(levels):
+            return Covariate(name, "numeric"), numbers(series)
+        _refuse_identifier(name, len(levels), int((codes >= 0).sum()))
+        check_spelling(name, levels, ", or name the column in nominal= if they really differ")
+    if len(levels) > MAX_LEVELS:
+        raise InputError(
+            f"Column {name!r} has {len(levels):,} levels and the limit is {MAX_LEVELS}. "
+            "Group the levels, or leave the column out."
+        )
+    spec = Covariate(name, "ordered" if ordered else "nominal", levels)
+    return spec, np.where(codes < 0, np.nan, codes)
+
+
+def _mostly_numbers(levels: Sequence[Label]) -> bool:
+    if not levels or any(isinstance(level, bool) for level in levels):
+        return False
+    numeric = int(np.sum(~np.isnan(parse_numbers(levels))))
+    return numeric == len(levels) or numeric >= max(2, len(levels) / 2)
+
+
+def _refuse_identifier(name: Hashable, levels: int, patients: int) -> None:
+    if levels > max(20, patients / 2) or levels == patients >= 10:
+        raise InputError(
+            f"Column {name!r} has {levels:,} different labels among {patients:,} patients, so it "
+            "looks like an identifier or free text. Leave it out of the covariates, or group it."
+        )

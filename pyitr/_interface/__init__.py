@@ -1,0 +1,1 @@
+"""The one description of the interface, for the command line, R and the reference."""

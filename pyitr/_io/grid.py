@@ -1,0 +1,124 @@
+"""Finds the table among rows of text: its header, its patients, and what is neither."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, takewhile
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pyitr._errors import InputError
+from pyitr._io.cells import MISSING, PADDING, tidy
+from pyitr._io.rows import Row
+
+_SAMPLE_ROWS = 200
+_BATCH_CELLS = 50_000
+_BLANK = PADDING + "-"  # A row of dashes underlines a header.
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
+
+
+def find_table(rows: Iterable[Row], header_line: int | None) -> pa.Table:
+    """Columns of trimmed text. Rows above the header, blank rows and footnotes are skipped."""
+    first_line = header_line or 1
+    filled = (row for row in rows if row[0] >= first_line and "".join(row[1]).strip(_BLANK))
+    sample = list(islice(filled, _SAMPLE_ROWS))
+    if not sample:
+        raise InputError("It holds no table. Name a file with a header and a row per patient.")
+    start = 0 if header_line else _header_position(sample)
+    header = sample[start]
+    body = _without_footnotes(chain(sample[start + 1 :], filled), header)
+    named = [
+        (tidy(name) or f"column {position}", column)
+        for position, (name, column) in enumerate(
+            zip(header[1], _columns(body, header), strict=True), 1
+        )
+        if tidy(name) or pc.any(pc.not_equal(column, "")).as_py()
+    ]
+    return pa.table([column for _, column in named], [name for name, _ in named])
+
+
+def _header_position(sample: list[Row]) -> int:
+    """The fullest row above the first numbers: a title or a row of group names has fewer cells."""
+    filled = [
+        {at: cell.strip() for at, cell in enumerate(cells) if cell.strip()} for _, cells in sample
+    ]
+    # The upper quartile, so that neither titles nor one overlong row set the table's width.
+    width = sorted(map(len, filled))[len(filled) * 3 // 4]
+    wide = [position for position, cells in enumerate(filled) if 2 * len(cells) > width]
+    votes: Counter[int] = Counter()
+    for position in wide[1:]:
+        for at, cell in filled[position].items():
+            votes[at] += 1 if _NUMBER.fullmatch(cell) else 0 if cell in MISSING else -1
+    numeric = [at for at, vote in votes.items() if vote > 0]
+    if not numeric:
+        return wide[0]
+
+    def are_numbers(position: int) -> list[bool]:
+        cells = (filled[position].get(at, "") for at in numeric)
+        return [bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in ("", *MISSING)]
+
+    # Names may be numbers, such as weeks, but a header has text above some column of numbers.
+    above = list(takewhile(lambda position: not all(are_numbers(position)), wide))
+    if not above:
+        raise InputError(
+            f"Line {sample[wide[0]][0]:,} looks like a patient and no line above it names the "
+            "columns. Add a header, or give its line with header=."
+        )
+    wordy = [position for position in above if not any(are_numbers(position))]
+    return max(wordy or above[:1], key=lambda position: len(filled[position]))
+
+
+def _without_footnotes(rows: Iterator[Row], header: Row) -> Iterator[Row]:
+    """A footnote is a phrase alone in its row, set apart from the table, with no patient below."""
+    previous, width = header[0], len(header[1])
+    notes: list[Row] = []
+    for line, cells in rows:
+        lone = width > 1 and cells.count("") == len(cells) - 1
+        apart = bool(notes) or line > previous + 1 or len(cells) < width
+        if lone and apart and re.search(r"^[#*`]|\w\W? \w", "".join(cells)):
+            notes.append((line, cells))
+        elif cells != header[1]:  # Files that were joined repeat their header.
+            yield from notes
+            notes.clear()
+            yield line, cells
+        previous = line
+
+
+def _columns(rows: Iterator[Row], header: Row) -> list[pa.ChunkedArray]:
+    width = len(header[1])
+    last: deque[Row] = deque(maxlen=5)
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    # In batches, since Python's strings take ten times the memory of Arrow's.
+    while batch := list(islice(rows, max(100, _BATCH_CELLS // width))):
+        last.extend(batch)
+        even = (row[1] if len(row[1]) == width else _evened(row, header) for row in batch)
+        for chunk, cells in zip(chunks, zip(*even, strict=True), strict=True):
+            chunk.append(pa.array(cells, pa.string()))
+    columns = [pc.utf8_trim(pa.chunked_array(chunk, pa.string()), PADDING) for chunk in chunks]
+    for row in last:
+        _refuse_total(row, columns)
+    return columns
+
+
+def _evened(row: Row, header: Row) -> list[str]:
+    """A separator at the end of a line is harmless. Any other difference may have shifted cells."""
+    (line, cells), names = row, header[1]
+    if "".join(cells[len(names) :] + names[len(cells) :]).strip(PADDING):
+        raise InputError(
+            f"Line {line:,} has {len(cells)} cell(s) but the header on line {header[0]:,} has "
+            f"{len(names)}. Give every row a cell for each column, and quote a cell that holds "
+            "the separator."
+        )
+    return (cells + [""] * len(names))[: len(names)]
+
+
+def _refuse_total(row: Row, columns: list[pa.ChunkedArray]) -> None:
+    line, cells = row
+    for column, cell in zip(columns, map(tidy, cells), strict=False):
+        # "Total" may also be a level, as of a gastrectomy, but then other patients have it.
+        if _TOTAL.fullmatch(cell) and pc.sum(pc.equal(column, cell)).as_py() == 1:
+            raise InputError(f"Line {line:,} is a {cell!r} row, not a patient. Delete it.")
+        if cell and not _NUMBER.fullmatch(cell):
+            return

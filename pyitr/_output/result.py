@@ -1,0 +1,116 @@
+"""What every result can do."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field, is_dataclass, replace
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pyitr._io.paths import PathLike, write_whole
+from pyitr._output.charts import Chart
+from pyitr._output.document import Document, Section
+from pyitr._output.saving import dumps
+from pyitr._output.text import render_text
+from pyitr._output.versions import current_versions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MUTABLE = (pd.DataFrame, pd.Series, np.ndarray, dict)
+
+Finding = Literal["supported", "varies", "none", "undetermined"]
+
+PER_PATIENT = {"per_patient": True}
+"""Metadata for a field with a row per patient. It is not saved, and is None after `load`."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result:
+    """Subclasses are dataclasses like this one. Their `report.py` registers with `describe`.
+
+    Fields hold plain data: numbers, text, tuples, dicts, arrays, frames and frozen dataclasses
+    of those. That is what lets one piece of code save any result and hand it to R.
+    """
+
+    n: int
+    """The number of patients analysed."""
+    excluded: pd.DataFrame
+    """Those left out, counted by arm and reason."""
+    settings: dict[str, Any]
+    """The arguments of the call, as plain values."""
+    _versions: tuple[str, ...] = field(default_factory=current_versions)
+    """Of the software that ran the analysis, which may not be what later loads it."""
+
+    def __getattribute__(self, name: str) -> Any:
+        # Handing out copies is what makes a result immutable. Properties build their own.
+        value = object.__getattribute__(self, name)
+        if name[0] != "_" and name in self.__dict__ and _is_mutable(value):
+            return deepcopy(value)
+        return value
+
+    @property
+    def finding(self) -> Finding:
+        """The verdict in a word: "supported", "varies", "none" or "undetermined"."""
+        return "undetermined"
+
+    @property
+    def verdict(self) -> str:
+        """The sentence that opens the summary."""
+        return self._document().verdict
+
+    def _document(self) -> Document:
+        return describe(self)
+
+    def _charts(self) -> list[Chart]:
+        return self._document().charts
+
+    def _whole_document(self) -> Document:
+        document, excluded = self._document(), self.excluded
+        counted = f"{self.n:,} analysed, {int(excluded['n'].sum()):,} left out."
+        patients = Section("Patients", (counted, excluded) if len(excluded) else (counted,))
+        return replace(document, sections=(*document.sections, patients))
+
+    def summary(self) -> str:
+        """The findings in words, the verdict first."""
+        return render_text(self._whole_document())
+
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """The result's charts as one figure, written to `path` (.png, .pdf or .svg) if given."""
+        from pyitr._output.figures import plot
+
+        return plot(self._charts(), path)
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML page that needs no other file: verdict, figures, tables and methods."""
+        write_whole(path, self._page())
+
+    def save(self, path: PathLike) -> None:
+        """Write the result as JSON, without its rows per patient. `pyitr.load` reads it back."""
+        write_whole(path, dumps(self))
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _page(self) -> str:
+        from pyitr._output.report import render_page
+
+        return render_page(self._whole_document(), self._charts(), self.settings, self._versions)
+
+    def _repr_html_(self) -> str:
+        from pyitr._output.report import render_fragment
+
+        return render_fragment(self._whole_document(), self._charts())
+
+
+@singledispatch
+def describe(result: Result) -> Document:
+    """A result in words, tables and charts."""
+    raise NotImplementedError(f"No report is registered for a {type(result).__name__}.")
+
+
+def _is_mutable(value: Any) -> bool:
+    if is_dataclass(value):
+        return any(map(_is_mutable, vars(value).values()))
+    return isinstance(value, _MUTABLE)

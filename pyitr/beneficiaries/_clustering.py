@@ -1,0 +1,89 @@
+"""Gower's scale, and the two medoids that split the good outcomes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyitr import _medoids
+from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._data.covariates import Covariate, Covariates
+
+
+@dataclass(frozen=True)
+class GowerScale:
+    """Each covariate's range among the patients who are clustered."""
+
+    specs: tuple[Covariate, ...]
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def learn(cls, covariates: Covariates) -> "GowerScale":
+        return cls(
+            covariates.specs,
+            np.array([np.fmin.reduce(values) for values in covariates.columns]),
+            np.array([np.fmax.reduce(values) for values in covariates.columns]),
+        )
+
+    @property
+    def nominal(self) -> Mask:
+        return np.array([spec.kind == "nominal" for spec in self.specs])
+
+    def apply(self, columns: tuple[Floats, ...] | Floats) -> Floats:
+        """Covariates by patients. A value beyond the range counts as the end of the range."""
+        values = np.array(columns, dtype=np.float64, order="C")
+        for index in np.flatnonzero(~self.nominal):
+            low, high = self.low[index], self.high[index]
+            values[index] = (values[index].clip(low, high) - low) / (high - low or 1)
+        return values
+
+
+@dataclass(frozen=True)
+class MedoidPair:
+    """All that is needed to place a new patient."""
+
+    scale: GowerScale
+    values: Floats
+    """Covariates by side: E, then I."""
+
+    def place(self, covariates: Covariates) -> tuple[Mask, Mask]:
+        """Who is nearer to the medoid of I, and who shares no covariate with either medoid."""
+        patients = self.scale.apply(covariates.columns)
+        (to_e, shared_e), (to_i, shared_i) = (
+            _medoids.distances(patients, medoid)
+            for medoid in self.scale.apply(self.values).T.copy()
+        )
+        return to_e > to_i + _medoids.TIE, shared_e + shared_i == 0
+
+    def table(self) -> pd.DataFrame:
+        columns = {
+            spec.name: values
+            if spec.kind == "numeric"
+            else [None if np.isnan(code) else spec.levels[int(code)] for code in values]
+            for spec, values in zip(self.scale.specs, self.values, strict=True)
+        }
+        return pd.DataFrame(columns, index=pd.Index(["E", "I"], name="medoid"))
+
+
+@dataclass(frozen=True)
+class Split:
+    medoids: MedoidPair
+    medoid_rows: Integers
+    ineffective: Mask
+    """GI, among all rows of the table."""
+    converged: bool
+
+
+def split_good(covariates: Covariates, good: Mask, clustered: Mask) -> Split:
+    """The paper's four steps. The clustered patients who are not good are the reference."""
+    members = covariates.take(clustered)
+    scale = GowerScale.learn(members)
+    sides, medoids, converged = _medoids.split(
+        scale.apply(members.columns), scale.nominal, good[clustered]
+    )
+    ineffective = np.zeros_like(good)
+    ineffective[clustered] = sides
+    rows = np.flatnonzero(clustered)[list(medoids)]
+    pair = MedoidPair(scale, np.array(covariates.take(rows).columns))
+    return Split(pair, rows, ineffective & good, converged)

@@ -1,0 +1,46 @@
+"""The names under which this package's types are saved. A name never changes once released."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pyitr.subgroup._figures import RuleMap
+from pyitr.subgroup._inference.heterogeneity import Heterogeneity
+from pyitr.subgroup._inference.stability import Stability
+from pyitr.subgroup._rules.condition import Condition
+from pyitr.subgroup._rules.rule import Rule
+from pyitr.subgroup._scores.gain import Gain, Rivals
+from pyitr.subgroup._scores.trial import Endpoint, Population
+from pyitr.subgroup.evaluate import Evaluation
+from pyitr.subgroup.result import SubgroupResult
+from pyitr.subgroup.search import SearchResult
+
+TYPES: dict[str, type] = {
+    "condition": Condition,
+    "rule": Rule,
+    "endpoint": Endpoint,
+    "population": Population,
+    "evaluation": Evaluation,
+    "gain": Gain,
+    "comparators": Rivals,
+    "heterogeneity": Heterogeneity,
+    "rule_map": RuleMap,
+    "search": SearchResult,
+    "stability": Stability,
+    "result": SubgroupResult,
+}
+
+FORMAT_1: dict[str, Callable[..., Any]] = {
+    "Condition": Condition,
+    "Rule": Rule,
+    "Endpoint": Endpoint,
+    "Population": Population,
+    "Evaluation": Evaluation,
+    "Gain": Gain,
+    "Rivals": Rivals,
+    "Heterogeneity": Heterogeneity,
+    "RuleMap": RuleMap,
+    "SearchResult": SearchResult,
+    "Stability": Stability,
+    "SubgroupResult": SubgroupResult,
+}
+"""For each type of format 1, what makes today's object from its fields."""

@@ -1,0 +1,1 @@
+"""From patients to scores: each patient's estimated outcome under each arm."""
