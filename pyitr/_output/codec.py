@@ -19,6 +19,7 @@ import pandas as pd
 # builds only those, and never imports a module that the file names.
 _AREAS = {
     "data": "_data",
+    "output": "_output",
     "stats": "_stats",
     **{method: method for method in ("subgroup", "harm", "beneficiaries", "responders")},
 }

@@ -29,8 +29,11 @@ class Document:
     """A paragraph for the report. The settings, seed and versions are added to it."""
     key_points: tuple[str, ...] = ()
     """The rest of the answer, in a few lines under the verdict."""
+    population: tuple[Block, ...] = ()
+    """The method's own sentences for "Patients and endpoint", such as the horizon."""
     source: str = ""
-    """Where the data came from, if that is known."""
+    """Where the data came from, if that is known. `Result` fills in this and the date."""
+    date: str = ""
 
     @property
     def charts(self) -> list[Chart]:

@@ -1,5 +1,6 @@
 """What every result can do."""
 
+from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import singledispatch
@@ -10,8 +11,9 @@ import pandas as pd
 
 from pyitr._io.paths import PathLike, write_whole
 from pyitr._output.charts import Chart
-from pyitr._output.document import Document, Section
+from pyitr._output.document import Document
 from pyitr._output.saving import dumps
+from pyitr._output.study import Study, opening_sections
 from pyitr._output.text import render_text
 from pyitr._output.versions import current_versions
 
@@ -42,6 +44,8 @@ class Result:
     """The arguments of the call, as plain values."""
     _versions: tuple[str, ...] = field(default_factory=current_versions)
     """Of the software that ran the analysis, which may not be what later loads it."""
+    _study: Study | None = None
+    """`Study.of(patients)`. None if the result was saved in format 1, or has no patients' table."""
 
     def __getattribute__(self, name: str) -> Any:
         # Handing out copies is what makes a result immutable. Properties build their own.
@@ -60,6 +64,19 @@ class Result:
         """The sentence that opens the summary."""
         return self._document().verdict
 
+    @property
+    def baseline(self) -> pd.DataFrame:
+        """The patients' baseline characteristics by arm, as text: mean (SD) or n (%)."""
+        return (self._study or Study(sizes=(self.n,))).baseline_table()
+
+    def _naming(self, column: Hashable) -> str:
+        """What readers call a column."""
+        return (self._study or Study()).naming(column)
+
+    def _arm(self, label: Any) -> str:
+        """What readers call an arm."""
+        return (self._study or Study()).arm(label)
+
     def _document(self) -> Document:
         return describe(self)
 
@@ -67,10 +84,14 @@ class Result:
         return self._document().charts
 
     def _whole_document(self) -> Document:
-        document, excluded = self._document(), self.excluded
-        counted = f"{self.n:,} analysed, {int(excluded['n'].sum()):,} left out."
-        patients = Section("Patients", (counted, excluded) if len(excluded) else (counted,))
-        return replace(document, sections=(*document.sections, patients))
+        document, study = self._document(), self._study or Study()
+        opening = opening_sections(study, self.n, self.excluded, document.population)
+        return replace(
+            document,
+            sections=(*opening, *document.sections),
+            source=document.source or study.naming.source,
+            date=study.date,
+        )
 
     def summary(self) -> str:
         """The findings in words, the verdict first."""

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -29,6 +30,11 @@ def format_p(p: float) -> str:
 
 def format_p_cell(p: float) -> str:
     return "-" if math.isnan(p) else format_p(p).removeprefix("p ").removeprefix("= ")
+
+
+def in_a_list(items: Sequence[str]) -> str:
+    """As in a sentence: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def format_cell(value: Any) -> str:

@@ -1,0 +1,79 @@
+"""The table of baseline characteristics by arm, as a study report prints it (ICH E3, 11.2)."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyitr._data.columns import Floats, Integers, fold
+from pyitr._data.covariates import Covariate
+from pyitr._data.outcomes import is_binary
+
+Row = tuple[str, ...]
+
+MOST_LEVELS = 10
+"""The commonest levels of a category that get a row each. The rest share one."""
+FEWEST_DESCRIBED = 3
+"""The mean and SD of one or two patients give away their values, so those are not shown."""
+_NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"))
+
+
+def baseline_rows(
+    name: str, spec: Covariate, values: Floats, groups: Integers, sizes: Integers
+) -> Iterator[Row]:
+    """One covariate: (characteristic, level or statistic, a cell for each of `sizes`' groups).
+
+    `groups` gives each patient's position in `sizes`. A last cell covers all groups, if there
+    are several. Percentages are of all the group's patients, so with "Missing" they add to 100.
+    """
+    missing = np.isnan(values)
+    seen, their_groups = values[~missing], groups[~missing]
+    rows: list[Row] = []
+    if spec.kind == "numeric" and not is_binary(seen):
+        rows.append(("Mean (SD)", *_means(seen, their_groups, len(sizes))))
+    else:
+        levels = ("0", "1") if spec.kind == "numeric" else tuple(map(str, spec.levels))
+        cell = seen.astype(np.intp) * len(sizes) + their_groups
+        counts = np.bincount(cell, minlength=len(levels) * len(sizes)).reshape(-1, len(sizes))
+        rows += [(level, *_shares(n, sizes)) for level, n in _shown_levels(levels, counts)]
+    if missing.any():
+        lacking = np.bincount(groups[missing], minlength=len(sizes))
+        rows.append(("Missing", *_shares(lacking, sizes)))
+    for at, row in enumerate(rows):
+        yield ("" if at else name, *row)
+
+
+def _shown_levels(levels: tuple[str, ...], counts: Integers) -> list[tuple[str, Integers]]:
+    folded = [fold(level) for level in levels]
+    for no, yes in _NO_AND_YES:
+        if sorted(folded) == [no, yes]:
+            return [("Yes", counts[folded.index(yes)])]
+    if len(levels) <= MOST_LEVELS + 1:
+        return list(zip(levels, counts, strict=True))
+    commonest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_LEVELS])
+    rest = counts.sum(axis=0) - counts[commonest].sum(axis=0)
+    others = f"{len(levels) - MOST_LEVELS} other levels"
+    return [*((levels[at], counts[at]) for at in commonest), (others, rest)]
+
+
+def _shares(counts: Integers, sizes: Integers) -> list[str]:
+    pairs = list(zip(counts.tolist(), sizes.tolist(), strict=True))
+    if len(pairs) > 1:
+        pairs.append((int(counts.sum()), int(sizes.sum())))
+    return [f"{n:,} ({n / size:.1%})" if size >= FEWEST_DESCRIBED else "-" for n, size in pairs]
+
+
+def _means(values: Floats, groups: Integers, count: int) -> list[str]:
+    parts = [values[groups == group] for group in range(count)] if count > 1 else []
+    if len(values) < FEWEST_DESCRIBED:
+        return ["-"] * (len(parts) + 1)
+    # Every cell of a row has the decimals that give the overall SD three significant digits.
+    spread = float(values.std()) or abs(float(values[0])) or 1.0
+    decimals = max(0, 2 - math.floor(math.log10(spread))) if math.isfinite(spread) else 0
+    form = f",.{decimals}f" if decimals <= 6 and spread < 1e9 else ".3g"
+    return [
+        f"{part.mean():{form}} ({part.std(ddof=1):{form}})"
+        if len(part) >= FEWEST_DESCRIBED
+        else "-"
+        for part in (*parts, values)
+    ]
