@@ -4,33 +4,58 @@ project(pyitr LANGUAGES CXX)
 option(PYITR_WERROR "Treat compiler warnings as errors" OFF)
 option(PYITR_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "pyitr's kernels use the vector types of GCC and clang. On Windows use "
+                      "clang-cl (CMAKE_ARGS=\"-T ClangCL\") or install a wheel.")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
+             ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-# Each folder of native/ with a file of its name in native/bindings/ becomes pyitr._<name>.
-file(GLOB bindings CONFIGURE_DEPENDS native/bindings/*.cpp)
-foreach(binding IN LISTS bindings)
-  get_filename_component(name ${binding} NAME_WE)
-  file(GLOB sources CONFIGURE_DEPENDS native/${name}/*.cpp)
-  nanobind_add_module(_${name} NOMINSIZE NB_SUPPRESS_WARNINGS ${binding} ${sources})
-  target_include_directories(_${name} PRIVATE native)
-  target_link_libraries(_${name} PRIVATE Threads::Threads)
-  # Without fused multiply-adds every instruction set rounds alike.
-  target_compile_options(_${name} PRIVATE
-    -Wall -Wextra -Wpedantic -Wshadow -Wno-psabi -ffp-contract=off -fno-math-errno)
-  if(PYITR_WERROR)
-    target_compile_options(_${name} PRIVATE -Werror)
-  endif()
+# The whole core is built once for each instruction set, as pyitr._core_<name>. Separate modules
+# share no inline function, so no wide instruction can reach a processor that lacks it.
+# native/common/processor.cpp checks for these same features. On ARM the baseline has NEON.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" PYITR_X86_64)
+set(instruction_sets baseline)
+if(PYITR_X86_64)
+  list(APPEND instruction_sets avx2 avx512)
+  set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+
+# Without fused multiply-adds every instruction set rounds alike.
+set(flags -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno)
+if(PYITR_WERROR)
+  list(APPEND flags -Werror)
+endif()
+if(PYITR_SANITIZE)
+  list(APPEND flags -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+endif()
+if(MSVC)  # clang-cl reads some of these as Microsoft's options
+  list(TRANSFORM flags PREPEND /clang:)
+  list(APPEND flags /clang:-O3 /DNOMINMAX)
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
+foreach(name IN LISTS instruction_sets)
+  set(core _core_${name})
+  nanobind_add_module(${core} STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN pyitr_${name}
+                      ${sources})
+  target_compile_definitions(${core} PRIVATE PYITR_MODULE=${core})
+  target_compile_options(${core} PRIVATE ${flags} ${${name}_flags})
+  target_include_directories(${core} PRIVATE native)
+  target_link_libraries(${core} PRIVATE Threads::Threads)
   if(PYITR_SANITIZE)
-    target_compile_options(_${name} PRIVATE
-      -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
-    target_link_options(_${name} PRIVATE -fsanitize=address,undefined)
+    target_link_options(${core} PRIVATE -fsanitize=address,undefined)
   endif()
-  install(TARGETS _${name} LIBRARY DESTINATION pyitr)
+  install(TARGETS ${core} LIBRARY DESTINATION pyitr)
 endforeach()
 
 # The wheel carries the R package's source, which pyitr.rbridge installs into R when asked.

@@ -6,6 +6,7 @@
 
 #include <initializer_list>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,15 @@
 namespace pyitr::bindings {
 
 namespace nb = nanobind;
+using namespace nb::literals;
+
+void bind_search(nb::module_ module);
+void bind_glm(nb::module_ module);
+void bind_medoids(nb::module_ module);
+
+inline void require(bool holds, const char* message) {
+  if (!holds) throw std::invalid_argument(message);
+}
 
 template <class T, std::size_t Dimensions>
 using Input = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
-#include <stdexcept>
 
 #include "bindings/convert.hpp"
 #include "glm/fit.hpp"
@@ -12,14 +11,9 @@
 namespace pyitr::bindings {
 namespace {
 
-using namespace nb::literals;
 using Matrix = Input<double, 2>;
 using Values = Input<double, 1>;
 using Indices = Input<std::int64_t, 1>;
-
-void require(bool holds, const char* message) {
-  if (!holds) throw std::invalid_argument(message);
-}
 
 template <class T>
 glm::PerFit<T> per_fit(const Input<T, 2>& matrix, std::size_t fits, std::size_t width) {
@@ -50,7 +44,7 @@ nb::tuple fit(glm::Family family, std::size_t fits, Matrix x, Matrix y, Matrix w
               std::optional<Values> offset, std::optional<Values> time,
               std::optional<Indices> left_out_starts, std::optional<Indices> left_out,
               std::optional<Values> cold_start, std::optional<Matrix> held, bool firth,
-              double tolerance, bool covariance, int threads, nb::handle progress, int isa) {
+              double tolerance, bool covariance, int threads, nb::handle progress) {
   const std::size_t n = x.shape(0), p = x.shape(1);
   require(n > 0 && p > 0, "the design is empty");
   require(time.has_value() == (family == glm::Family::cox), "times belong to the Cox model");
@@ -77,8 +71,7 @@ nb::tuple fit(glm::Family family, std::size_t fits, Matrix x, Matrix y, Matrix w
   glm::Fits found;
   {
     const nb::gil_scoped_release unlocked;
-    const Isa widest = std::min(static_cast<Isa>(isa), best_isa());
-    found = glm::fit(problem, execution(threads, progress), widest);
+    found = glm::fit(problem, execution(threads, progress));
   }
   return nb::make_tuple(to_numpy(std::move(found.coefficients), {fits, p}),
                         to_numpy(std::move(found.objective), {fits}),
@@ -88,20 +81,19 @@ nb::tuple fit(glm::Family family, std::size_t fits, Matrix x, Matrix y, Matrix w
 }
 
 }  // namespace
-}  // namespace pyitr::bindings
 
-NB_MODULE(_glm, module) {
-  using namespace pyitr;
-  using namespace pyitr::bindings;
+void bind_glm(nb::module_ module) {
   nb::enum_<glm::Family>(module, "Family")
       .value("gaussian", glm::Family::gaussian)
       .value("binomial", glm::Family::binomial)
       .value("poisson", glm::Family::poisson)
       .value("cox", glm::Family::cox);
-  module.def("fit", &bindings::fit, "family"_a, "fits"_a, "x"_a, "y"_a, "weights"_a, "columns"_a,
-             "start"_a, "ridge"_a, "offset"_a = nb::none(), "time"_a = nb::none(),
+  module.def("fit", &fit, "family"_a, "fits"_a, "x"_a, "y"_a, "weights"_a, "columns"_a, "start"_a,
+             "ridge"_a, "offset"_a = nb::none(), "time"_a = nb::none(),
              "left_out_starts"_a = nb::none(), "left_out"_a = nb::none(),
              "cold_start"_a = nb::none(), "held"_a = nb::none(), "firth"_a = false,
              "tolerance"_a = 1e-9, "covariance"_a = false, "threads"_a = 1,
-             "progress"_a = nb::none(), "isa"_a = 2);
+             "progress"_a = nb::none());
 }
+
+}  // namespace pyitr::bindings

@@ -2,8 +2,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <stdexcept>
-
 #include "bindings/convert.hpp"
 #include "search/binning.hpp"
 #include "search/importance.hpp"
@@ -11,11 +9,10 @@
 #include "search/replicates.hpp"
 #include "search/trees.hpp"
 
+namespace pyitr::bindings {
 namespace {
 
-using namespace pyitr;
-using namespace pyitr::bindings;
-using namespace pyitr::search;
+using namespace search;
 using Slots = nb::ndarray<Slot, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using AxisTuple = std::tuple<int, int, bool>;
 
@@ -24,17 +21,12 @@ struct HeldProblem : Problem {
   Input<Slot, 2> slots;
 };
 
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
-
 void make_problem(HeldProblem* self, Input<Slot, 2> slots, const std::vector<AxisTuple>& axes,
                   int arms, int depth, std::int64_t min_size, std::int64_t max_treated,
-                  std::int64_t min_per_arm, int inside, Input<std::int64_t, 1> received, int isa) {
+                  std::int64_t min_per_arm, int inside, Input<std::int64_t, 1> received) {
   require(slots.shape(0) == axes.size() && slots.shape(1) > 0, "slots must be axes by patients");
   require(min_per_arm == 0 || received.size() == slots.shape(1), "an arm is needed per patient");
   require(arms >= 2 && arms <= kMostArms && depth >= 0 && depth <= 3, "arms or depth out of range");
-  require(isa >= 0 && isa <= static_cast<int>(best_isa()), "unsupported instruction set");
   Grid grid{slots.shape(1), {}, slots.data()};
   for (const auto& [kind, splits, gaps] : axes) {
     grid.axes.push_back({static_cast<Axis::Kind>(kind), splits, gaps});
@@ -44,7 +36,7 @@ void make_problem(HeldProblem* self, Input<Slot, 2> slots, const std::vector<Axi
                 min_per_arm,
                 inside,
                 {received.data(), received.data() + received.size()}};
-  new (self) HeldProblem{{grid, arms, depth, std::move(limits), static_cast<Isa>(isa)}, slots};
+  new (self) HeldProblem{{grid, arms, depth, std::move(limits)}, slots};
 }
 
 Gains<std::int64_t> exact_gains(const Problem& problem, const Input<double, 2>& scores) {
@@ -110,8 +102,7 @@ auto per_patient(const Problem& problem, const Input<std::int32_t, 3>& rows, Mar
 
 }  // namespace
 
-NB_MODULE(_search, module) {
-  module.attr("BEST_ISA") = static_cast<int>(best_isa());
+void bind_search(nb::module_ module) {
   module.attr("VALUE_BOUND") = std::int64_t{1} << (kExactBits + 1);
   module.def("resolution", &resolution);
 
@@ -130,66 +121,78 @@ NB_MODULE(_search, module) {
              });
 
   nb::class_<HeldProblem>(module, "Problem")
-      .def("__init__", &make_problem)
-      .def("best_rules",
-           [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int part,
-              int parts, int threads, nb::callable progress) {
-             const auto gains = exact_gains(self, scores);
-             const auto pairs = covariate_pairs(self.grid, self.depth, part, parts);
-             const auto ranked = without_gil(
-                 [&] { return best_rules(self, gains, pairs, top, execution(threads, progress)); });
-             return to_python(ranked, gains.unit);
-           })
-      .def("rank_rules",
-           [](const HeldProblem& self, Input<double, 2> scores, Input<std::int32_t, 2> rows,
-              std::size_t top) {
-             require(rows.shape(1) == 8, "a rule has eight numbers");
-             const auto gains = exact_gains(self, scores);
-             std::vector<Rule> rules;
-             for (const auto* row = rows.data(); row < rows.data() + rows.size(); row += 8) {
-               rules.push_back({read<Box>(row), row[6], row[7]});
-             }
-             return to_python(rank_rules(self, gains, rules, top, {}), gains.unit);
-           })
-      .def("tally",
-           [](const HeldProblem& self, Input<double, 2> scores, std::int64_t low, std::int64_t high,
-              std::int64_t wanted, bool count_all, int part, int parts, int threads,
-              nb::callable progress) {
-             require(low <= high && wanted > 0, "nothing to tally");
-             const auto gains = exact_gains(self, scores);
-             const auto pairs = covariate_pairs(self.grid, self.depth, part, parts);
-             Tally tally = without_gil([&] {
-               return tally_rules(self, gains, pairs, low, high, wanted, count_all,
+      .def("__init__", &make_problem, "slots"_a, "axes"_a, "arms"_a, "depth"_a, "min_size"_a,
+           "max_treated"_a, "min_per_arm"_a, "inside"_a, "received"_a)
+      .def(
+          "best_rules",
+          [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int part, int parts,
+             int threads, nb::callable progress) {
+            const auto gains = exact_gains(self, scores);
+            const auto pairs = covariate_pairs(self.grid, self.depth, part, parts);
+            const auto ranked = without_gil(
+                [&] { return best_rules(self, gains, pairs, top, execution(threads, progress)); });
+            return to_python(ranked, gains.unit);
+          },
+          "scores"_a, "top"_a, "part"_a, "parts"_a, "threads"_a, "progress"_a)
+      .def(
+          "rank_rules",
+          [](const HeldProblem& self, Input<double, 2> scores, Input<std::int32_t, 2> rows,
+             std::size_t top) {
+            require(rows.shape(1) == 8, "a rule has eight numbers");
+            const auto gains = exact_gains(self, scores);
+            std::vector<Rule> rules;
+            for (const auto* row = rows.data(); row < rows.data() + rows.size(); row += 8) {
+              rules.push_back({read<Box>(row), row[6], row[7]});
+            }
+            return to_python(rank_rules(self, gains, rules, top, {}), gains.unit);
+          },
+          "scores"_a, "rules"_a, "top"_a)
+      .def(
+          "tally",
+          [](const HeldProblem& self, Input<double, 2> scores, std::int64_t low, std::int64_t high,
+             std::int64_t wanted, bool count_all, int part, int parts, int threads,
+             nb::callable progress) {
+            require(low <= high && wanted > 0, "nothing to tally");
+            const auto gains = exact_gains(self, scores);
+            const auto pairs = covariate_pairs(self.grid, self.depth, part, parts);
+            Tally tally = without_gil([&] {
+              return tally_rules(self, gains, pairs, low, high, wanted, count_all,
+                                 execution(threads, progress));
+            });
+            const std::size_t buckets = kBuckets, width = self.grid.size() + 1;
+            return std::tuple(to_numpy(std::move(tally.counts), {buckets, width}),
+                              to_numpy(std::move(tally.least), {buckets}),
+                              to_numpy(std::move(tally.greatest), {buckets}), tally.admitted);
+          },
+          "scores"_a, "low"_a, "high"_a, "wanted"_a, "count_all"_a, "part"_a, "parts"_a,
+          "threads"_a, "progress"_a)
+      .def(
+          "box_extremes",
+          [](const HeldProblem& self, Input<float, 2> differences, int arm, int other, int threads,
+             nb::callable progress) {
+            require(differences.shape(1) == self.grid.n, "a difference is needed per patient");
+            const std::size_t count = differences.shape(0), depth = self.depth;
+            BoxExtremes found = without_gil([&] {
+              return box_extremes(self, differences.data(), count, arm, other,
                                   execution(threads, progress));
-             });
-             const std::size_t buckets = kBuckets, width = self.grid.size() + 1;
-             return std::tuple(to_numpy(std::move(tally.counts), {buckets, width}),
-                               to_numpy(std::move(tally.least), {buckets}),
-                               to_numpy(std::move(tally.greatest), {buckets}), tally.admitted);
-           })
-      .def("box_extremes",
-           [](const HeldProblem& self, Input<float, 2> differences, int arm, int other, int threads,
-              nb::callable progress) {
-             require(differences.shape(1) == self.grid.n, "a difference is needed per patient");
-             const std::size_t count = differences.shape(0), depth = self.depth;
-             BoxExtremes found = without_gil([&] {
-               return box_extremes(self, differences.data(), count, arm, other,
-                                   execution(threads, progress));
-             });
-             std::vector<std::int32_t> boxes;
-             for (const Box& box : found.boxes) append(boxes, box);
-             const std::size_t located = arm == kNone ? 0 : count;
-             return std::pair(to_numpy(std::move(found.sums), {count, depth, 2}),
-                              to_numpy(std::move(boxes), {located, depth, 2, 3, 2}));
-           })
-      .def("best_trees",
-           [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int threads,
-              nb::callable progress) {
-             require(scores.size() == self.grid.n * self.arms, "scores must be patients by arms");
-             return to_python(without_gil([&] {
-               return best_trees(self, scores.data(), top, execution(threads, progress));
-             }));
-           })
+            });
+            std::vector<std::int32_t> boxes;
+            for (const Box& box : found.boxes) append(boxes, box);
+            const std::size_t located = arm == kNone ? 0 : count;
+            return std::pair(to_numpy(std::move(found.sums), {count, depth, 2}),
+                             to_numpy(std::move(boxes), {located, depth, 2, 3, 2}));
+          },
+          "differences"_a, "arm"_a, "other"_a, "threads"_a, "progress"_a)
+      .def(
+          "best_trees",
+          [](const HeldProblem& self, Input<double, 2> scores, std::size_t top, int threads,
+             nb::callable progress) {
+            require(scores.size() == self.grid.n * self.arms, "scores must be patients by arms");
+            return to_python(without_gil([&] {
+              return best_trees(self, scores.data(), top, execution(threads, progress));
+            }));
+          },
+          "scores"_a, "top"_a, "threads"_a, "progress"_a)
       .def(
           "replicate_trees",
           [](const HeldProblem& self, Input<double, 3> scores, int threads, nb::callable progress) {
@@ -198,7 +201,8 @@ NB_MODULE(_search, module) {
             return to_python(without_gil([&] {
               return replicate_trees(self, scores.data(), count, execution(threads, progress));
             }));
-          })
+          },
+          "scores"_a, "threads"_a, "progress"_a)
       .def("members",
            [](const HeldProblem& self, Input<std::int32_t, 3> boxes) {
              return per_patient<Box>(self, boxes, mark_members);
@@ -207,3 +211,5 @@ NB_MODULE(_search, module) {
         return per_patient<Tree>(self, trees, assign_arms);
       });
 }
+
+}  // namespace pyitr::bindings

@@ -8,7 +8,7 @@
 
 namespace pyitr {
 
-// Zeroed vectors. std::vector would align them for the baseline instruction set only.
+// Zeroed vectors. Each starts a cache line, so that threads share none.
 template <class V>
 class Buffer {
  public:

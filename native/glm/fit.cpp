@@ -15,24 +15,22 @@ std::size_t fits_per_task(const Problem& problem) {
 }
 
 template <template <class> class Likelihood>
-void run(const Problem& problem, const Execution& execution, Isa isa, Fits& fits) {
+void run(const Problem& problem, const Execution& execution, Fits& fits) {
   const Design design(problem);
   const std::size_t size = fits_per_task(problem);
   parallel_for((problem.fits + size - 1) / size, execution, [&](std::size_t task, int) {
-    with_isa(isa, [&](auto bytes) {
-      using V = Vector<double, decltype(bytes)::value>;
-      Newton<V, Likelihood<V>> newton(problem, design);
-      const std::size_t end = std::min(problem.fits, (task + 1) * size);
-      for (std::size_t first = task * size; first < end; first += kLanes<V>) {
-        newton.solve(first, fits);
-      }
-    });
+    using V = Vector<double>;
+    Newton<V, Likelihood<V>> newton(problem, design);
+    const std::size_t end = std::min(problem.fits, (task + 1) * size);
+    for (std::size_t first = task * size; first < end; first += kLanes<V>) {
+      newton.solve(first, fits);
+    }
   });
 }
 
 }  // namespace
 
-Fits fit(const Problem& problem, const Execution& execution, Isa isa) {
+Fits fit(const Problem& problem, const Execution& execution) {
   Fits fits;
   fits.coefficients.resize(problem.fits * problem.p);
   fits.aliased.resize(problem.fits * problem.p);
@@ -40,9 +38,9 @@ Fits fit(const Problem& problem, const Execution& execution, Isa isa) {
   fits.status.resize(problem.fits);
   fits.covariance.resize(problem.covariance ? problem.fits * problem.p * problem.p : 0);
   if (problem.family == Family::cox) {
-    run<CoxLikelihood>(problem, execution, isa, fits);
+    run<CoxLikelihood>(problem, execution, fits);
   } else {
-    run<GlmLikelihood>(problem, execution, isa, fits);
+    run<GlmLikelihood>(problem, execution, fits);
   }
   return fits;
 }

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "common/isa.hpp"
 #include "common/parallel.hpp"
+#include "common/vector.hpp"
 
 namespace pyitr::glm {
 
@@ -53,7 +53,8 @@ struct Fits {
   std::vector<std::uint8_t> status, aliased;
 };
 
-// Costs n p^2 a fit and iteration. The result depends on neither the threads nor `isa`.
-Fits fit(const Problem& problem, const Execution& execution, Isa isa);
+// Costs n p^2 a fit and iteration. The result depends on neither the threads nor the instruction
+// set.
+Fits fit(const Problem& problem, const Execution& execution);
 
 }  // namespace pyitr::glm

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "common/buffer.hpp"
-#include "common/isa.hpp"
+#include "common/vector.hpp"
 
 namespace pyitr::glm {
 
@@ -17,11 +17,10 @@ constexpr std::size_t kLanes = sizeof(V) / sizeof(double);
 template <class V>
 using Bits = Vector<std::uint64_t, sizeof(V)>;
 
-// By bits, because GCC turns a vector comparison in generic code into a loop over the lanes.
+// By the sign bit, so -0 counts as negative.
 template <class V>
 V if_negative(const V& test, const V& yes, const V& no) {
-  const Bits<V> mask = -((Bits<V>)test >> 63);
-  return (V)(((Bits<V>)yes & mask) | ((Bits<V>)no & ~mask));
+  return (Vector<std::int64_t, sizeof(V)>)test < 0 ? yes : no;
 }
 
 template <class V>

@@ -7,33 +7,30 @@
 namespace pyitr::medoids {
 
 void Distances::measure(const Values& values, Subset subset, const double* point,
-                        std::size_t stride, Isa isa) {
+                        std::size_t stride) {
   const std::size_t n = values.patients;
   mean.assign(n, 0.0);
   shared.assign(n, 0.0);
-  with_isa(isa, [&](auto) {
-    double* __restrict total = mean.data();
-    double* __restrict count = shared.data();
-    for (const auto covariate : subset) {
-      const double* __restrict column = values.column(covariate);
-      const double centre = point[covariate * stride];
-      if (std::isnan(centre)) continue;
-      for (std::size_t row = 0; row < n; ++row) {
-        const double difference = std::abs(column[row] - centre);
-        const double known = std::isnan(difference) ? 0.0 : 1.0;
-        total[row] += difference < known ? difference : known;
-        count[row] += known;
-      }
-    }
+  double* __restrict total = mean.data();
+  double* __restrict count = shared.data();
+  for (const auto covariate : subset) {
+    const double* __restrict column = values.column(covariate);
+    const double centre = point[covariate * stride];
+    if (std::isnan(centre)) continue;
     for (std::size_t row = 0; row < n; ++row) {
-      const double none = count[row] == 0.0 ? 1.0 : 0.0;
-      total[row] = (total[row] + none) / (count[row] + none);
+      const double difference = std::abs(column[row] - centre);
+      const double known = std::isnan(difference) ? 0.0 : 1.0;
+      total[row] += difference < known ? difference : known;
+      count[row] += known;
     }
-  });
+  }
+  for (std::size_t row = 0; row < n; ++row) {
+    const double none = count[row] == 0.0 ? 1.0 : 0.0;
+    total[row] = (total[row] + none) / (count[row] + none);
+  }
 }
 
-Table::Table(const Values& scaled, std::span<const bool> nominal, Isa instructions, Pulse& pulse)
-    : values(scaled), isa(instructions) {
+Table::Table(const Values& scaled, std::span<const bool> nominal, Pulse& pulse) : values(scaled) {
   std::vector<std::pair<double, Row>> sorted;
   for (std::size_t index = 0; index < values.covariates; ++index) {
     Covariate covariate{nominal[index], {}, std::vector<std::uint32_t>(values.patients), {}};

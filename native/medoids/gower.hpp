@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/isa.hpp"
+#include "common/vector.hpp"
 
 namespace pyitr::medoids {
 
@@ -52,8 +52,7 @@ struct Distances {
   std::vector<double> shared;  // covariates that both have
 
   // The point's value of covariate k is point[k * stride].
-  void measure(const Values& values, Subset subset, const double* point, std::size_t stride,
-               Isa isa);
+  void measure(const Values& values, Subset subset, const double* point, std::size_t stride);
 };
 
 // The values with each covariate sorted into its distinct levels.
@@ -65,10 +64,9 @@ struct Table {
     std::vector<Row> missing;
   };
 
-  Table(const Values& scaled, std::span<const bool> nominal, Isa instructions, Pulse& pulse);
+  Table(const Values& scaled, std::span<const bool> nominal, Pulse& pulse);
 
   Values values;
-  Isa isa;
   std::vector<Covariate> covariates;
 };
 

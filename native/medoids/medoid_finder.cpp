@@ -89,20 +89,18 @@ Row MedoidFinder::first_least(Side side, double tie) const {
   using Bits = std::int64_t;
   constexpr Bits kLast = std::numeric_limits<Bits>::max();
   const auto n = static_cast<Bits>(totals_.size());
-  Bits first = kLast;
-  with_isa(table_.isa, [&, totals = totals_.data(), sides = sides_.data()](auto) {
-    const auto key = [=](Bits row) {
-      return std::bit_cast<Bits>(totals[row]) | (-Bits{sides[row] ^ side} & kLast);
-    };
-    Bits least = kLast, found = kLast;
-    for (Bits row = 0; row < n; ++row) least = std::min(least, key(row));
-    const auto limit = std::bit_cast<Bits>(std::bit_cast<double>(least) + tie);
-    for (Bits row = 0; row < n; ++row) {
-      found = std::min(found, row | ((limit - key(row)) >> 63 & kLast));
-    }
-    first = found;
-  });
-  return static_cast<Row>(first);
+  const double* totals = totals_.data();
+  const Side* sides = sides_.data();
+  const auto key = [=](Bits row) {
+    return std::bit_cast<Bits>(totals[row]) | (-Bits{sides[row] ^ side} & kLast);
+  };
+  Bits least = kLast, found = kLast;
+  for (Bits row = 0; row < n; ++row) least = std::min(least, key(row));
+  const auto limit = std::bit_cast<Bits>(std::bit_cast<double>(least) + tie);
+  for (Bits row = 0; row < n; ++row) {
+    found = std::min(found, row | ((limit - key(row)) >> 63 & kLast));
+  }
+  return static_cast<Row>(found);
 }
 
 // For each target: the sum, over the sources and the covariates that both have, of the source's
@@ -218,7 +216,7 @@ void MedoidFinder::settle_totals(Side side, double tie) {
 
 double MedoidFinder::measure_patient(Row patient) {
   const Values& values = table_.values;
-  distances_.measure(values, subset_, values.data + patient, values.patients, table_.isa);
+  distances_.measure(values, subset_, values.data + patient, values.patients);
   pulse_.spend(values.patients * subset_.size());
   exact_[patient] = true;
   const auto distance = [&](Row row) { return distances_.mean[row]; };

@@ -1,5 +1,6 @@
 #include "medoids/selection.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <memory>
@@ -47,7 +48,6 @@ class Worker {
   Worker(const Table& table, std::span<const bool> good, const FollowUp& follow_up,
          const Relapses& relapses, const Checkpoint& checkpoint)
       : chance_gaps(relapses.shuffles, kNoGap),
-        isa_(table.isa),
         follow_up_(follow_up),
         relapses_(relapses),
         pulse_(checkpoint),
@@ -74,9 +74,9 @@ class Worker {
       eligible_.push_back(group);
     }
     std::ranges::sort(eligible_, std::ranges::lexicographical_compare);
-    const auto repeats = std::ranges::unique(eligible_, std::ranges::equal);
-    eligible_.erase(repeats.begin(), repeats.end());
-    with_isa(isa_, [&](auto) { score_shuffles(); });
+    eligible_.erase(std::unique(eligible_.begin(), eligible_.end(), std::ranges::equal),
+                    eligible_.end());
+    score_shuffles();
   }
 
   std::vector<double> chance_gaps;
@@ -116,7 +116,6 @@ class Worker {
     }
   }
 
-  Isa isa_;
   const FollowUp& follow_up_;
   const Relapses& relapses_;
   Pulse pulse_;

@@ -31,23 +31,19 @@ bool Splitter::relocate(Subset subset) {
   const Values& values = table_.values;
   for (const Side side : {kEffective, kIneffective}) {
     const double* medoid = values.data + split_.medoids[side];
-    distances_[side].measure(values, subset, medoid, values.patients, table_.isa);
+    distances_[side].measure(values, subset, medoid, values.patients);
   }
   const double* effective = distances_[kEffective].mean.data();
   const double* ineffective = distances_[kIneffective].mean.data();
-  std::uint32_t moved = 0;
-  with_isa(table_.isa, [&](auto) {
-    const std::span<const Side> start = start_;
-    Side* sides = split_.sides.data();
-    std::uint32_t changes = 0;
-    for (std::size_t row = 0; row < start.size(); ++row) {
-      const auto side = static_cast<Side>(start[row] | (effective[row] > ineffective[row] + kTie));
-      changes |= side ^ sides[row];
-      sides[row] = side;
-    }
-    moved = changes;
-  });
-  return moved != 0;
+  const std::span<const Side> start = start_;
+  Side* sides = split_.sides.data();
+  std::uint32_t changes = 0;
+  for (std::size_t row = 0; row < start.size(); ++row) {
+    const auto side = static_cast<Side>(start[row] | (effective[row] > ineffective[row] + kTie));
+    changes |= side ^ sides[row];
+    sides[row] = side;
+  }
+  return changes != 0;
 }
 
 }  // namespace pyitr::medoids

@@ -36,19 +36,17 @@ void assign_slots(const double* values, std::size_t n, const std::vector<double>
     return;
   }
   // Few cuts are quicker counted than searched. A NaN is at or below none, not even infinity.
-  with_isa(best_isa(), [&](auto) {
-    constexpr std::size_t kTile = 256;
-    for (std::size_t start = 0; start < n; start += kTile) {
-      const std::size_t count = std::min(kTile, n - start);
-      const double* tile = values + start;
-      std::int64_t passed[kTile];
-      for (std::size_t i = 0; i < count; ++i) passed[i] = !(tile[i] <= HUGE_VAL);
-      for (const double cut : cuts) {
-        for (std::size_t i = 0; i < count; ++i) passed[i] += !(tile[i] <= cut);
-      }
-      for (std::size_t i = 0; i < count; ++i) slots[start + i] = static_cast<Slot>(passed[i]);
+  constexpr std::size_t kTile = 256;
+  for (std::size_t start = 0; start < n; start += kTile) {
+    const std::size_t count = std::min(kTile, n - start);
+    const double* tile = values + start;
+    std::int64_t passed[kTile];
+    for (std::size_t i = 0; i < count; ++i) passed[i] = !(tile[i] <= HUGE_VAL);
+    for (const double cut : cuts) {
+      for (std::size_t i = 0; i < count; ++i) passed[i] += !(tile[i] <= cut);
     }
-  });
+    for (std::size_t i = 0; i < count; ++i) slots[start + i] = static_cast<Slot>(passed[i]);
+  }
 }
 
 }  // namespace pyitr::search

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "common/isa.hpp"
+#include "common/vector.hpp"
 #include "search/grid.hpp"
 
 namespace pyitr::search {

@@ -180,18 +180,15 @@ void scan_boxes(const Problem& problem, const Gains<T>& gains, const std::vector
   }
   const Roots roots(problem.grid, problem.depth > 1 ? std::max(0, problem.grid.size() - 1) : 0);
   const Channels<T> channels(problem, gains, counts);
-  choose_width(problem.isa, [&](auto bytes) {
-    using V = Vector<T, decltype(bytes)::value>;
-    std::vector<std::unique_ptr<BoxScanner<V, Visitor>>> scanners(visitors.size());
-    parallel_for(pairs.size(), execution,
-                 [&](std::size_t task, int worker, const Checkpoint& pause) {
-                   auto& scanner = scanners[worker];
-                   if (!scanner) {
-                     scanner = std::make_unique<BoxScanner<V, Visitor>>(
-                         problem, roots, channels, contrasts, visitors[worker]);
-                   }
-                   with_width<V>([&] { scanner->scan(pairs[task], pause); });
-                 });
+  using V = Vector<T>;
+  std::vector<std::unique_ptr<BoxScanner<V, Visitor>>> scanners(visitors.size());
+  parallel_for(pairs.size(), execution, [&](std::size_t task, int worker, const Checkpoint& pause) {
+    auto& scanner = scanners[worker];
+    if (!scanner) {
+      scanner = std::make_unique<BoxScanner<V, Visitor>>(problem, roots, channels, contrasts,
+                                                         visitors[worker]);
+    }
+    scanner->scan(pairs[task], pause);
   });
 }
 

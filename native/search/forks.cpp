@@ -66,7 +66,7 @@ template <class V, class Tables, class Keep>
 void scan_roots(const Problem& problem, const Channels<Lane<V>>& channels, Tables& tables,
                 int roots, const Checkpoint& checkpoint, Keep&& keep) {
   auto run = [&](auto scanner) {
-    with_width<V>([&] { scanner.scan(checkpoint); });
+    scanner.scan(checkpoint);
     for (int root = 0; root < roots; ++root) {
       for (int lane = 0; lane < kLanes<V>; ++lane) keep(root, lane, scanner.fork(root, lane));
     }
@@ -82,23 +82,21 @@ std::vector<Fork> find_forks(const Problem& problem, const Gains<T>& gains, cons
                              const Execution& execution) {
   const Channels<T> channels(problem, gains, problem.limited());
   std::vector<Fork> forks(roots.size());
-  choose_width(problem.isa, [&](auto bytes) {
-    using V = Vector<T, decltype(bytes)::value>;
-    // Each task also fills block 0, for the totals, so it should have several blocks of its own.
-    constexpr int kMostBlocks = 20;
-    const int blocks = (roots.size() + kLanes<V> - 1) / kLanes<V>, threads = execution.threads;
-    const int rounds = (blocks + kMostBlocks * threads - 1) / (kMostBlocks * threads);
-    const int together = (blocks + rounds * threads - 1) / (rounds * threads);
-    const std::size_t tasks = (blocks + together - 1) / together;
-    parallel_for(tasks, execution, [&](std::size_t task, int, const Checkpoint& pause) {
-      BlockTables<V> tables(problem.grid, roots, channels, problem.depth - 1);
-      const int first = tables.first_block = static_cast<int>(task) * together;
-      scan_roots<V>(problem, channels, tables, std::min(together, blocks - first), pause,
-                    [&](int block, int lane, const Fork& fork) {
-                      const int at = (first + block) * kLanes<V> + lane;
-                      if (at < roots.size()) forks[at] = fork;
-                    });
-    });
+  using V = Vector<T>;
+  // Each task also fills block 0, for the totals, so it should have several blocks of its own.
+  constexpr int kMostBlocks = 20;
+  const int blocks = (roots.size() + kLanes<V> - 1) / kLanes<V>, threads = execution.threads;
+  const int rounds = (blocks + kMostBlocks * threads - 1) / (kMostBlocks * threads);
+  const int together = (blocks + rounds * threads - 1) / (rounds * threads);
+  const std::size_t tasks = (blocks + together - 1) / together;
+  parallel_for(tasks, execution, [&](std::size_t task, int, const Checkpoint& pause) {
+    BlockTables<V> tables(problem.grid, roots, channels, problem.depth - 1);
+    const int first = tables.first_block = static_cast<int>(task) * together;
+    scan_roots<V>(problem, channels, tables, std::min(together, blocks - first), pause,
+                  [&](int block, int lane, const Fork& fork) {
+                    const int at = (first + block) * kLanes<V> + lane;
+                    if (at < roots.size()) forks[at] = fork;
+                  });
   });
   return forks;
 }
@@ -117,43 +115,40 @@ std::vector<std::vector<Fork>> find_forks(const Problem& problem,
   const Channels<std::int32_t> channels(problem, replicates[0], problem.limited());
   const SlotMembers members(grid, grid.size());
   std::vector<std::vector<Fork>> forks(replicates.size(), std::vector<Fork>(roots.size()));
-  choose_width(problem.isa, [&](auto bytes) {
-    using V = Vector<std::int32_t, decltype(bytes)::value>;
-    const std::size_t n = grid.n, groups = (replicates.size() + kLanes<V> - 1) / kLanes<V>;
-    // Each group's gains, then the counts that all groups share.
-    const std::size_t gains = problem.arms - 1, counts = channels.size() - gains;
-    const Buffer<V> weights((groups * gains + counts) * n);
-    parallel_for(groups * gains + counts, execution, [&](std::size_t row, int) {
-      std::array<const std::int32_t*, kLanes<V>> sources;
-      for (std::size_t lane = 0; lane < sources.size(); ++lane) {
-        const std::size_t replicate =
-            std::min(row / gains * kLanes<V> + lane, replicates.size() - 1);
-        sources[lane] = row < groups * gains
-                            ? replicates[replicate].of(static_cast<int>(row % gains) + 1)
-                            : channels.weights[row - (groups - 1) * gains];
-      }
-      for (std::size_t i = 0; i < n; ++i) {
-        for (int lane = 0; lane < kLanes<V>; ++lane) weights[row * n + i][lane] = sources[lane][i];
-      }
-    });
-    parallel_for(groups * grid.size(), execution,
-                 [&](std::size_t task, int, const Checkpoint& pause) {
-                   const std::size_t group = task / grid.size();
-                   const auto covariate = static_cast<int>(task % grid.size());
-                   std::vector<const V*> own;
-                   for (std::size_t channel = 0; channel < gains + counts; ++channel) {
-                     own.push_back(weights.data() +
-                                   ((channel < gains ? group : groups - 1) * gains + channel) * n);
-                   }
-                   WalkTables<V> tables(problem, members, covariate, std::move(own));
-                   scan_roots<V>(problem, channels, tables, grid.axes[covariate].tests(), pause,
-                                 [&](int test, int lane, const Fork& fork) {
-                                   const std::size_t replicate = group * kLanes<V> + lane;
-                                   if (replicate >= replicates.size()) return;
-                                   forks[replicate][roots.lanes_before(covariate) + test] = fork;
-                                 });
-                 });
+  using V = Vector<std::int32_t>;
+  const std::size_t n = grid.n, groups = (replicates.size() + kLanes<V> - 1) / kLanes<V>;
+  // Each group's gains, then the counts that all groups share.
+  const std::size_t gains = problem.arms - 1, counts = channels.size() - gains;
+  const Buffer<V> weights((groups * gains + counts) * n);
+  parallel_for(groups * gains + counts, execution, [&](std::size_t row, int) {
+    std::array<const std::int32_t*, kLanes<V>> sources;
+    for (std::size_t lane = 0; lane < sources.size(); ++lane) {
+      const std::size_t replicate = std::min(row / gains * kLanes<V> + lane, replicates.size() - 1);
+      sources[lane] = row < groups * gains
+                          ? replicates[replicate].of(static_cast<int>(row % gains) + 1)
+                          : channels.weights[row - (groups - 1) * gains];
+    }
+    for (std::size_t i = 0; i < n; ++i) {
+      for (int lane = 0; lane < kLanes<V>; ++lane) weights[row * n + i][lane] = sources[lane][i];
+    }
   });
+  parallel_for(groups * grid.size(), execution,
+               [&](std::size_t task, int, const Checkpoint& pause) {
+                 const std::size_t group = task / grid.size();
+                 const auto covariate = static_cast<int>(task % grid.size());
+                 std::vector<const V*> own;
+                 for (std::size_t channel = 0; channel < gains + counts; ++channel) {
+                   own.push_back(weights.data() +
+                                 ((channel < gains ? group : groups - 1) * gains + channel) * n);
+                 }
+                 WalkTables<V> tables(problem, members, covariate, std::move(own));
+                 scan_roots<V>(problem, channels, tables, grid.axes[covariate].tests(), pause,
+                               [&](int test, int lane, const Fork& fork) {
+                                 const std::size_t replicate = group * kLanes<V> + lane;
+                                 if (replicate >= replicates.size()) return;
+                                 forks[replicate][roots.lanes_before(covariate) + test] = fork;
+                               });
+               });
   return forks;
 }
 

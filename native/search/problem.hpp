@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "common/isa.hpp"
+#include "common/vector.hpp"
 #include "search/grid.hpp"
 #include "search/lanes.hpp"
 
@@ -64,7 +64,6 @@ struct Problem {
   int arms = 2;
   int depth = 0;
   Limits limits;
-  Isa isa = Isa::baseline;
 
   std::int64_t n() const { return static_cast<std::int64_t>(grid.n); }
   bool counts_arms() const { return limits.min_per_arm > 0; }

@@ -41,20 +41,17 @@ class Evaluator {
     flags.resize(gains_.n);
     mark_members(problem_.grid, rule.box, flags.data());
     Ranked ranked{rule, totals_[rule.outside]};
-    std::uint64_t inside = 0;
-    with_isa(problem_.isa, [&](auto) {
-      auto sum = [&, n = gains_.n, members = flags.data()]<class T>(const T* values) {
-        T total = 0;
-        for (std::size_t i = 0; i < n; ++i) total += values[i] & -static_cast<T>(members[i]);
-        return total;
-      };
-      if (rule.inside > 0) ranked.value += sum(gains_.of(rule.inside));
-      if (rule.outside > 0) ranked.value -= sum(gains_.of(rule.outside));
-      inside = sum(hashes_.data());
-      int size = 0;
-      for (const std::uint8_t flag : flags) size += flag;
-      ranked.size = size;
-    });
+    auto sum = [&, n = gains_.n, members = flags.data()]<class T>(const T* values) {
+      T total = 0;
+      for (std::size_t i = 0; i < n; ++i) total += values[i] & -static_cast<T>(members[i]);
+      return total;
+    };
+    if (rule.inside > 0) ranked.value += sum(gains_.of(rule.inside));
+    if (rule.outside > 0) ranked.value -= sum(gains_.of(rule.outside));
+    const std::uint64_t inside = sum(hashes_.data());
+    int size = 0;
+    for (const std::uint8_t flag : flags) size += flag;
+    ranked.size = size;
     ranked.assignment =
         inside * patient_hash(~rule.inside) + (all_hashes_ - inside) * patient_hash(~rule.outside);
     return ranked;

@@ -239,9 +239,8 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
   for (std::size_t i = 0; i < fractions.size(); ++i) {
     fractions[i] = static_cast<double>(patient_hash(i) >> 48) / 65536;
   }
-  parallel_for(batch.groups, execution, [&](std::size_t group, int) {
-    with_width<V>([&] { batch.load(differences, fractions.data(), group); });
-  });
+  parallel_for(batch.groups, execution,
+               [&](std::size_t group, int) { batch.load(differences, fractions.data(), group); });
 
   // Tasks go group by group, so that a group's weights stay in the cache.
   const std::vector<Pair> pairs = covariate_pairs(problem.grid, problem.depth);
@@ -254,7 +253,7 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
     if (!scanner) scanner = std::make_unique<BatchScanner<V>>(batch);
     const std::size_t first = task / pairs.size() * together;
     const std::size_t groups = std::min(together, batch.groups - first);
-    with_width<V>([&] { scanner->scan(pairs[task % pairs.size()], first, groups, pause); });
+    scanner->scan(pairs[task % pairs.size()], first, groups, pause);
   });
 
   // Ties between threads go to the box that one thread alone would have met first.
@@ -295,13 +294,9 @@ double resolution(std::size_t n) {
 
 BoxExtremes box_extremes(const Problem& problem, const float* differences, std::size_t replicates,
                          int arm, int other, const Execution& execution) {
-  return choose_width(problem.isa, [&](auto bytes) {
-    constexpr int kBytes = decltype(bytes)::value;
-    const auto search = problem.grid.n <= kMostPatientsIn16Bits
-                            ? search_batch<Vector<std::int16_t, kBytes>>
-                            : search_batch<Vector<std::int32_t, kBytes>>;
-    return search(problem, differences, replicates, arm, other, execution);
-  });
+  const auto search = problem.grid.n <= kMostPatientsIn16Bits ? search_batch<Vector<std::int16_t>>
+                                                              : search_batch<Vector<std::int32_t>>;
+  return search(problem, differences, replicates, arm, other, execution);
 }
 
 }  // namespace pyitr::search

@@ -109,8 +109,7 @@ class Grower {
         problem_.arms,
         depth,
         {limits.min_size, static_cast<std::int64_t>(patients.size()), limits.min_per_arm, kNone,
-         gather(limits.received.data(), problem_.counts_arms())},
-        problem_.isa};
+         gather(limits.received.data(), problem_.counts_arms())}};
     const Roots roots(part.grid, covariates);
     const auto forks = depth > 0 ? find_forks(part, gains, roots, {}) : std::vector<Fork>{};
     return rank_options(part, gains, roots, forks, false)[0].root;

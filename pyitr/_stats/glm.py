@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pyitr import _glm
 from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._native import _glm
 from pyitr._run import Progress
 
 Family = Literal["gaussian", "binomial", "poisson", "cox"]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyitr import _medoids
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.covariates import Covariate, Covariates
+from pyitr._native import _medoids
 
 
 @dataclass(frozen=True)

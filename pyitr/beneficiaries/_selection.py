@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr import _medoids
 from pyitr._data.columns import Floats, Mask
 from pyitr._data.covariates import Covariates
 from pyitr._errors import InputError
+from pyitr._native import _medoids
 from pyitr._run import Work
 from pyitr.beneficiaries._clustering import GowerScale
 from pyitr.beneficiaries._cohort import Cohort

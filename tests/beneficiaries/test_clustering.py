@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 
-from pyitr import _medoids, find_beneficiaries
+from pyitr import find_beneficiaries
 from pyitr._data.covariates import read_covariates
+from pyitr._native import INSTRUCTION_SETS, _medoids, core
 from pyitr.beneficiaries._clustering import GowerScale
 from tests.beneficiaries.oracle import four_steps, gower, mixed_table, trials
 
@@ -91,7 +92,9 @@ def test_predict_repeats_the_labels(trial):
 @given(trials(rows=(20, 200), width=(1, 8)))
 def test_instruction_sets_agree(trial):
     table, good = trial
-    (sides, *rest), *others = (_medoids.split(*scaled(table), good, isa) for isa in range(3))
+    (sides, *rest), *others = (
+        core(isa).medoids.split(*scaled(table), good) for isa in INSTRUCTION_SETS
+    )
     for other_sides, *other_rest in others:
         assert (other_sides.tolist(), other_rest) == (sides.tolist(), rest)
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyitr import InputError, _medoids, find_beneficiaries
+from pyitr import InputError, find_beneficiaries
+from pyitr._native import INSTRUCTION_SETS, _medoids, core
 from pyitr.beneficiaries import _selection as selection
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
 from tests.beneficiaries.oracle import gap, ineffective_by_subset, mixed_table, subsets_of
@@ -119,10 +120,10 @@ def test_instruction_sets_agree():
     patients = (values, np.zeros(6, bool), np.arange(200) < 130)
     subsets, followed = np.arange(1, 64, dtype=np.uint32), np.arange(130, dtype=np.uint32)
     first, *others = (
-        _medoids.score_subsets(*patients, subsets, followed, bits, 5, 1, None, isa)
-        for isa in range(3)
+        core(isa).medoids.score_subsets(*patients, subsets, followed, bits, 5, 1, None)
+        for isa in INSTRUCTION_SETS
     )
-    np.testing.assert_equal(others, [first, first])
+    np.testing.assert_equal(others, [first] * len(others))
 
 
 def test_only_the_best_subsets_are_listed_past_the_cap(monkeypatch):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from pyitr import _glm
+from pyitr._native import INSTRUCTION_SETS, _glm, core
 from pyitr._stats.glm import fit_glm
 from tests.glm.oracle import maximise, penalised_glm
 
@@ -124,7 +124,6 @@ def test_tiny_samples_end_finite_and_flagged(seed, n, p, firth):
 def test_results_depend_on_neither_threads_nor_instruction_set():
     x, y, rng = trial()
     problem = {
-        "family": _glm.Family.binomial,
         "fits": 301,
         "x": x,
         "y": y[None],
@@ -134,9 +133,11 @@ def test_results_depend_on_neither_threads_nor_instruction_set():
         "ridge": np.zeros(4),
         "firth": True,
     }
-    expected = _glm.fit(**problem)[0]
-    for isa, threads in [(0, 1), (1, 2), (2, 3)]:
-        np.testing.assert_array_equal(_glm.fit(**problem, isa=isa, threads=threads)[0], expected)
+    expected = _glm.fit(_glm.Family.binomial, **problem)[0]
+    for isa in INSTRUCTION_SETS:
+        solver = core(isa).glm
+        found = solver.fit(solver.Family.binomial, **problem, threads=3)[0]
+        np.testing.assert_array_equal(found, expected)
 
 
 def test_rows_outside_the_design_are_refused():

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from pyitr import _search
 from pyitr._data.covariates import read_covariates
 from pyitr.subgroup._search.engine import Engine
 from pyitr.subgroup._search.grid import make_grid
 
-INSTRUCTION_SETS = range(_search.BEST_ISA + 1)
 COLUMNS = {
     "normal": lambda rng, n: pd.Series(rng.normal(size=n)),
     "ties": lambda rng, n: pd.Series(rng.integers(4, size=n).astype(float)),

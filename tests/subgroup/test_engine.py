@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 
 import pyitr
-from pyitr import _search
+from pyitr._native import INSTRUCTION_SETS, _search
 from pyitr._run import Work
 from pyitr.subgroup._search.importance import variable_importance
 from pyitr.subgroup._search.learning import Learner
 from tests.subgroup import oracle
-from tests.subgroup.problems import INSTRUCTION_SETS, SCORES, Problem, problems
+from tests.subgroup.problems import SCORES, Problem, problems
 
 EVERY_WAY = list(itertools.product(INSTRUCTION_SETS, [Work(1), Work(2), Work(5)]))
 
@@ -61,7 +61,7 @@ def test_trees_equal_a_brute_force(problem):
     table, scores = problem.table, problem.scores
     best = oracle.best_tree_value(table, scores, problem.depth, problem.cuts, **problem.limits)
     rankings = [problem.engine(isa, "tree").search(scores, 4, work) for isa, work in EVERY_WAY]
-    found, engine = rankings[0], problem.engine(0, "tree")
+    found, engine = rankings[0], problem.engine("baseline", "tree")
 
     assert all(other.rules == found.rules for other in rankings)
     assert found.values[0] == pytest.approx(best, rel=0, abs=tolerance(scores))

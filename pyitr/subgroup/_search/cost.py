@@ -10,7 +10,7 @@ REPLICATE_COST = 0.1
 _DAY = 86_400
 _MOST_BYTES = 8e9
 # One thread, by instruction set: lanes of 32 bits that are added or compared in a second.
-_LANES_PER_SECOND = (8e9, 2e10, 4e10)
+_LANES_PER_SECOND = {"baseline": 8e9, "avx2": 2e10, "avx512": 4e10}
 _WORK_PER_CELL = 6
 _LANES_PER_PATIENT = 1000  # what drawing and scoring a replicate costs, in the same unit
 _COSTLY_REPLICATE = 8e6

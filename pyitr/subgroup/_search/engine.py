@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyitr import _search
 from pyitr._data.arguments import number, one_of, whole_number
 from pyitr._data.columns import Floats, Integers, Label, find_level
 from pyitr._errors import InputError
+from pyitr._native import INSTRUCTION_SET, _search, core
 from pyitr._run import Work
 from pyitr.subgroup._rules.rule import Branch, Rule
 from pyitr.subgroup._search.grid import Grid
@@ -48,7 +48,7 @@ class Engine:
     inside: int = ANY
     min_per_arm: int = 0
     received: Integers = field(default_factory=lambda: np.empty(0, np.intp))
-    isa: int = _search.BEST_ISA
+    isa: str = INSTRUCTION_SET
 
     @classmethod
     def from_arguments(
@@ -108,7 +108,7 @@ class Engine:
         return replace(self, depth=depth)
 
     def native(self) -> _search.Problem:
-        return _search.Problem(
+        return core(self.isa).search.Problem(
             self.grid.slots,
             [axis[:3] for axis in self.grid.axes],
             len(self.arms),
@@ -118,7 +118,6 @@ class Engine:
             self.min_per_arm,
             self.inside,
             self.received.astype(np.int64, copy=False),
-            self.isa,
         )
 
     def parts(self, work: Work) -> int:

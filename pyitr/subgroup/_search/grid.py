@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyitr import _search
 from pyitr._data.arguments import as_list, is_number, listing, whole_number
 from pyitr._data.columns import Floats, find_level, plain
 from pyitr._data.covariates import Covariate, Covariates
 from pyitr._errors import InputError
+from pyitr._native import _search
 from pyitr.subgroup._rules.condition import Condition
 
 DEFAULT_CUTS = 9

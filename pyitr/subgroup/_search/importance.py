@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr import _search
 from pyitr._data.columns import Floats
+from pyitr._native import _search
 from pyitr._run import Work
 from pyitr.subgroup._search.cost import count_boxes
 from pyitr.subgroup._search.engine import Engine

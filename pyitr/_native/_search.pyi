@@ -9,7 +9,6 @@ _Int64 = NDArray[np.int64]
 _Slots = NDArray[np.uint16]
 _Progress = Callable[[float], None]
 
-BEST_ISA: int
 VALUE_BOUND: int
 
 def resolution(n: int, /) -> float: ...
@@ -30,14 +29,12 @@ class Problem:
         min_per_arm: int,
         inside: int,
         received: _Int64,
-        isa: int,
-        /,
     ) -> None: ...
     def best_rules(
-        self, scores: _Floats, top: int, part: int, parts: int, threads: int, progress: _Progress, /
+        self, scores: _Floats, top: int, part: int, parts: int, threads: int, progress: _Progress
     ) -> tuple[_Int32, _Floats, _Int64]: ...
     def rank_rules(
-        self, scores: _Floats, rules: _Int32, top: int, /
+        self, scores: _Floats, rules: _Int32, top: int
     ) -> tuple[_Int32, _Floats, _Int64]: ...
     def tally(
         self,
@@ -50,7 +47,6 @@ class Problem:
         parts: int,
         threads: int,
         progress: _Progress,
-        /,
     ) -> tuple[_Int64, _Int64, _Int64, int]: ...
     def box_extremes(
         self,
@@ -59,13 +55,12 @@ class Problem:
         other: int,
         threads: int,
         progress: _Progress,
-        /,
     ) -> tuple[_Floats, _Int32]: ...
     def best_trees(
-        self, scores: _Floats, top: int, threads: int, progress: _Progress, /
+        self, scores: _Floats, top: int, threads: int, progress: _Progress
     ) -> tuple[_Int32, _Floats]: ...
     def replicate_trees(
-        self, scores: _Floats, threads: int, progress: _Progress, /
+        self, scores: _Floats, threads: int, progress: _Progress
     ) -> tuple[_Int32, _Floats]: ...
     def members(self, boxes: _Int32, /) -> NDArray[np.uint8]: ...
     def tree_arms(self, trees: _Int32, /) -> NDArray[np.uint8]: ...

@@ -33,5 +33,4 @@ def fit(
     covariance: bool = False,
     threads: int = 1,
     progress: Callable[[float], None] | None = None,
-    isa: int = 2,
 ) -> tuple[_Floats, _Floats, _Bytes, _Bytes, _Floats]: ...

@@ -1,7 +1,4 @@
-"""`values` is covariates by patients: numbers scaled to [0, 1], nominal codes, NaN for missing.
-
-`isa` caps the instruction set: 0 for the baseline, 1 for AVX2 and 2 for AVX-512.
-"""
+"""`values` is covariates by patients: numbers scaled to [0, 1], nominal codes, NaN for missing."""
 
 from collections.abc import Callable
 
@@ -16,7 +13,7 @@ def distances(
     """Each patient's dissimilarity from the point, and the number of covariates that both have."""
 
 def split(
-    values: NDArray[np.float64], nominal: NDArray[np.bool_], good: NDArray[np.bool_], isa: int = 2
+    values: NDArray[np.float64], nominal: NDArray[np.bool_], good: NDArray[np.bool_]
 ) -> tuple[NDArray[np.uint8], tuple[int, int], bool]:
     """Each patient's side (0 for E, 1 for I), the rows of the medoids, and whether they settled."""
 
@@ -30,6 +27,5 @@ def score_subsets(
     min_group: int,
     threads: int,
     progress: Callable[[float], None] | None,
-    isa: int = 2,
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float64], NDArray[np.float64]]:
     """By subset: GI's followed patients, their relapses and the gap. By shuffle: the best gap."""
