@@ -43,15 +43,23 @@ if(MSVC)  # clang-cl reads some of these as Microsoft's options
   list(APPEND flags /clang:-O3 /DNOMINMAX)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS native/bindings/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS native/*/*.cpp)
+list(REMOVE_ITEM kernels ${bindings})
 foreach(name IN LISTS instruction_sets)
+  # The kernels see nothing of Python, so wheels for several Pythons compile them once.
+  add_library(kernels_${name} OBJECT ${kernels})
+  set_target_properties(kernels_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(kernels_${name} PUBLIC ${flags} ${${name}_flags})
+  target_include_directories(kernels_${name} PUBLIC native)
+  target_link_libraries(kernels_${name} PUBLIC Threads::Threads)
+
   set(core _core_${name})
   nanobind_add_module(${core} STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN pyitr_${name}
-                      ${sources})
+                      ${bindings})
   target_compile_definitions(${core} PRIVATE PYITR_MODULE=${core})
-  target_compile_options(${core} PRIVATE ${flags} ${${name}_flags})
-  target_include_directories(${core} PRIVATE native)
-  target_link_libraries(${core} PRIVATE Threads::Threads)
+  target_link_libraries(${core} PRIVATE kernels_${name})
   if(PYITR_SANITIZE)
     target_link_options(${core} PRIVATE -fsanitize=address,undefined)
   endif()
