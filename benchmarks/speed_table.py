@@ -22,7 +22,7 @@ import pandas as pd
 import pyitr
 from benchmarks.harness import duration, median_seconds, print_table, run
 from benchmarks.peers import SimulatedTrial
-from pyitr.cli.commands import COMMANDS
+from pyitr._interface.entries import COMMANDS
 from pyitr.rbridge.catalogue import r_literal
 from pyitr.simulate import lung_scans, lung_trials
 
@@ -74,7 +74,7 @@ class Call:
         return float(subprocess.check_output([*PYITR, "r", script], cwd=file.parent))
 
     def shell_seconds(self, file: Path) -> float | None:
-        names = [name for name, command in COMMANDS.items() if command.function == self.function]
+        names = [name for name, (entry, _) in COMMANDS.items() if entry.name == self.function]
         if not names:
             return None
         words = [*PYITR, names[0], str(file)]

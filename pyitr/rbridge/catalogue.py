@@ -81,7 +81,7 @@ def _named_in_pyitr() -> Iterator[Export]:
         member = getattr(pyitr, name)
         if inspect.isfunction(member):
             yield Export(name, name, member)
-        elif isinstance(member, type):
+        elif isinstance(member, type) and not issubclass(member, Result):
             for short, method in _public_functions(member):
                 if "self" in inspect.signature(method).parameters:
                     yield Export(f"{name}.{short}", short, method, member)

@@ -1,29 +1,31 @@
 import inspect
+import shlex
 import subprocess
 import sys
-from importlib import import_module
-from operator import attrgetter
 
 import pytest
 
-from pyitr import rbridge
-from pyitr.cli.commands import COMMANDS
-from pyitr.cli.parser import parse
-from pyitr.cli.signatures import describe
+from pyitr import InputError, rbridge
+from pyitr._interface.entries import COMMANDS
+from pyitr.cli import main
+from pyitr.cli._options import Option
+from pyitr.cli._parser import parse
+
+DRAWN = [name for name, (_, command) in COMMANDS.items() if not command.own_parser]
 
 
 def test_help_loads_no_scientific_library():
-    script = f"""
+    script = """
 import contextlib, sys
 from pyitr.cli import main
-for words in ([], *([name] for name in {list(COMMANDS)})):
+for words in ([], ["--help"], ["--version"], ["r", "--help"]):
     with contextlib.suppress(SystemExit):
-        main([*words, "--help"])
-sys.exit(str(set(sys.modules) & {{"numpy", "pandas", "scipy", "matplotlib", "pyarrow"}}))
+        main(words)
+sys.exit(str(set(sys.modules) & {"numpy", "pandas", "scipy", "matplotlib", "pyarrow"}))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stderr == "set()\n"
-    assert done.stdout.count("\nexample") == len(COMMANDS) + 1
+    assert all(f"\n  {name} " in done.stdout for name in COMMANDS)
 
 
 def test_python_m_pyitr_exits_with_the_status_and_no_traceback():
@@ -32,22 +34,46 @@ def test_python_m_pyitr_exits_with_the_status_and_no_traceback():
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
-@pytest.mark.parametrize("name", [name for name, it in COMMANDS.items() if it.function])
-def test_every_keyword_argument_is_an_option_with_help(name):
-    command = COMMANDS[name]
-    function = attrgetter(command.function)(import_module(f"pyitr.{command.package}"))
-    parameters = inspect.signature(function).parameters.values()
-    expected = {p.name: p.default is p.empty for p in parameters if p.kind is p.KEYWORD_ONLY}
-    expected.pop("outcome_model", None)
-    options = describe(command.package, command.function)[1]
-    assert {option.name: option.default is None for option in options} == expected
-    assert [option.name for option in options if not option.help] == []
+def examples(name):
+    lines = COMMANDS[name][1].example.replace("\\\n", "").splitlines()
+    return [parse(*COMMANDS[name], shlex.split(line)[2:]) for line in lines]
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_examples_parse(name):
-    for line in COMMANDS[name].example.replace("\\\n", "").splitlines():
-        assert parse(line.split()[1:]).name == name
+@pytest.mark.parametrize("name", DRAWN)
+def test_every_argument_is_an_input_or_an_option_with_help(name, capsys):
+    call = examples(name)[0]
+    parameters = inspect.signature(call.function).parameters
+    options = [*(given.argument for given in call.inputs), *call.options]
+    assert [it.name for it in options] == [it for it in parameters if it != "outcome_model"]
+    assert [option.name for option in call.options if not option.help] == []
+    with pytest.raises(SystemExit):
+        main([name, "--help"])
+    printed = capsys.readouterr().out
+    assert "\nexample" in printed
+    assert all(f"  {option.flag}" in printed for option in call.options)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "expected"),
+    [
+        ("labels", ["AGE=Age, years", "X=a=b"], {"AGE": "Age, years", "X": "a=b"}),
+        ("labels", ["weight, kg=2"], {"weight, kg": "2"}),
+        ("by", ["sex,stage"], ["sex", "stage"]),
+        ("by", ["age=50,65", "nodes=3"], {"age": [50, 65], "nodes": [3]}),
+        ("by", ["sex,age=65", "nodes >= 3"], ["sex", {"age": [65]}, "nodes >= 3"]),
+        ("by", ['stage in ["I", "II"]', 'a == "b,c"'], ['stage in ["I", "II"]', 'a == "b,c"']),
+        ("where", ["ARM in ('A', 'B')"], "ARM in ('A', 'B')"),
+        ("ordered", ["stage=I,II,10"], {"stage": ["I", "II", "10"]}),
+        ("margin", ["low=0.5", "high=1"], {"low": 0.5, "high": 1}),
+    ],
+)
+def test_pairs_and_phrases(name, words, expected):
+    assert repr(Option(name, object, None, "").read(words, ["weight, kg"])) == repr(expected)
+
+
+def test_a_name_with_two_values_is_refused():
+    with pytest.raises(InputError, match="--cuts names 'age' twice"):
+        Option("cuts", object, None, "").read(["age=50", "age=60"])
 
 
 @pytest.mark.parametrize(
@@ -71,9 +97,9 @@ def test_the_examples_parse(name):
     ],
 )
 def test_words_become_arguments(words, expected):
-    call = parse(["subgroup", "trial.csv", "--itr-layout", *words])
-    (option,) = (option for option in call.options if option.name in call.given)
-    assert repr(option.read(call.given[option.name], ["weight, kg"])) == repr(expected)
+    call = parse(*COMMANDS["subgroup"], ["trial.csv", "--itr-layout", *words])
+    (option,) = (option for option in call.options if option.name in call.typed)
+    assert repr(option.read(call.typed[option.name], ["weight, kg"])) == repr(expected)
 
 
 def test_r_gets_everything_after_the_script_untouched(run, monkeypatch):

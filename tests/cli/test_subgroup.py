@@ -5,14 +5,14 @@ import numpy as np
 import pandas as pd
 
 import pyitr
-from pyitr.cli.commands import COMMANDS
+from pyitr._interface.entries import COMMANDS
 from tests.kinds import AWKWARD, analysis
 
 ROLES = "--outcome outcome --treatment treatment --control control --better higher"
 
 
 def test_the_example_in_the_help_runs_on_a_real_trial(run):
-    example = COMMANDS["subgroup"].example.replace("\\\n", "").splitlines()[0]
+    example = COMMANDS["subgroup"][1].example.replace("\\\n", "").splitlines()[0]
     assert "686 analysed" in run(example.removeprefix("pyitr") + " --resamples 100")
 
 

@@ -13,8 +13,12 @@ from pyitr._errors import InputError
 _LAYOUT = "ID, Cont*, Ord*, Nom*, A (0/1), Y, and last the probability of the arm received"
 
 
-def read_layout(data: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The table with the probability of treatment in its last column, and the arguments."""
+def itr_layout(data: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The file is laid out as for the ITR package: ID, Cont*, Ord*, Nom*, A, Y, and the
+    probability of the arm received. Higher is better. No column need be named.
+
+    Returns the table with the probability of treatment in its last column, and the arguments.
+    """
 
     def named(pattern: str) -> list[str]:
         return [name for name in data.columns[:-1] if re.fullmatch(pattern, name, re.IGNORECASE)]

@@ -1,0 +1,48 @@
+"""The commands that any saved result takes."""
+
+import inspect
+from collections.abc import Hashable
+
+import pandas as pd
+
+from pyitr._data.columns import column
+from pyitr._errors import InputError
+from pyitr._output.result import Result
+
+
+def show(result: Result) -> Result:
+    """Print, plot or report a saved result."""
+    return result
+
+
+def predict(
+    result: Result, data: pd.DataFrame, *, id: Hashable | None = None, arm: str | None = None
+) -> pd.DataFrame:
+    """Apply a saved result to new patients.
+
+    Parameters
+    ----------
+    id
+        The column that names each row. By default, the one in the analysis.
+    arm
+        With a result of 'pyitr harm': the dose to judge. By default, each patient's worst.
+    """
+    apply = getattr(result, "predict", None)
+    if apply is None:
+        raise InputError(
+            "This result describes a trial, and holds no rule or score to apply to new patients. "
+            "Print it with 'pyitr show', or name another, such as one from 'pyitr subgroup'."
+        )
+    if arm is not None and "arm" not in inspect.signature(apply).parameters:
+        raise InputError("arm= applies only to a result of 'pyitr harm'. Leave it out.")
+    if id is None and result.settings.get("id") in data.columns:
+        id = result.settings["id"]
+    return by_patient(apply(data) if arm is None else apply(data, arm=arm), data, id)
+
+
+def by_patient(
+    values: pd.Series | pd.DataFrame, data: pd.DataFrame, id: Hashable | None
+) -> pd.DataFrame:
+    """Each row is led by its patient, or failing that by its number among the patients."""
+    numbers = pd.Series(range(1, len(data) + 1), data.index, name="row")
+    return pd.concat([numbers if id is None else column(data, id, "id"), values], axis=1)
