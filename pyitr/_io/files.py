@@ -1,7 +1,6 @@
 """Reads a trial from a file, by its extension."""
 
 import codecs
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -37,8 +36,8 @@ def read_trial(
     Parameters
     ----------
     path
-        The file. "example:gbsg2" is the German Breast Cancer Study Group's trial, as lifelines
-        ships it.
+        The file. "example:gbsg2" is the German Breast Cancer Study Group's trial, which comes
+        with pyitr.
     sheet
         The sheet of a workbook, if several hold a table.
     header
@@ -83,7 +82,7 @@ def read_trial(
 def _example(name: PathLike) -> Path:
     if str(name) not in _EXAMPLES:
         raise InputError(f"There is no {name!r}. The examples are {listing(_EXAMPLES)}.")
-    return Path(str(files("lifelines") / "datasets" / _EXAMPLES[str(name)]))
+    return Path(__file__).with_name("examples") / _EXAMPLES[str(name)]
 
 
 def _check_encoding(encoding: str) -> None:
