@@ -1,11 +1,13 @@
 """How a call runs: its threads, progress bar and seed, and the joblib backend if one is set."""
 
+import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pyitr._data.arguments import whole_number
@@ -17,6 +19,7 @@ Value = TypeVar("Value")
 
 _QUIET_SECONDS = 0.5
 _LARGEST_SEED = 2**63 - 1
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def read_seed(seed: int) -> int:
@@ -27,9 +30,13 @@ def thread_count(threads: int | None) -> int:
     """The number asked for, or all that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, 1024)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    # Windows and macOS have no affinity to ask for.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # A container sees all of its host's cores, but is throttled past its quota ("max" if none).
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_QUOTA.read_bytes().split())
+        return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
 
 
 def part_of(progress: Progress, start: float, stop: float) -> Progress:
@@ -91,17 +98,32 @@ class Work:
 
     def spread(self, pieces: Sequence[Callable[["Work"], Value]]) -> list[Value]:
         """Each piece's value, in order. On a joblib backend each piece gets one thread."""
+        running: Iterable[Value]
         if self.workers == 1 or len(pieces) == 1:
             running = (piece(self.share(at, len(pieces))) for at, piece in enumerate(pieces))
         else:
-            from joblib import Parallel, delayed
-
-            running = Parallel(return_as="generator")(delayed(piece)(Work()) for piece in pieces)
+            running = _on_backend(pieces)
         values = []
         for value in running:
             values.append(value)
             self.progress(len(values) / len(pieces))
         return values
+
+
+def _on_backend(pieces: Sequence[Callable[[Work], Value]]) -> Iterable[Value]:
+    from joblib import Parallel, delayed, wrap_non_picklable_objects
+    from joblib.parallel import get_active_backend
+
+    backend, _ = get_active_backend()
+    if backend.supports_return_generator:
+        return Parallel(return_as="generator")(delayed(piece)(Work()) for piece in pieces)
+    # The multiprocessing backend answers only at the end, and its plain pickle takes no closure.
+    sendable = (wrap_non_picklable_objects(piece, keep_wrapper=False) for piece in pieces)
+    return Parallel()(delayed(_call)(piece) for piece in sendable)
+
+
+def _call(piece: Callable[[Work], Value]) -> Value:
+    return piece(Work())
 
 
 @contextmanager
