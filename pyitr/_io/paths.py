@@ -2,12 +2,17 @@
 
 import os
 import shutil
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from pyitr._errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+# Windows cannot replace a file that is open. A virus scanner or an indexer lets go within this.
+_REPLACE_WAITS_SECONDS = (0.02, 0.1, 0.4)
 
 
 def readable(path: PathLike) -> Path:
@@ -15,7 +20,11 @@ def readable(path: PathLike) -> Path:
     try:
         file.open("rb").close()
     except OSError as error:
-        raise InputError(f"Cannot read '{file}': {error.strerror}. Check the path.") from None
+        # Windows denies permission for a folder, and for a file that another program has locked.
+        cause = "it is a folder" if os.path.isdir(file) else error.strerror  # noqa: PTH112
+        may_be_locked = isinstance(error, PermissionError) and cause == error.strerror
+        remedy = ", and that no other program has the file open" if may_be_locked else ""
+        raise InputError(f"Cannot read '{file}': {cause}. Check the path{remedy}.") from None
     return file
 
 
@@ -46,17 +55,35 @@ def write_whole(path: PathLike, content: str | bytes) -> None:
             stream.write(content.encode() if isinstance(content, str) else content)
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(target)
+        _replace(draft, target)
     except OSError as error:
         raise _cannot_write(file, error.strerror) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    for wait in (0, *_REPLACE_WAITS_SECONDS):
+        time.sleep(wait)
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+    raise InputError(
+        f"Cannot replace '{target}': another program has it open, or permission is denied. "
+        "Close it, or choose another path."
+    )
 
 
 def _as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path= takes the name of a file, not a {type(path).__name__}.")
-    return Path(path).expanduser()
+    if "\0" in str(path):
+        raise InputError(f"The path {str(path)!r} has a zero byte in it. Check its backslashes.")
+    # Path.expanduser raises if there is no such user, as for a file named "~draft.csv", and on
+    # Windows takes that name for a user's.
+    is_in_home = len(Path(path).parts) > 1 or str(path) == "~"
+    return Path(os.path.expanduser(path) if is_in_home else path)  # noqa: PTH111
 
 
 def _cannot_write(file: Path, cause: str | None) -> InputError:

@@ -11,17 +11,20 @@ from typing import Any
 from pyitr._io.paths import PathLike, readable
 from pyitr.rbridge.embedded import run, start
 from pyitr.rbridge.installation import install, r_program
+from pyitr.rbridge.spawned import run_r
 
 __all__ = ["install", "main", "run", "start"]
 
 
 def main(script: PathLike | None = None, args: Sequence[str] = ()) -> int:
-    """`pyitr r`: replace this process with R's prompt, or with R running `script`."""
+    """`pyitr r`: R's prompt, or R running `script`. Except on Windows, R replaces this process."""
     file = "" if script is None else str(readable(script))
-    program = r_program()
-    # `R CMD` sets the library paths that R needs, which must be done before a process starts.
-    console = [sys.executable, "-P", "-m", "pyitr.rbridge.console", file, *args]
-    os.execv(program, [program, "CMD", *console])
+    if sys.platform != "win32":
+        program = r_program()
+        # `R CMD` sets the library paths that R needs, which must be done before a process starts.
+        console = [sys.executable, "-P", "-m", "pyitr.rbridge.console", file, *args]
+        os.execv(program, [program, "CMD", *console])
+    return run_r(file, args)
 
 
 def load_ipython_extension(shell: Any) -> None:

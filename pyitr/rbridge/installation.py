@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,16 +38,29 @@ def package_source() -> Path:
 
 
 def r_program() -> str:
-    """The R of R_HOME or else of PATH, which is how rpy2 chooses too."""
+    """The R of R_HOME, of PATH or of Windows' registry, in the order in which rpy2 chooses."""
     home = os.environ.get("R_HOME")
     program = shutil.which("R", path=str(Path(home, "bin")) if home else None)
+    if program is None and not home and (registered := _registered_r_home()):
+        program = shutil.which("R", path=str(Path(registered, "bin")))
     if program is None:
         where = f"in R_HOME, {home}" if home else "on PATH"
         raise InputError(
             f"There is no R {where}. Install it (on Debian or Ubuntu: sudo apt-get install "
-            "r-base-core), or set R_HOME to its folder."
+            "r-base-core), or set R_HOME to the folder that R.home() gives in R."
         )
     return program
+
+
+def _registered_r_home() -> str | None:
+    """R's installer for Windows leaves PATH alone, and records its folder here."""
+    if sys.platform == "win32":
+        import winreg
+
+        for hive in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
+            with suppress(OSError), winreg.OpenKey(hive, r"Software\R-core\R") as key:
+                return winreg.QueryValueEx(key, "InstallPath")[0]
+    return None
 
 
 def r_version() -> tuple[int, ...]:
@@ -60,11 +74,22 @@ def rpy2_install_command() -> str:
     rpy2 3.6 calls functions that came with R 4.5. It is three distributions that share their files
     with 3.5, so installing one over the other breaks both. ABI mode needs none of R's headers.
     """
-    wanted = "'rpy2>=3.6'" if r_version() >= _FIRST_FOR_RPY2_36 else "rpy2==3.5.17"
-    pip = f"{shlex.quote(sys.executable)} -m pip"
+    wanted = "rpy2>=3.6" if r_version() >= _FIRST_FOR_RPY2_36 else "rpy2==3.5.17"
+    if sys.platform == "win32":
+        pip, wanted, abi_mode = (
+            f'"{sys.executable}" -m pip',
+            f'"{wanted}"',
+            'set "RPY2_CFFI_MODE=ABI" &&',
+        )
+    else:
+        pip, wanted, abi_mode = (
+            f"{shlex.quote(sys.executable)} -m pip",
+            shlex.quote(wanted),
+            "RPY2_CFFI_MODE=ABI",
+        )
     return (
         f"{pip} uninstall -qqy rpy2 rpy2-rinterface rpy2-robjects && "
-        f"RPY2_CFFI_MODE=ABI {pip} install -q --no-cache-dir {wanted}"
+        f"{abi_mode} {pip} install -q --no-cache-dir {wanted}"
     )
 
 
@@ -73,7 +98,8 @@ def private_library(r_release: str) -> Path:
     digest = hashlib.sha256(f"{r_release}{sys.executable}".encode())
     for file in sorted(path for path in package_source().rglob("*") if path.is_file()):
         digest.update(file.read_bytes())
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pyitr")
+    caches = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    cache = Path(caches or Path.home() / ".cache", "pyitr")
     library = cache / f"r-{digest.hexdigest()[:16]}"
     if (library / "pyitr").exists():
         return library
@@ -105,7 +131,22 @@ def install() -> None:
 
 
 def _install_into(library: Path) -> None:
-    _run(["CMD", "INSTALL", "--no-test-load", f"--library={library}", str(package_source())])
+    with TemporaryDirectory() as folder:
+        # Under rpy2 the package never calls reticulate, so R must not insist on it.
+        source = Path(
+            shutil.copytree(package_source(), Path(folder, "pyitr"), copy_function=shutil.copyfile)
+        )
+        description = source / "DESCRIPTION"
+        description.write_bytes(description.read_bytes().replace(b" reticulate,", b""))
+        _run(
+            [
+                "CMD",
+                "INSTALL",
+                "--no-test-load",
+                f"--library={library.as_posix()}",
+                source.as_posix(),
+            ]
+        )
     (library / "pyitr" / "python").write_text(f"{sys.executable}\n", encoding="utf-8")
 
 
@@ -114,8 +155,13 @@ def _run_r(code: str, *options: str) -> str:
 
 
 def _run(arguments: list[str], given: str = "") -> str:
+    # R writes text as Python names files: in the locale's encoding, and on Windows in UTF-8.
     done = subprocess.run(
-        [r_program(), *arguments], input=given, capture_output=True, text=True, errors="replace"
+        [r_program(), *arguments],
+        input=given,
+        capture_output=True,
+        encoding=sys.getfilesystemencoding(),
+        errors="replace",
     )
     if done.returncode:
         raise InputError(f"R failed while pyitr was being set up. It said:\n{done.stderr.strip()}")

@@ -7,6 +7,7 @@ cannot convert for numpy 2, and both copy. Here a column of numbers is read wher
 import ctypes
 import locale
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from ctypes import c_char_p, c_int, c_ssize_t, c_void_p
@@ -62,11 +63,9 @@ def library() -> ctypes.PyDLL:
     """The R that is running in this process."""
     r = ctypes.PyDLL("R.dll" if os.name == "nt" else None)
     if not hasattr(r, "Rf_allocVector"):
-        # rpy2 opens R without making its names global.
-        folder = Path(os.environ["R_HOME"], "lib")
-        r = ctypes.PyDLL(
-            str(min(f for f in folder.glob("libR.*") if f.suffix in (".so", ".dylib")))
-        )
+        # rpy2 opens R without making its names global. R_ARCH is "" or a subfolder, as "/x86_64".
+        folder = Path(os.environ["R_HOME"], "lib" + os.environ.get("R_ARCH", ""))
+        r = ctypes.PyDLL(str(folder / ("libR.dylib" if sys.platform == "darwin" else "libR.so")))
     for name, (result, *arguments) in _PROTOTYPES.items():
         function = getattr(r, name)
         function.restype, function.argtypes = result, arguments

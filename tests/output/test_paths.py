@@ -1,5 +1,7 @@
 import errno
+import itertools
 import os
+from contextlib import nullcontext
 
 import pytest
 
@@ -40,3 +42,37 @@ def test_bad_paths_are_refused_by_name(tmp_path):
         readable(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="not a int"):
         readable(3)
+
+
+@pytest.mark.parametrize(("refusals", "kept"), [(1, "new"), (99, "old")])
+def test_a_file_that_windows_holds_open_is_waited_for_briefly(
+    tmp_path, monkeypatch, refusals, kept
+):
+    replace, tries = os.replace, itertools.count()
+
+    def held(source, target):
+        if next(tries) < refusals:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    file = tmp_path / "report.docx"
+    file.write_text("old")
+    monkeypatch.setattr(os, "replace", held)
+    refusal = pytest.raises(InputError, match="another program has it open")
+    with refusal if kept == "old" else nullcontext():
+        write_whole(file, "new")
+    assert file.read_text() == kept
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_tilde_is_the_home_folder_only_before_a_separator(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    write_whole("~draft.csv", "here")
+    write_whole("~/a.csv", "at home")
+    assert (tmp_path / "~draft.csv").read_text() == "here"
+    assert (tmp_path / "home" / "a.csv").read_text() == "at home"
+    with pytest.raises(InputError, match="backslashes"):
+        readable("C:\trials\001\0.csv")
