@@ -20,6 +20,7 @@ using namespace nb::literals;
 void bind_search(nb::module_ module);
 void bind_glm(nb::module_ module);
 void bind_medoids(nb::module_ module);
+void bind_tables(nb::module_ module);
 
 inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);

@@ -13,4 +13,5 @@ PYITR_DEFINE_MODULE(PYITR_MODULE, module) {
   pyitr::bindings::bind_search(module.def_submodule("search"));
   pyitr::bindings::bind_glm(module.def_submodule("glm"));
   pyitr::bindings::bind_medoids(module.def_submodule("medoids"));
+  pyitr::bindings::bind_tables(module.def_submodule("tables"));
 }
