@@ -1,5 +1,6 @@
 """Finds a column and reads it as numbers or as labels."""
 
+import math
 from collections.abc import Hashable, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -10,12 +11,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyitr._data.arguments import listing
+from pyitr._data.identifiers import filled, refuse_imputations, refuse_repeats, repeats_in_words
+from pyitr._data.missing_codes import CODES, refuse_missing_codes
 from pyitr._errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Label = str | int | float | bool
+
+BLANKS = ("", "nan", "NaN", "<NA>", "NaT")
+"""Text that is a missing value. All but the first are what pandas' `astype(str)` makes of one."""
 
 
 def check_table(data: Any, argument: str = "data") -> None:
@@ -45,24 +51,36 @@ def column(data: pd.DataFrame, name: Hashable, argument: str) -> pd.Series:
     return found
 
 
-def check_patients(data: pd.DataFrame, id: Hashable | None) -> None:
-    """Refuses an empty table, and repeated patients if `id` names their column."""
+def check_patients(
+    data: pd.DataFrame, id: Hashable, cluster: Hashable = None, strata: Sequence[Hashable] = ()
+) -> None:
+    """Refuses an empty table, and repeated patients: by `id`, or else by a usual identifier."""
     check_table(data)
     if len(data) == 0:
         raise InputError("The data have no rows. Pass a table with a row per patient.")
+    refuse_imputations(data)
     if id is None:
-        return
-    patients = column(data, id, "id").dropna()
-    repeated = patients[patients.duplicated()].unique().tolist()
-    if repeated:
-        raise InputError(
-            f"Column {id!r} repeats {len(repeated)} patient(s): {listing(repeated, 3)}. "
-            "Keep one row per patient, such as one parameter and one visit."
-        )
+        refuse_repeats(data, cluster, strata)
+    elif not filled(column(data, id, "id")).is_unique:
+        raise InputError(repeats_in_words(data, id))
 
 
 def numbers(series: pd.Series) -> Floats:
     """Finite floats with NaN for missing. May be a view of the user's data: never write to it."""
+    values = _as_floats(series)
+    _finite_range(series, values)
+    return values
+
+
+def measurements(series: pd.Series, remedy: str = "") -> Floats:
+    """`numbers` for an outcome or covariate, in which a code such as 999 is refused."""
+    values = _as_floats(series)
+    if not CODES.isdisjoint(_finite_range(series, values)):
+        refuse_missing_codes(series.name, values, remedy)
+    return values
+
+
+def _as_floats(series: pd.Series) -> Floats:
     dtype = series.dtype
     if dtype.kind in "fiub":
         raw = (
@@ -72,27 +90,37 @@ def numbers(series: pd.Series) -> Floats:
         )
         values = raw.astype(np.float64, copy=False)
         if dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4:
-            values = _as_displayed(values)
-    else:
-        codes, levels = labels(series)
-        parsed = parse_numbers(levels)
-        stray = [level for level, value in zip(levels, parsed, strict=True) if np.isnan(value)]
-        if stray:
-            raise InputError(
-                f"Column {series.name!r} should hold numbers but has the text {listing(stray, 3)}. "
-                "Replace it with a number or a missing value (or, if this covariate is a set of "
-                "categories, name it in nominal=)."
-            )
-        values = np.append(parsed, np.nan)[codes]
-    if infinite := np.count_nonzero(np.isinf(values)):
+            return as_displayed(values)
+        return values
+    codes, levels = labels(series)
+    parsed = parse_numbers(levels)
+    stray = [level for level, value in zip(levels, parsed, strict=True) if np.isnan(value)]
+    if stray:
         raise InputError(
-            f"Column {series.name!r} has {infinite} infinite value(s). "
+            f"Column {series.name!r} should hold numbers but has the text {listing(stray, 3)}. "
+            "Replace it with a number or a missing value (or, if this covariate is a set of "
+            "categories, name it in nominal=)."
+        )
+    return np.append(parsed, np.nan)[codes]
+
+
+def _finite_range(series: pd.Series, values: Floats) -> tuple[float, ...]:
+    """The least and greatest value. Refuses infinite ones."""
+    if len(values) == 0:
+        return ()
+    # argmin takes a third of min's time on a trial's column, but stops at a missing value.
+    low, high = values.item(values.argmin()), values.item(values.argmax())
+    if math.isnan(low):
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if low == -math.inf or high == math.inf:
+        raise InputError(
+            f"Column {series.name!r} has {np.isinf(values).sum()} infinite value(s). "
             "Replace them with a number or a missing value."
         )
-    return values
+    return low, high
 
 
-def _as_displayed(values: Floats) -> Floats:
+def as_displayed(values: Floats) -> Floats:
     """Single precision stores 0.2 as 0.200000003, which would fail the printed `x <= 0.2`."""
     with np.errstate(all="ignore"):
         scale = 10 ** np.clip(6 - np.floor(np.log10(np.abs(values))), 0, 22)
@@ -124,7 +152,7 @@ def labels(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:
             f"Column {series.name!r} holds lists or other containers. Keep one value per cell."
         ) from None
     found = [plain(value) for value in uniques.tolist()]
-    levels = [level for level in dict.fromkeys(found) if str(level).strip()]
+    levels = [level for level in dict.fromkeys(found) if str(level).strip() not in BLANKS]
     if not ordered_by_user:
         levels.sort(key=lambda level: (isinstance(level, str), level))
     position = {level: index for index, level in enumerate(levels)}

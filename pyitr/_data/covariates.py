@@ -18,13 +18,16 @@ from pyitr._data.columns import (
     column,
     fold,
     labels,
+    measurements,
     numbers,
     parse_numbers,
     plain,
 )
+from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._errors import InputError
 
 MAX_LEVELS = 250
+_AS_CODES = ", or name the column in nominal= if its numbers are all codes"
 
 Names = Hashable | Iterable[Hashable]
 
@@ -107,9 +110,9 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
     name = series.name
     name = name.item() if isinstance(name, np.generic) else name
     if series.dtype.kind in "fiu":
-        values = numbers(series)
         if not nominal:
-            return Covariate(name, "numeric"), values
+            return Covariate(name, "numeric"), measurements(series, _AS_CODES)
+        numbers(series)  # refuses infinite codes
     codes, levels = labels(series)
     categorical = isinstance(series.dtype, pd.CategoricalDtype)
     ordered = categorical and series.cat.ordered and not nominal
@@ -118,8 +121,9 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
         used, levels = levels, tuple(plain(level) for level in series.cat.categories)
         codes = np.array([*map(levels.index, used), -1])[codes]
     elif not nominal:
-        if not categorical and _mostly_numbers(levels):
-            return Covariate(name, "numeric"), numbers(series)
+        if not categorical and mostly_numbers(levels):
+            return Covariate(name, "numeric"), measurements(series, _AS_CODES)
+        refuse_disguised_numbers(name, levels, ", or name the column in nominal=")
         _refuse_identifier(name, len(levels), int((codes >= 0).sum()))
         check_spelling(name, levels, ", or name the column in nominal= if they really differ")
     if len(levels) > MAX_LEVELS:
@@ -131,7 +135,7 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
     return spec, np.where(codes < 0, np.nan, codes)
 
 
-def _mostly_numbers(levels: Sequence[Label]) -> bool:
+def mostly_numbers(levels: Sequence[Label]) -> bool:
     if not levels or any(isinstance(level, bool) for level in levels):
         return False
     numeric = int(np.sum(~np.isnan(parse_numbers(levels))))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list
-from pyitr._data.columns import Floats, Integers, Mask, column, labels, numbers
+from pyitr._data.arguments import as_list, listing
+from pyitr._data.columns import Floats, Integers, Mask, check_spelling, column, labels, numbers
 from pyitr._data.roles import DesignRoles
 from pyitr._errors import InputError
+
+_MOST_ALONE = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,13 @@ def read_design(
     unplaced = {}
     for name in names:
         codes, levels = labels(column(data, name, "strata"))
+        check_spelling(name, levels)
         strata = _without_gaps(codes + (0 if strata is None else strata * (len(levels) + 1)))
+    if strata is not None and np.mean(np.bincount(strata)[strata] == 1) > _MOST_ALONE:
+        raise InputError(
+            f"Most patients are alone in their stratum of {listing(names)}, with nobody to be "
+            "compared with. Stratify by fewer columns, or group their values."
+        )
     if roles.cluster is not None:
         clusters = labels(column(data, roles.cluster, "cluster"))[0]
         unplaced["missing cluster"] = clusters < 0

@@ -1,12 +1,25 @@
 """What readers call the columns, and where the table came from."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from pyitr._data.arguments import as_list
+from pyitr._data.columns import column, labels
 from pyitr._data.roles import Roles
+from pyitr._errors import InputError
+
+# ADaM's value columns have labels such as "Analysis Value", and PARAM says of what.
+_OF_PARAMETER = {
+    "AVAL": "{}",
+    "AVALC": "{}",
+    "BASE": "{} at baseline",
+    "CHG": "Change from baseline in {}",
+    "PCHG": "Percent change from baseline in {}",
+}
 
 
 @dataclass(frozen=True)
@@ -20,9 +33,51 @@ class Naming:
 
 
 def read_naming(data: pd.DataFrame, roles: Roles) -> Naming:
-    """`labels=` before the file's own labels, which `read_trial` leaves in `data.attrs`."""
-    known = {**data.attrs.get("labels", {}), **(roles.labels or {})}
-    used = [*as_list(roles.covariates), *as_list(roles.adjust), *as_list(roles.design.strata)]
-    used += [roles.treatment, roles.design.cluster, roles.outcome and roles.outcome.name]
-    labels = {name: known[name] for name in used if name in known}
-    return Naming(labels, data.attrs.get("source", ""))
+    """`labels=`, then ADaM's PARAM, then the labels that `read_trial` leaves in `data.attrs`."""
+    design, outcome = roles.design, roles.outcome
+    used = [*as_list(roles.covariates), *as_list(roles.adjust), *as_list(design.strata)]
+    used += [roles.treatment, design.cluster, design.weights]
+    if outcome is not None:
+        used += [outcome.name, outcome.event, outcome.censored, outcome.exposure]
+    in_file = data.attrs.get("labels")
+    known = dict(in_file) if isinstance(in_file, Mapping) else {}
+    known |= _parameter_labels(data, used) | _stated_labels(data, roles.labels)
+    found = {name: " ".join(str(known[name]).split()) for name in used if known.get(name)}
+    # Files cut labels short, and two columns must not read alike.
+    uses = Counter(found.values())
+    distinct = {name: f"{it} ({name})" if uses[it] > 1 else it for name, it in found.items()}
+    return Naming(distinct, _source(data))
+
+
+def _stated_labels(data: pd.DataFrame, stated: Any) -> dict[Hashable, str]:
+    if stated is None:
+        return {}
+    if not isinstance(stated, Mapping):
+        raise InputError(
+            f"labels= is a {type(stated).__name__}. Give each column's name with its text, such as "
+            '{"AGE": "Age (years)"}.'
+        )
+    for name, text in stated.items():
+        column(data, name, "labels")
+        if not isinstance(text, str) or not text.strip():
+            raise InputError(f"labels: column {name!r} is given {text!r}. Give it some text.")
+    return dict(stated)
+
+
+def _parameter_labels(data: pd.DataFrame, used: list[Hashable]) -> dict[Hashable, str]:
+    wanted = [name for name in used if str(name).upper() in _OF_PARAMETER]
+    stating = [name for name in ("PARAM", "param", "PARAMCD", "paramcd") if name in data.columns]
+    if not (wanted and stating):
+        return {}
+    parameters = labels(column(data, stating[0], "data"))[1]
+    if len(parameters) != 1:
+        return {}
+    return {name: _OF_PARAMETER[str(name).upper()].format(parameters[0]) for name in wanted}
+
+
+def _source(data: pd.DataFrame) -> str:
+    """pandas keeps `attrs` when rows are picked, so the count that was read is kept there too."""
+    source, rows = data.attrs.get("source"), data.attrs.get("rows", len(data))
+    if not isinstance(source, str):
+        return ""
+    return source if rows == len(data) else f"{source}, then changed to {len(data):,} rows"

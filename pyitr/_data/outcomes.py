@@ -1,6 +1,6 @@
 """Outcomes: numbers, yes or no, and times to an event."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -13,15 +13,18 @@ from pyitr._data.columns import (
     Integers,
     Label,
     Mask,
-    check_spelling,
     column,
-    find_level,
     fold,
     labels,
+    measurements,
     numbers,
     parse_numbers,
 )
+from pyitr._data.events import read_survival
+from pyitr._data.levels import NO, YES, Levels, coding_in_words, either
+from pyitr._data.missing_codes import means_left_study, means_unknown
 from pyitr._data.roles import OutcomeRoles
+from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._errors import InputError
 
 Kind = Literal["continuous", "binary", "ordered", "count", "survival"]
@@ -61,28 +64,34 @@ class Outcome:
 def read_endpoint(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
     """The outcome, of the kind that its roles and its column show."""
     name, series = roles.name, column(data, roles.name, roles.argument)
+    competing = as_list(roles.competing) or None
     if roles.event is not None or roles.censored is not None:
-        rival = as_list(roles.competing)
-        competing = None
-        if rival:
-            flag = roles.censored if roles.event is None else roles.event
-            competing = read_outcome(data, flag, rival, "competing") == 1
-            if roles.positive is None and roles.event is not None:
-                data = data.assign(**{str(flag): data[flag].mask(competing, 0)})
+        if roles.exposure is not None:
+            raise InputError(
+                "exposure= is for a count of events, and a time to an event has its own time at "
+                "risk. Leave out either exposure=, or event= and censored=."
+            )
         found = read_survival(
-            data, name, roles.event, roles.censored, roles.positive, roles.argument
+            data, name, roles.event, roles.censored, roles.positive, roles.argument, competing
         )
         times = np.where(np.isnan(found.event), np.nan, found.time)
-        return Outcome(name, "survival", times, found.event == 1, competing)
-    if roles.positive is None and isinstance(series.dtype, pd.CategoricalDtype):
-        codes, levels = labels(series)
-        if series.cat.ordered and len(levels) > 2:
-            return Outcome(name, "ordered", np.where(codes < 0, np.nan, codes), levels=levels)
-    values = read_outcome(data, name, roles.positive, roles.argument)
-    if roles.exposure is not None:
-        exposure = numbers(column(data, roles.exposure, "exposure"))
-        return Outcome(name, "count", np.where(exposure > 0, values, np.nan), exposure=exposure)
-    return Outcome(name, "binary" if is_binary(values) else "continuous", values)
+        _refuse_empty(name, times, roles.argument)
+        return Outcome(
+            name, "survival", times, found.event == 1, found.competing, coding=found.coding
+        )
+    if competing is not None:
+        raise InputError(
+            "competing= names levels of the event column. Name that column in event= or censored=."
+        )
+    is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered
+    if is_ordered and roles.positive is None and roles.exposure is None:
+        ordered = _ordered(series)
+        if len(ordered.levels) > 2:
+            return ordered
+    outcome = _number_or_binary(series, roles.positive, roles.argument)
+    if roles.exposure is None:
+        return outcome
+    return _count(outcome, column(data, roles.exposure, "exposure"))
 
 
 def direction(better: Any) -> int:
@@ -98,35 +107,7 @@ def read_outcome(
     data: pd.DataFrame, name: Hashable, positive: Any = None, argument: str = "outcome"
 ) -> Floats:
     """Numbers with NaN for missing; 1 for the `positive` levels and 0 for others, if given."""
-    series = column(data, name, argument)
-    if positive is not None:
-        codes, levels = labels(series)
-        check_spelling(name, levels)
-        wanted = [
-            find_level(level, levels, "positive", name)
-            for level in _meant(positive, series, levels)
-        ]
-        values = np.where(codes < 0, np.nan, np.isin(codes, wanted))
-    else:
-        if series.dtype.kind not in "fiub":
-            levels = labels(series)[1]
-            if np.isnan(parse_numbers(levels)).sum() > len(levels) / 2:
-                raise InputError(
-                    f"Column {name!r} holds text: {listing(levels)}. "
-                    "Name the level or levels that count as 1 with positive=."
-                )
-        values = numbers(series)
-    if np.isnan(values).all():
-        raise InputError(f"Column {name!r} has no values. Name another column in {argument}=.")
-    return values
-
-
-def _meant(positive: Any, series: pd.Series, levels: Sequence[Label]) -> list[Any]:
-    """An absent level is a likely slip, unless it is a declared category or a complete response."""
-    declared = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else []
-    may_lack = {"cr", "complete response", *map(fold, declared)} - set(map(fold, levels))
-    named = as_list(positive)
-    return [level for level in named if fold(level) not in may_lack] or named
+    return _number_or_binary(column(data, name, argument), positive, argument).values
 
 
 def read_binary(
@@ -142,69 +123,89 @@ def read_binary(
     return values
 
 
-@dataclass(frozen=True)
-class Survival:
-    """Both are NaN where missing."""
+def _number_or_binary(series: pd.Series, positive: Any, argument: str) -> Outcome:
+    name = series.name
+    if positive is not None:
+        return _binary(Levels.of(series), positive)
+    if series.dtype.kind not in "fiub":
+        levels = labels(series)[1]
+        if np.isnan(parse_numbers(levels)).sum() > len(levels) / 2:
+            refuse_disguised_numbers(name, levels)
+            order = ", or make it an ordered category, as read_trial(ordered=) does"
+            raise InputError(
+                f"Column {name!r} holds text: {listing(levels)}. Name the level or levels that "
+                f"count as 1 with positive={order * (len(levels) > 2)}."
+            )
+    values = measurements(series)
+    _refuse_empty(name, values, argument)
+    if not is_binary(values):
+        return Outcome(name, "continuous", values)
+    _refuse_ticked(name, 1, values)
+    yes, no = (True, False) if series.dtype.kind == "b" else (1, 0)
+    return Outcome(name, "binary", values, coding=coding_in_words(name, {"yes": [yes], "no": [no]}))
 
-    time: Floats
-    event: Floats
 
-
-def read_survival(
-    data: pd.DataFrame,
-    time: Hashable,
-    event: Hashable | None,
-    censored: Hashable | None,
-    positive: Any = None,
-    argument: str = "outcome",
-) -> Survival:
-    """Times, with `event` (0/1, or R's 1/2) or CDISC's `censored` (0 is an event).
-
-    `positive` names the levels that count as 1 in whichever of the two is given.
-    """
-    if (event is None) == (censored is None):
+def _binary(levels: Levels, positive: Any) -> Outcome:
+    ones = levels.named(positive, "positive")
+    levels.refuse_missing_codes(ones)
+    unknown = _unknown(levels.others(ones))
+    zeros = levels.others(ones, unknown)
+    further = [level for level in zeros if fold(level) not in NO]
+    if len(zeros) > len(further) > 0 and all(fold(level) in YES for level in ones):
         raise InputError(
-            "A time to event needs either event= (1 is an event) or censored= (0 is an event), "
-            "and not both."
+            f"Column {levels.name!r} has {listing(further)} beside yes and no. Add it to "
+            "positive=, or recode it as no or as missing."
         )
-    times = numbers(column(data, time, argument))
-    if (times < 0).any():
-        raise InputError(
-            f"Column {time!r} has {(times < 0).sum()} negative time(s), down to "
-            f"{np.nanmin(times):g}. Correct them, or set them to missing."
-        )
-    if event is not None:
-        return Survival(times, _events(data, event, positive))
-    flags = read_outcome(data, censored, positive, "censored")
-    found = _distinct(flags)
-    # ADaM allows a positive code for each reason of censoring.
-    if any(flag < 0 or flag != int(flag) for flag in found) or (0 not in found and found != [1]):
-        raise InputError(
-            f"Column {censored!r} has {listing(found)}. In censored=, code an event as 0 and "
-            "censoring as a positive whole number."
-        )
-    return Survival(times, np.where(np.isnan(flags), np.nan, flags == 0))
+    values = levels.zero_one(ones, unknown)
+    if not unknown:
+        _refuse_ticked(levels.name, ones[0], values)
+    coding = coding_in_words(levels.name, {"1 (yes)": ones, "0 (no)": zeros, "missing": unknown})
+    return Outcome(levels.name, "binary", values, coding=coding)
 
 
-def _events(data: pd.DataFrame, event: Hashable, positive: Any) -> Floats:
-    flags = read_outcome(data, event, positive, "event")
-    if fold(str(event)) == "cnsr":
-        raise InputError(
-            f"In CDISC data {event!r} is 0 for an event, the reverse of event=. "
-            f"Pass censored={event!r} instead."
-        )
-    found = _distinct(flags)
-    if found == [1, 2]:
-        return flags - 1
-    if not is_binary(flags):
-        raise InputError(
-            f"Column {event!r} has {listing(found)}, which is ambiguous or marks competing risks, "
-            "and those are not supported. Recode it as 1 for an event and 0 for censoring, for "
-            "example by joining the causes into one composite event."
-        )
-    return flags
+def _ordered(series: pd.Series) -> Outcome:
+    levels = Levels.of(series)
+    levels.refuse_missing_codes()
+    unknown = _unknown(levels.others())
+    scale = levels.others(unknown)
+    positions = [np.nan if level in unknown else scale.index(level) for level in levels.found]
+    coding = f"From lowest to highest, {levels.name} is {', '.join(map(str, scale))}."
+    coding += f" {either(unknown)} counts as missing." if unknown else ""
+    values = np.array([*positions, np.nan])[levels.codes]
+    return Outcome(levels.name, "ordered", values, levels=tuple(scale), coding=coding)
 
 
-def _distinct(flags: Floats) -> list[float]:
-    values = np.unique(flags[~np.isnan(flags)]).tolist()
-    return [int(value) if value.is_integer() else value for value in values]
+def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:
+    counts, exposure = outcome.values, numbers(time_at_risk)
+    if (wrong := counts[(counts < 0) | (counts % 1 > 0)]).size:
+        raise InputError(
+            f"With exposure=, column {outcome.name!r} must count events, but it has {wrong[0]:g}. "
+            "Give the number of events and not their rate, or leave out exposure=."
+        )
+    if impossible := np.count_nonzero((exposure < 0) | ((exposure == 0) & (counts > 0))):
+        raise InputError(
+            f"Column {time_at_risk.name!r} is negative, or is 0 despite an event, for "
+            f"{impossible:,} patient(s). Give the time at risk itself, and not its logarithm."
+        )
+    counts = np.where(exposure > 0, counts, np.nan)
+    _refuse_empty(time_at_risk.name, counts, "exposure")
+    coding = f"{outcome.name} counts events during the time at risk in {time_at_risk.name}."
+    coding += " A patient with no time at risk has no outcome." * bool(np.any(exposure == 0))
+    return Outcome(outcome.name, "count", counts, exposure=exposure, coding=coding)
+
+
+def _unknown(levels: list[Label]) -> list[Label]:
+    return [it for it in levels if means_unknown(fold(it)) or means_left_study(fold(it))]
+
+
+def _refuse_empty(name: Hashable, values: Floats, argument: str) -> None:
+    if np.isnan(values).all():
+        raise InputError(f"Column {name!r} has no values. Name another column in {argument}=.")
+
+
+def _refuse_ticked(name: Hashable, yes: Label, values: Floats) -> None:
+    if (blanks := np.isnan(values).sum()) and not np.any(values == 0):
+        raise InputError(
+            f"Column {name!r} is {yes!r} or blank, so the {blanks:,} blank patient(s) would count "
+            "as missing and all others as yes. If a blank means no, fill it in."
+        )

@@ -1,5 +1,6 @@
 """The one way from a table to patients: roles in, typed arrays out, and no model fitted."""
 
+import re
 from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -9,12 +10,23 @@ import pandas as pd
 
 from pyitr._data.arguments import as_list, distinct_roles
 from pyitr._data.arms import Arms, Exclusions, read_arms
-from pyitr._data.columns import Integers, Mask, check_patients, column, labels
-from pyitr._data.covariates import Covariates, read_covariates
+from pyitr._data.columns import (
+    Integers,
+    Mask,
+    check_patients,
+    check_table,
+    column,
+    labels,
+    parse_numbers,
+)
+from pyitr._data.covariates import Covariates, mostly_numbers, read_covariates
 from pyitr._data.design import Design, read_design
+from pyitr._data.hidden_clusters import refuse_hidden_clusters
+from pyitr._data.identifiers import names_site
 from pyitr._data.naming import Naming, read_naming
 from pyitr._data.outcomes import Outcome, read_endpoint
 from pyitr._data.roles import Roles
+from pyitr._data.text_columns import refuse_disguised_numbers
 
 MOST_LEVELS_AS_TERMS = 20
 """A category in `adjust` with more levels, such as the site, is stratified by instead."""
@@ -83,8 +95,10 @@ def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
 
     Those who lack the outcome stay, since each method has its own way with them.
     """
-    check_patients(data, roles.id)
+    check_table(data)
     _check_distinct(roles)
+    check_patients(data, roles.id, roles.design.cluster, as_list(roles.design.strata))
+    roles = replace(roles, nominal=[*as_list(roles.nominal), *_coded_sites(data, roles)])
     arms = None if roles.treatment is None else read_arms(data, roles.treatment, roles.control)
     outcome = None if roles.outcome is None else read_endpoint(data, roles.outcome)
     sites = [name for name in as_list(roles.adjust) if _has_many_levels(data, name, roles)]
@@ -105,8 +119,12 @@ def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
         _outcome=outcome,
     )
     if exclusions.kept.all():
-        return replace(everyone, design=design.take(exclusions.kept))
-    return everyone._take(exclusions.kept)
+        patients = replace(everyone, design=design.take(exclusions.kept))
+    else:
+        patients = everyone._take(exclusions.kept)
+    if arms is not None and roles.design.cluster is None:
+        _check_individually_assigned(data, patients)
+    return patients
 
 
 def _check_distinct(roles: Roles) -> None:
@@ -122,8 +140,37 @@ def _check_distinct(roles: Roles) -> None:
     distinct_roles(**named, cluster=roles.design.cluster)
 
 
+def _coded_sites(data: pd.DataFrame, roles: Roles) -> list[Hashable]:
+    """Columns such as SITEID, whose whole numbers are codes whether or not `nominal` says so."""
+    coded = []
+    for role, names in (("covariates", roles.covariates), ("adjust", roles.adjust)):
+        for name in filter(names_site, as_list(names)):
+            series = column(data, name, role)
+            if not isinstance(series.dtype, pd.CategoricalDtype):
+                codes = parse_numbers(labels(series)[1])
+                coded += [name] * bool(len(codes) > 2 and np.all(codes % 1 == 0))
+    return coded
+
+
 def _has_many_levels(data: pd.DataFrame, name: Hashable, roles: Roles) -> bool:
-    series = column(data, name, "adjust")
-    if series.dtype.kind in "fiu" and name not in as_list(roles.nominal):
+    series, nominal = column(data, name, "adjust"), name in as_list(roles.nominal)
+    if series.dtype.kind in "fiu" and not nominal:
         return False
-    return len(labels(series)[1]) > MOST_LEVELS_AS_TERMS
+    levels = labels(series)[1]
+    if len(levels) <= MOST_LEVELS_AS_TERMS:
+        return False
+    if nominal or isinstance(series.dtype, pd.CategoricalDtype):
+        return True
+    refuse_disguised_numbers(name, levels, ", or name the column in nominal=")
+    return not mostly_numbers(levels) or any(re.match(r"0\d", str(level)) for level in levels)
+
+
+def _check_individually_assigned(data: pd.DataFrame, patients: Patients) -> None:
+    arms = patients.arms.codes
+    outcome = None if patients._outcome is None else patients.outcome.values
+    for name in patients.design.strata_names:
+        codes = labels(data[name])[0][patients.rows]
+        refuse_hidden_clusters(name, np.where(codes < 0, np.nan, codes), False, arms, outcome)
+    in_use = patients.covariates + patients.adjust
+    for spec, values in zip(in_use.specs, in_use.columns, strict=True):
+        refuse_hidden_clusters(spec.name, values, spec.kind != "nominal", arms, outcome)

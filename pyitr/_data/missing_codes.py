@@ -1,0 +1,84 @@
+"""Words and numbers that people write in place of a missing value."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyitr._errors import InputError
+
+_UNKNOWN = re.compile(
+    r"(status |outcome |response )?(unknown|missing)\b.*|unkn?|u|n[./]?[ae]|n/d|nk|dk|null|[-.?*]*"
+    r"|(not|non|un|in)[ -]?(known|evalua(ble|ted)|assess(able|ed)|available|applicable|done|sure"
+    r"|recorded|reported|measured|tested|collected|stated|specified|answered|documented|certain"
+    r"|determin(ed|ate)|conclusive)\b.*"
+    r"|(do not|don.?t) know|no (data|answer|information|assessment)|refused|declined|pending"
+    r"|(cannot|can.?t|could not|unable to) (be )?(assess|evaluate|determine)e?d?"
+)
+_LEFT_STUDY = re.compile(
+    r"lost|(lost|loss) (to|of) .*|ltfu?|lfu|(consent )?withdr[ae]w.*|drop(ped)?[ -]?out"
+)
+
+_NINES = [10**digits - 1 for digits in range(2, 9)]
+_LONG_CODES = {code for nines in _NINES for code in (nines, nines - 1, nines - 2)}
+_LONG_CODES |= {nines // 9 * digit for nines in _NINES for digit in (7, 8)}
+_LONG_CODES_WITH_DECIMALS = {99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99}
+_HIGH = frozenset(map(float, {7, 8, 9, *_LONG_CODES, *_LONG_CODES_WITH_DECIMALS}))
+CODES = _HIGH | {-code for code in _HIGH} | {-1.0}
+"""The numbers that conventionally stand for unknown, refused or not applicable."""
+
+_FEWEST_OTHER_VALUES = 20  # with fewer, a real value may well lie far from the rest
+_SPIKE = 5  # so many patients on one extreme value are no tail of a distribution
+
+
+def means_unknown(folded: str) -> bool:
+    """For a level as `fold` gives it: "unknown", "not evaluable", "ne" and the like."""
+    return _UNKNOWN.fullmatch(folded.replace("_", " ")) is not None
+
+
+def means_left_study(folded: str) -> bool:
+    return _LEFT_STUDY.fullmatch(folded.replace("_", " ")) is not None
+
+
+def refuse_missing_codes(name: Hashable, values: NDArray[np.float64], remedy: str = "") -> None:
+    """Refuses a column whose greatest or least value is a code such as 999 that stands apart."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    codes = _codes_at_end(distinct, counts) + _codes_at_end(distinct[::-1], counts[::-1])
+    if codes:
+        coded = np.isin(distinct, codes)
+        rest = distinct[~coded]
+        raise InputError(
+            f"Column {name!r} has {' and '.join(f'{code:.10g}' for code in sorted(codes))} for "
+            f"{counts[coded].sum():,} patient(s), and otherwise runs from {rest[0]:g} to "
+            f"{rest[-1]:g}. That looks like a code for a missing value. Set it to missing, as "
+            f"read_trial(missing=) does{remedy}."
+        )
+
+
+def _codes_at_end(distinct: NDArray[np.float64], counts: NDArray[np.intp]) -> list[float]:
+    """The last few of the sorted values, if they are codes. Surveys use up to three: 97, 98, 99."""
+    for taken in range(1, min(3, len(distinct) - 2) + 1):
+        if distinct[-taken] not in CODES:
+            break
+        rest, codes = distinct[:-taken], distinct[-taken:]
+        enough = counts[:-taken].sum() >= _FEWEST_OTHER_VALUES
+        if enough and _stands_apart(codes, int(counts[-taken:].sum()), rest):
+            return codes.tolist()
+    return []
+
+
+def _stands_apart(codes: NDArray[np.float64], patients: int, rest: NDArray[np.float64]) -> bool:
+    nearest, is_top = codes[0], codes[0] > rest[-1]
+    if is_top != (nearest > 0):
+        return False
+    gap, span, step = abs(nearest - rest[-1]), abs(rest[-1] - rest[0]), np.abs(np.diff(rest)).max()
+    if nearest == -1:  # also a change of one point, the day before day 1, or a coding as -1 and 1
+        return bool(patients > 1 and gap > 2 and len(rest) >= _FEWEST_OTHER_VALUES)
+    if not is_top and rest[-1] >= 0 and patients > 1 and len(rest) >= _FEWEST_OTHER_VALUES:
+        return True  # the only negative value of a measurement
+    if abs(nearest) < 10 and not (step == 1 and rest.min() in (0, 1) and abs(codes[-1]) == 9):
+        return False  # one digit is a code only beside a short scale, and not in doses 1, 3, 9
+    # The fewer patients have the value, the further out it must lie.
+    spans = 4 if patients == 1 else 1 if patients < _SPIKE else 0
+    return bool(gap >= max(3 * step, spans * span))
