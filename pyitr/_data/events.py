@@ -142,8 +142,8 @@ def _usual_events(name: Hashable, levels: list[Label], competing: bool) -> list[
         )
     raise InputError(
         f"Column {name!r} has {listing(levels)}, which is ambiguous or marks competing risks. Name "
-        "the event of interest with positive= and competing events with competing=, or recode it "
-        "as 1 for an event and 0 for censoring."
+        "the event of interest with positive= and competing events with competing=. Recode any "
+        "other column as 1 for an event and 0 for censoring."
     )
 
 

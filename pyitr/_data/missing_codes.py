@@ -51,8 +51,8 @@ def refuse_missing_codes(name: Hashable, values: NDArray[np.float64], remedy: st
         raise InputError(
             f"Column {name!r} has {' and '.join(f'{code:.10g}' for code in sorted(codes))} for "
             f"{counts[coded].sum():,} patient(s), and otherwise runs from {rest[0]:g} to "
-            f"{rest[-1]:g}. That looks like a code for a missing value. Set it to missing, as "
-            f"read_trial(missing=) does{remedy}."
+            f"{rest[-1]:g}. That looks like a code for a missing value. Set it to missing "
+            f"(when reading a file, with na=){remedy}."
         )
 
 

@@ -168,7 +168,11 @@ def test_a_real_trial():
         ({}, {"select": True, "relapse": None}, "Name it in relapse="),
         ({}, {"select": "no"}, "True or False"),
         ({}, {"select": True, "covariates": ["age"]}, "at least two"),
-        ({"relapse": DATA["abstinent"].map({0: 1})}, {"select": True}, "missing for all"),
+        (
+            {"relapse": (DATA["age"] // 1 % 2).mask(DATA["abstinent"] == 1)},
+            {"select": True},
+            "missing for all",
+        ),
         ({}, {"min_group": 5}, "with select=True"),
         ({}, {"select": True, "min_group": 0}, "min_group=0"),
         ({}, {"resamples": -1}, "resamples=-1"),

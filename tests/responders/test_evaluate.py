@@ -195,7 +195,8 @@ def test_refusals_name_the_cause(score, test, options, message):
 
 @pytest.mark.parametrize(("role", "code"), [("event", 1), ("censored", 0)])
 def test_the_summary_says_how_events_and_response_were_read(role, code):
-    summary = segment().evaluate(TEST, time="weeks", landmark=24, **{role: "died"}).summary()
+    test = TEST.rename(columns={"died": "flag"})
+    summary = segment().evaluate(test, time="weeks", landmark=24, **{role: "flag"}).summary()
     count = (TEST["died"] == code).sum()
-    assert f"An event is died = {code}: {count} of {len(TEST)} patients" in summary
+    assert f"An event is flag = {code}: {count} of {len(TEST)} patients" in summary
     assert "A responder has response = CR or PR" in summary
