@@ -39,3 +39,10 @@ class Document:
     def charts(self) -> list[Chart]:
         blocks = (block for section in self.sections for block in section.blocks)
         return [block for block in blocks if isinstance(block, Chart)]
+
+
+def captioned(table: pd.DataFrame, caption: str) -> pd.DataFrame:
+    """With a title for reports, which otherwise give it the heading of its section."""
+    table = table.copy(deep=False)
+    table.attrs = {"caption": caption}
+    return table

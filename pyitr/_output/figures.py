@@ -1,31 +1,41 @@
-"""Charts as a matplotlib figure, as an image file, or as SVG for a page."""
+"""Charts as a matplotlib figure, as an image file, or as an image for a report."""
 
 import io
 import math
 import re
+import threading
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import fontManager
 
-from pyitr._errors import InputError
-from pyitr._io.paths import PathLike, writable, write_whole
-from pyitr._output.charts import Bars, Chart, Forest
-from pyitr._output.drawing import draw, height, wrap
+from pyitr._io.paths import PathLike, write_whole
+from pyitr._output.charts import Chart
+from pyitr._output.drawing import draw, size
+from pyitr._output.drawing.canvas import WIDTH, count_lines, wrap
+from pyitr._output.drawing.paging import paged
+from pyitr._output.formats import image_suffix
 
-_WIDTH = 6.8
-_LEGEND_CHARACTERS = 88
-_PAGE_ROWS = 30
-_MOST_PAGES = 4
-_IMAGES = (".png", ".pdf", ".svg")
+_LEGEND_CHARACTERS = 92
+_PRINT_DPI = 300
+"""What journals ask of a figure."""
+_FALLBACK_FONTS = (
+    "Noto Sans CJK JP",
+    "Microsoft YaHei",
+    "Yu Gothic",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+)
+"""For Chinese, Japanese and Korean, which matplotlib's own font lacks."""
+_DRAWING = threading.RLock()
 _STYLE: dict[str, Any] = {
     # Users' names may hold a $, which must not start a formula.
     "text.parse_math": False,
-    "font.size": 9,
+    "font.size": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -38,39 +48,26 @@ _STYLE: dict[str, Any] = {
     "figure.constrained_layout.w_pad": 0.08,
     "savefig.dpi": 200,
     "svg.fonttype": "none",
+    # A fixed salt makes a page the same every time; equal ids then mean equal definitions.
+    "svg.hashsalt": "pyitr",
 }
 
 
-def paged(charts: Sequence[Chart]) -> list[Chart]:
-    """A chart with too many rows for a page becomes several, whose titles say which they show."""
-    return [page for chart in charts for page in _pages(chart)]
-
-
-def _pages(chart: Chart) -> list[Chart]:
-    if not isinstance(chart, Forest | Bars) or len(chart.labels) <= _PAGE_ROWS:
-        return [chart]
-    total = len(chart.labels)
-    pages: list[Chart] = []
-    for rows in np.array_split(np.arange(total), math.ceil(total / _PAGE_ROWS))[:_MOST_PAGES]:
-        part: dict[str, Any] = {
-            "title": f"{chart.title}, rows {rows[0] + 1} to {rows[-1] + 1} of {total:,}",
-            "labels": np.take(chart.labels, rows).tolist(),
-        }
-        if isinstance(chart, Bars):
-            part["series"] = {name: np.take(bars, rows) for name, bars in chart.series.items()}
-        else:
-            ends = ("estimate", "lower", "upper")
-            part |= {name: np.take(getattr(chart, name), rows) for name in ends}
-        pages.append(replace(chart, **part))
-    return pages
+@contextmanager
+def _our_style() -> Iterator[None]:
+    """matplotlib has one set of settings for the process, so threads take turns to borrow it."""
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = {"font.family": ["sans-serif", *(it for it in _FALLBACK_FONTS if it in installed)]}
+    with _DRAWING, matplotlib.style.context(["default", _STYLE, fonts]):
+        yield
 
 
 def plot(charts: Sequence[Chart], path: PathLike | None) -> Figure:
     """A panel for each chart. With a path it is written there, and no window is involved."""
     suffix = None if path is None else image_suffix(path)
-    with matplotlib.style.context(["default", _STYLE]):
+    with _our_style():
         figure = _pyplot_figure() if path is None else Figure()
-        _fill(figure, paged(charts))
+        _fill(figure, [page for chart in charts for page in paged(chart)])
         if path is not None:
             image = io.BytesIO()
             figure.savefig(image, format=str(suffix).lstrip("."))
@@ -78,27 +75,28 @@ def plot(charts: Sequence[Chart], path: PathLike | None) -> Figure:
     return figure
 
 
-def image_suffix(path: PathLike) -> str:
-    suffix = writable(path).suffix.lower()
-    if suffix not in _IMAGES:
-        raise InputError(f"Cannot draw to '{path}'. End its name in one of {', '.join(_IMAGES)}.")
-    return suffix
-
-
 def svg(chart: Chart) -> str:
     """An <svg> element whose text is still text, for the browser to set."""
-    # A fixed salt makes the page the same every time; equal ids then mean equal definitions.
-    style: Any = ["default", _STYLE, {"svg.hashsalt": "pyitr"}]
-    with matplotlib.style.context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has its own fonts.
-        figure = Figure()
-        figure.set_size_inches(_WIDTH, _panel(figure, chart))
-        image = io.StringIO()
-        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(image, format="svg", metadata=no_metadata)
-    element = image.getvalue()[image.getvalue().index("<svg") :]
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    image = _image(chart, format="svg", metadata=no_metadata)[0].decode()
     # Each figure numbers its groups from 1, and a page may hold an id only once.
-    return re.sub(r'<g id="\w+_\d+"', "<g", element)
+    return re.sub(r'<g id="\w+_\d+"', "<g", image[image.index("<svg") :])
+
+
+def png(chart: Chart) -> tuple[bytes, tuple[float, float]]:
+    """Sharp enough to print, and its inches of width and height."""
+    return _image(chart, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
+
+
+def _image(chart: Chart, **options: Any) -> tuple[bytes, tuple[float, float]]:
+    with _our_style(), warnings.catch_warnings():
+        # A browser has its own fonts, and the tables of a Word report have the names.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure, image = Figure(), io.BytesIO()
+        inches = _panel(figure, chart)
+        figure.set_size_inches(inches)
+        figure.savefig(image, **options)
+    return image.getvalue(), inches
 
 
 def _pyplot_figure() -> Figure:
@@ -112,27 +110,31 @@ def _pyplot_figure() -> Figure:
 
 def _fill(figure: Figure, charts: Sequence[Chart]) -> None:
     if not charts:
-        figure.set_size_inches(_WIDTH, 1)
+        figure.set_size_inches(WIDTH, 1)
         figure.text(0.5, 0.5, "This result has nothing to draw.", ha="center")
         return
     columns = 1 if len(charts) <= 2 else 2
     grid = figure.add_gridspec(math.ceil(len(charts) / columns), columns)
-    heights = [0.0] * grid.nrows
+    widths, heights = [0.0] * columns, [0.0] * grid.nrows
     for at, chart in enumerate(charts):
         panel = figure.add_subfigure(grid[at])
         title = wrap(chart.title, 70)
         panel.suptitle(title, weight="bold", size=10)
-        needed = _panel(panel, chart) + 0.2 * (title.count("\n") + 2)
-        heights[at // columns] = max(heights[at // columns], needed)
+        width, height = _panel(panel, chart)
+        row, column = divmod(at, columns)
+        widths[column] = max(widths[column], width + 0.2)
+        heights[row] = max(heights[row], height + 0.2 * (count_lines(title) + 1))
+    grid.set_width_ratios(widths)
     grid.set_height_ratios(heights)
-    figure.set_size_inches(_WIDTH * columns, sum(heights))
+    figure.set_size_inches(sum(widths), sum(heights))
 
 
-def _panel(panel: Figure | SubFigure, chart: Chart) -> float:
-    """Draws the chart above its legend, and returns the inches of height that they need."""
+def _panel(panel: Figure | SubFigure, chart: Chart) -> tuple[float, float]:
+    """Draws the chart above its legend, and returns the inches that they need."""
     entries = draw(chart, panel.add_subplot())
+    width, height = size(chart)
     if not entries:
-        return height(chart)
+        return width, height
     labels = [wrap(label, 76) for _, label in entries]
     columns = min(len(labels), max(1, _LEGEND_CHARACTERS // (max(map(len, labels)) + 10)))
     handles = [handle for handle, _ in entries]
@@ -140,5 +142,5 @@ def _panel(panel: Figure | SubFigure, chart: Chart) -> float:
     # Set afterwards, because matplotlib hides a label that starts with an underscore.
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
-    lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
-    return height(chart) + 0.15 + 0.19 * lines
+    lines = math.ceil(sum(map(count_lines, labels)) / columns)
+    return width, height + 0.15 + 0.19 * lines

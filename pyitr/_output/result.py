@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from pyitr._errors import InputError
 from pyitr._io.paths import PathLike, write_whole
 from pyitr._output.charts import Chart
-from pyitr._output.document import Document
+from pyitr._output.document import Document, Section
+from pyitr._output.formats import report_format
 from pyitr._output.saving import dumps
 from pyitr._output.study import Study, opening_sections
 from pyitr._output.text import render_text
@@ -86,9 +88,10 @@ class Result:
     def _whole_document(self) -> Document:
         document, study = self._document(), self._study or Study()
         opening = opening_sections(study, self.n, self.excluded, document.population)
+        apart = () if document.charts else (Section("Figures", tuple(self._charts())),)
         return replace(
             document,
-            sections=(*opening, *document.sections),
+            sections=(*opening, *document.sections, *apart),
             source=document.source or study.naming.source,
             date=study.date,
         )
@@ -103,9 +106,33 @@ class Result:
 
         return plot(self._charts(), path)
 
-    def report(self, path: PathLike) -> None:
-        """Write one HTML page that needs no other file: verdict, figures, tables and methods."""
-        write_whole(path, self._page())
+    def figure_data(self) -> dict[str, pd.DataFrame]:
+        """The data behind each chart, by its title, for drawing it in another way."""
+        tables: dict[str, pd.DataFrame] = {}
+        for number, chart in enumerate(self._charts(), start=1):
+            title = f"{chart.title} ({number})" if chart.title in tables else chart.title
+            tables[title] = chart.table()
+        return tables
+
+    def report(self, path: PathLike, title: str | None = None) -> None:
+        """Write the verdict, tables, figures and methods as one file: .html, or .docx for Word."""
+        kind = report_format(path)
+        if not isinstance(title, str | None):
+            raise InputError(f"title= takes text, not a {type(title).__name__}.")
+        from pyitr._output.layout import lay_out
+
+        document = self._whole_document()
+        report = lay_out(
+            replace(document, title=title or document.title), self.settings, self._versions
+        )
+        if kind == "word":
+            from pyitr._output.word import render_word
+
+            write_whole(path, render_word(report))
+        else:
+            from pyitr._output.page import render_page
+
+            write_whole(path, render_page(report))
 
     def save(self, path: PathLike) -> None:
         """Write the result as JSON, without its rows per patient. `pyitr.load` reads it back."""
@@ -114,15 +141,11 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
-    def _page(self) -> str:
-        from pyitr._output.report import render_page
-
-        return render_page(self._whole_document(), self._charts(), self.settings, self._versions)
-
     def _repr_html_(self) -> str:
-        from pyitr._output.report import render_fragment
+        from pyitr._output.layout import lay_out
+        from pyitr._output.page import render_fragment
 
-        return render_fragment(self._whole_document(), self._charts())
+        return render_fragment(lay_out(self._whole_document(), self.settings, self._versions))
 
 
 @singledispatch

@@ -13,7 +13,7 @@ from pyitr._data.naming import Naming
 from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import Patients
 from pyitr._output.baseline import Row, baseline_rows
-from pyitr._output.document import Block, Section
+from pyitr._output.document import Block, Section, captioned
 from pyitr._output.text import in_a_list
 
 MOST_BASELINE_COVARIATES = 40
@@ -142,7 +142,9 @@ def opening_sections(
         counted += f" Arms: {in_a_list([*arms[1:], arms[0]])}."
     blocks: list[Block] = [counted]
     if len(excluded):
-        blocks.append(excluded.rename(columns={"arm": "Arm", "reason": "Reason", "n": "Left out"}))
+        table = excluded.assign(arm=[study.arm(arm) for arm in excluded["arm"]])
+        table = table.rename(columns={"arm": "Arm", "reason": "Reason", "n": "Left out"})
+        blocks.append(captioned(table, "Patients left out"))
     sentences = (study.endpoint_words, study.design_words, _missing_words(study))
     blocks += [*filter(None, sentences), *population]
     sections = [Section("Patients and endpoint", tuple(blocks))]
@@ -166,7 +168,10 @@ def _baseline_blocks(study: Study) -> tuple[Block, ...]:
         note += (
             f" The first {MOST_BASELINE_COVARIATES} of {study.covariates:,} covariates are shown."
         )
-    blocks: tuple[Block, ...] = (note, study.baseline_table())
+    blocks: tuple[Block, ...] = (
+        note,
+        captioned(study.baseline_table(), "Patients analysed, at baseline"),
+    )
     if len(study.missing) > _MOST_NAMED:
         listed = "; ".join(f"{study.naming(name)} {count:,}" for name, count in study.missing)
         blocks += (f"Missing values in every covariate that has any: {listed}.",)

@@ -2,15 +2,17 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from pyitr._output.charts import Chart
 from pyitr._output.document import Document
+from pyitr._output.tables import GAP, Column, Part, fold, printable
 
 _WIDTH = 100
+_TABLE_INDENT = "    "
 
 
 def format_number(value: float) -> str:
@@ -48,27 +50,55 @@ def with_named_index(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True) if named else table
 
 
-def cells(table: pd.DataFrame) -> pd.DataFrame:
-    """The table as text, with a named index as its first columns."""
-    return with_named_index(table).astype(object).map(format_cell)
+def text_columns(table: pd.DataFrame) -> list[Column]:
+    """With a named index as the first columns."""
+
+    def one_line(value: Any) -> str:
+        return printable(format_cell(value)).replace("\n", " ")
+
+    return [
+        Column(one_line(str(name)), [one_line(value) for value in column.astype(object)])
+        for name, column in with_named_index(table).items()
+    ]
 
 
 def render_text(document: Document) -> str:
-    parts = [_render(document.verdict)]
+    parts = [_paragraph(document.verdict)]
     if document.key_points:
-        parts.append("\n".join(textwrap.indent(_render(it), "  ") for it in document.key_points))
+        parts.append("\n".join(_paragraph(point, "  - ", "    ") for point in document.key_points))
     for section in document.sections:
         blocks = [block for block in section.blocks if not isinstance(block, Chart)]
         if section.printed and blocks:
-            body = "\n".join(textwrap.indent(_render(block), "  ") for block in blocks)
-            parts.append(f"{section.heading}\n{body}")
+            body = [
+                _paragraph(it, "  ", "  ") if isinstance(it, str) else _table(it) for it in blocks
+            ]
+            parts.append("\n".join([_paragraph(section.heading), *body]))
     return "\n\n".join(parts)
 
 
-def _render(block: str | pd.DataFrame) -> str:
-    if isinstance(block, str):
-        return "\n".join(
-            textwrap.fill(line, _WIDTH - 2, break_long_words=False, break_on_hyphens=False)
-            for line in block.splitlines()
-        )
-    return cells(block).to_string(index=False)
+def _paragraph(text: str, first: str = "", others: str = "") -> str:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, first, others, break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(map(wrapper.fill, printable(text).splitlines()))
+
+
+def _table(table: pd.DataFrame) -> str:
+    parts = fold(text_columns(table), _WIDTH - len(_TABLE_INDENT))
+    return "\n\n".join(textwrap.indent("\n".join(_lines(part)), _TABLE_INDENT) for part in parts)
+
+
+def _lines(part: Part) -> Iterator[str]:
+    align = [str.rjust if column.numeric else str.ljust for column in part.columns]
+    for at, row in enumerate([[column.heading for column in part.columns], *part.rows]):
+        cells = [
+            [cell] if len(cell) <= width else textwrap.wrap(cell, width, break_on_hyphens=False)
+            for cell, width in zip(row, part.widths, strict=True)
+        ]
+        depth = max(map(len, cells))
+        # Headings stand on the table, and cells hang from the top of their row.
+        gaps = [[""] * (depth - len(cell)) for cell in cells]
+        cells = [cell + gap if at else gap + cell for cell, gap in zip(cells, gaps, strict=True)]
+        for line in zip(*cells, strict=True):
+            texts = zip(align, line, part.widths, strict=True)
+            yield (" " * GAP).join(pad(text, width) for pad, text, width in texts).rstrip()

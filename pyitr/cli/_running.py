@@ -13,6 +13,7 @@ from pyitr._interface.entries import COMMANDS
 from pyitr._io.files import read_trial
 from pyitr._io.paths import writable, write_whole
 from pyitr._output.exports import to_csv, to_json
+from pyitr._output.formats import image_suffix, report_format
 from pyitr._output.loading import load
 from pyitr._output.result import Result
 from pyitr.cli._options import Option, Typed
@@ -108,9 +109,9 @@ def _check_outputs(call: Call) -> None:
                 raise InputError(f"--{key} names '{file}', which is also {role}. Choose another.")
         taken[file] = f"named by --{key}"
     if "plot" in call.files:
-        from pyitr._output.figures import image_suffix
-
         image_suffix(call.files["plot"])
+    if "report" in call.files:
+        report_format(call.files["report"])
 
 
 def _write_result(result: Result, call: Call, tables: list[pd.DataFrame]) -> None:

@@ -78,7 +78,7 @@ def test_series():
 
 def test_classes_are_named_by_area_and_not_by_module():
     design = ModelMatrix((Term("age", 0, "value", fill=61.5),))
-    assert encode(design)["type"] == "data.ModelMatrix"
+    assert encode(design)["type"] == "data.model_matrix"
     assert through_json(design) == design
     assert through_json(Covariate(3, "nominal", (1, "a"))) == Covariate(3, "nominal", (1, "a"))
 
@@ -86,7 +86,7 @@ def test_classes_are_named_by_area_and_not_by_module():
 @pytest.mark.parametrize("name", ["pathlib.Path", "data.Exclusions", "data.np", "cli.main", "x"])
 def test_only_pyitr_dataclasses_are_built(name):
     with pytest.raises(ValueError, match="pyitr has no"):
-        decode({"type": name, "fields": {}})
+        decode({"type": name, "fields": {}}, 2)
 
 
 def test_what_could_not_be_loaded_is_not_saved():

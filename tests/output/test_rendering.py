@@ -1,5 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from matplotlib import pyplot
@@ -7,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from pyitr import InputError
-from pyitr._output.charts import Bars, Counts, Forest, Histogram
+from pyitr._output.charts import Band, Bars, Counts, Forest, Histogram, Points, SurvivalCurves
 from pyitr._output.drawing import draw
-from pyitr._output.figures import paged, svg
-from tests.output.sample import AWKWARD, sample
+from pyitr._output.drawing.paging import paged
+from pyitr._output.figures import svg
+from tests.output.sample import AWKWARD, CHARTS, sample, study_forest
 
 
 @pytest.fixture(scope="module")
@@ -23,24 +28,26 @@ def page(tmp_path_factory):
 def test_the_report_runs_from_the_verdict_to_what_reproduces_it(page):
     paragraphs = [p.text for p in page("p")]
     assert paragraphs[0] == f"Verdict: {AWKWARD}"
-    assert [h.text for h in page("h2")] == [AWKWARD, "Patients", "Methods"]
-    assert [cell.text for cell in page("table")[-1]("td")] == [AWKWARD, "missing outcome", "3"]
+    assert [h.text for h in page("h2")] == ["Patients and endpoint", AWKWARD, "Methods"]
+    assert [cell.text for cell in page.table("td")] == [AWKWARD, "missing outcome", "3"]
+    assert page.find(class_="origin").text == f"Data: {AWKWARD}. Analysed on 2020-02-29."
+    assert [it.text.split(".")[0] for it in page("figcaption")][-1] == f"Figure {CHARTS}"
     assert "seed=7" in paragraphs[-2]
     assert f"numpy {np.__version__}" in paragraphs[-1]
 
 
 def test_names_stay_text_in_the_report(page):
     assert not page("img")
-    assert page.title.text == page.th.text == page.td.text == AWKWARD
-    assert len(page("svg")) == 6
-    for figure in page("svg"):
+    assert page.title.text == page("table")[1].th.text == page.td.text == page.li.text == AWKWARD
+    assert len(page("svg")) == CHARTS
+    for figure in page("svg")[:-1]:
         assert AWKWARD in [text.text for text in figure("text")]
 
 
 def test_a_notebook_gets_the_findings_without_page_styles_or_formulas():
     shown = BeautifulSoup(sample()._repr_html_(), "html.parser")
     assert "mathjax_ignore" in shown.div["class"]
-    assert (len(shown("svg")), len(shown("img"))) == (6, 0)
+    assert (len(shown("svg")), len(shown("img"))) == (CHARTS, 0)
     assert "body" not in shown.style.text
 
 
@@ -49,7 +56,7 @@ def test_plot_keeps_names_as_text_and_leaves_the_users_style_alone(tmp_path):
     before = matplotlib.rcParams.copy()
     figure = sample().plot()
     figure.savefig(tmp_path / "plot.png", dpi=30)  # Read as a formula, AWKWARD would fail here.
-    assert len(figure.axes) == 6
+    assert len(figure.axes) == CHARTS
     assert AWKWARD in [text.get_text() for text in figure.subfigs[0].legends[0].findobj(Text)]
     assert matplotlib.rcParams == before
     pyplot.close(figure)
@@ -76,15 +83,85 @@ def test_an_open_end_runs_to_the_edge_and_gets_an_arrow():
 def test_a_long_chart_is_split_and_its_titles_count_the_rows():
     def pages(total):
         rows = np.arange(total)
-        return paged([Bars(title="Votes", labels=list(map(str, rows)), series={"": rows})])
+        return paged(Bars(title="Votes", labels=list(map(str, rows)), series={"": rows}))
 
-    first, second = pages(50)
-    assert (first.title, second.title) == (
-        "Votes, rows 1 to 25 of 50",
-        "Votes, rows 26 to 50 of 50",
+    first, second = pages(60)
+    assert first.title == "Votes, rows 1 to 30 of 60"
+    assert second.title == "Votes, rows 31 to 60 of 60"
+    assert (second.labels[0], second.series[""][0]) == ("30", 30)
+    assert len(pages(3000)) == 6
+    assert pages(3000)[-1].title.endswith(" of 3,000")
+
+
+def test_a_forest_of_forty_rows_fits_a_page_and_a_longer_one_breaks_between_covariates():
+    assert len(paged(replace(study_forest(40), second=None))) == 1
+    whole = study_forest(90)
+    pages = paged(whole)
+    assert len(pages) > 1
+    assert all(page.headings[0] for page in pages)
+    assert len({page.x_limits for page in pages}) == 1
+    rejoined = pd.concat([page.table() for page in pages], ignore_index=True)
+    pd.testing.assert_frame_equal(rejoined.drop(columns="row"), whole.table().drop(columns="row"))
+
+
+def test_one_wild_interval_does_not_squeeze_the_others():
+    ends = {"estimate": [1, 1, 1], "lower": [0.5, 0.5, 1e-9], "upper": [2, 2, 1e9]}
+    axes = Figure().add_subplot()
+    draw(Forest(title="", labels=list("abc"), log_scale=True, **ends), axes)
+    assert 0.05 < axes.get_xlim()[0] < 0.5
+    assert {line.get_marker() for line in axes.lines} == {"s", "<", ">"}
+
+
+@pytest.mark.parametrize("ends", [(0.93, 1.04), (0.4, 1.2), (0.1, 30), (1e-6, 1e5), (40, 41)])
+def test_a_log_axis_has_a_few_plain_ticks(ends):
+    axes = Figure().add_subplot()
+    row = {"estimate": [ends[0]], "lower": [ends[0]], "upper": [ends[1]]}
+    draw(Forest(title="", labels=["a"], log_scale=True, **row), axes)
+    ticks = [label.get_text() for label in axes.get_xticklabels()]
+    assert 2 <= len(ticks) <= 10
+    assert [float(tick.replace(",", "")) for tick in ticks] == pytest.approx(axes.get_xticks())
+
+
+def test_censor_marks_lie_on_the_curve_and_an_incidence_fills_its_axis():
+    curve = {"a": ([0, 2, 5], [0, 0.1, 0.2])}
+    chart = SurvivalCurves(
+        title="", series=curve, risk_times=[0, 5], at_risk={"a": [9, 2]}, censored={"a": [1, 2, 6]}
     )
-    assert (second.labels[0], second.series[""][0]) == ("25", 25)
-    assert pages(3000)[-1].title == "Votes, rows 91 to 120 of 3,000"
+    axes = Figure().add_subplot()
+    draw(chart, axes)
+    assert axes.lines[1].get_ydata().tolist() == [0, 0.1, 0.2]
+    assert 0.2 < axes.get_ylim()[1] < 0.25
+    assert axes.get_yticklabels()[0].get_text() == "0%"
+    table = chart.table()
+    assert table[table.kind == "at risk"].at_risk.tolist() == [9, 2]
+
+
+def test_each_chart_hands_over_its_data_even_if_titles_repeat():
+    tables = list(sample("a").figure_data().values())
+    assert len(tables) == CHARTS
+    assert tables[0].upper.tolist()[:2] == [4, np.inf]
+    assert tables[1].iloc[1].tolist() == ["a", "b", 2]
+    assert tables[4].iloc[1].tolist() == ["a", 1, 1, 40, "b", "b"]
+    assert tables[7].note.tolist()[11:13] == ["Term 11", ""]
+
+
+@pytest.mark.parametrize("suffix", ["html", "docx"])
+def test_reports_made_in_threads_are_the_same_and_leave_matplotlib_alone(tmp_path, suffix):
+    def written(name):
+        sample(charts=2).report(file := tmp_path / f"{name}.{suffix}")
+        return file.read_bytes()
+
+    alone, before = written("alone"), dict(matplotlib.rcParams.copy())
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(written, range(4))) == {alone}
+    assert dict(matplotlib.rcParams.copy()) == before
+
+
+def test_a_report_is_not_written_under_the_name_of_another_format(tmp_path):
+    with pytest.raises(InputError, match=r"report\.PDF.*\.html or \.docx"):
+        sample().report(tmp_path / "report.PDF")
+    sample(charts=0).report(tmp_path / "report", title="Study 12")
+    assert "<h1>Study 12</h1>" in (tmp_path / "report").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -98,10 +175,15 @@ def test_a_long_chart_is_split_and_its_titles_count_the_rows():
         Histogram(title="", values=[]),
         Histogram(title="", values=[1, 1 + 1e-15, np.inf]),
         Counts(title="", series={"a": ([], [], [])}),
+        Points(title="", series={}, log_scale=True),
+        Points(title="", series={"a": ([np.inf], [np.nan])}, notes=[(np.inf, np.nan, "a")]),
+        Band(title="", x=[1], estimate=[np.nan], lower=[0], upper=[np.inf], log_scale=True),
+        SurvivalCurves(title="", series={"a": ([], [])}, risk_times=[], at_risk={}),
     ],
 )
 def test_a_chart_with_nothing_to_show_draws_without_a_warning(chart):
     assert svg(chart).startswith("<svg")
+    assert len(chart.table()) <= 3
 
 
 def test_a_result_cannot_be_changed_through_what_it_hands_out():

@@ -22,7 +22,7 @@ def with_checksum(content):
         (TEXT[: len(TEXT) // 2], "damaged.*not complete JSON"),
         ("[" * 100_000, "damaged"),
         (TEXT.replace('"cutoff": 0.', '"cutoff": 1.'), "damaged.*checksum"),
-        (TEXT.replace('"format_version": 1', '"format_version": 2'), "newer pyitr.*Upgrade"),
+        (TEXT.replace('"format_version": 1', '"format_version": 3'), "newer pyitr.*Upgrade"),
         (TEXT.replace('"format_version": 1', '"format_version": "1"'), "damaged"),
         ('{"n": 1}', "not a saved pyitr result"),
         (with_checksum({"type": "pathlib.Path", "fields": {}}), "pyitr has no 'pathlib.Path'"),
