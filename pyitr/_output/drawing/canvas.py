@@ -33,7 +33,7 @@ _MARK_DASHES = ((0, (5, 3)), (0, (1, 2)), (0, (6, 2, 1, 2)), "-")
 
 def draw(chart: Chart, axes: Axes) -> Legend:
     axes.set_xlabel(wrap(chart.x_label, 54))
-    axes.set_ylabel(wrap(chart.y_label, 34))
+    axes.set_ylabel(wrap(chart.y_label, 28))
     legend = draw_data(chart, axes)
     dashes = cycle(_MARK_DASHES)
     for marks, line in ((chart.x_marks, axes.axvline), (chart.y_marks, axes.axhline)):
