@@ -14,7 +14,16 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-R_PACKAGES = ("survival", "cluster", "reticulate", "tibble", "haven")
+R_PACKAGES = (
+    "survival",
+    "cluster",
+    "reticulate",
+    "tibble",
+    "haven",
+    "survey",
+    "cmprsk",
+    "sandwich",
+)
 BROWSERS = ("chromium", "chromium-browser")
 
 

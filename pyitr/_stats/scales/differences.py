@@ -1,0 +1,137 @@
+"""Differences of means, risks and restricted mean times."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from pyitr._data.columns import Floats, Integers
+from pyitr._data.outcomes import Outcome
+from pyitr._stats.regression.linear import Linear
+from pyitr._stats.regression.model import Fit, Model
+from pyitr._stats.scales.effect import Coefficients
+from pyitr._stats.scales.sample import Sample
+from pyitr._stats.scales.scale import Scale
+from pyitr._stats.survival import restricted_pseudo_values
+
+
+@dataclass(frozen=True)
+class Difference(Scale):
+    is_ratio: ClassVar[bool] = False
+
+    def model(self, sample: Sample, x: Floats) -> Model:
+        return Linear(x, sample.outcome.values, sample.weights, sample.design.strata)
+
+
+@dataclass(frozen=True)
+class MeanDifference(Difference):
+    """Analysis of covariance, with t intervals and F tests as R's lm."""
+
+    name: ClassVar[str] = "mean_difference"
+    needs: ClassVar[str] = "a number, without event=, censored= or exposure="
+
+    @classmethod
+    def suits(cls, outcome: Outcome) -> bool:
+        return outcome.kind in ("continuous", "binary", "ordered")
+
+    def model_words(self, sample: Sample) -> str:
+        return "linear regression"
+
+    def dispersion(self, fit: Fit, sample: Sample) -> tuple[float, float]:
+        strata = sample.design.strata
+        used = len(fit.free) + (0 if strata is None else int(strata.max()) + 1)
+        freedom = max(round(sample.weights.sum()) - used, 0)
+        return (-2 * fit.objective / freedom if freedom else 0.0), float(freedom)
+
+    def nested_p(self, full: Fit, reduced: Fit, sample: Sample) -> float:
+        variance, freedom = self.dispersion(full, sample)
+        if variance <= 0:
+            return np.nan
+        count = len(full.free) - len(reduced.free)
+        explained = max(2 * (full.objective - reduced.objective), 0)
+        return float(special.fdtrc(count, freedom, explained / count / variance))
+
+
+@dataclass(frozen=True)
+class BoundedDifference(Difference):
+    """Of an outcome between 0 and `widest`, whose variance follows its mean: errors are robust."""
+
+    is_likelihood: ClassVar[bool] = False
+
+    @property
+    def widest(self) -> float:
+        return 1.0
+
+    def estimate(self, sample: Sample, nuisance: Floats, influence: bool) -> Coefficients:
+        """An arm whose outcomes are all alike would add no variance.
+
+        It adds that of a risk with one more patient at each extreme (Agresti and Caffo, 2000).
+        """
+        found = super().estimate(sample, nuisance, influence)
+        added = np.zeros(len(sample.arms.labels))
+        for arm in np.flatnonzero(sample.arms.counts()):
+            values = sample.outcome.values[sample.arms.codes == arm]
+            if np.ptp(values) <= 1e-12 * self.widest:
+                added[arm] = self.widest**2 * (len(values) + 1) / (len(values) + 2) ** 3
+        covariance = found.covariance + added[0] + np.diag(added[1:])
+        return replace(found, covariance=covariance, sparse=added[0] + added[1:] > 0)
+
+
+@dataclass(frozen=True)
+class RiskDifference(BoundedDifference):
+    """Linear regression with robust errors.
+
+    Unadjusted that is the textbook Wald interval, and with strata Mantel and Haenszel's estimate.
+    """
+
+    name: ClassVar[str] = "risk_difference"
+    needs: ClassVar[str] = "a yes-or-no outcome"
+
+    @classmethod
+    def suits(cls, outcome: Outcome) -> bool:
+        return outcome.kind == "binary"
+
+    def format(self, value: float) -> str:
+        return "-" if np.isnan(value) else f"{round(value, 3) + 0.0:.1%}"
+
+    def model_words(self, sample: Sample) -> str:
+        return "linear regression of the risk"
+
+
+@dataclass(frozen=True)
+class RestrictedMeanDifference(BoundedDifference):
+    """Of the mean time without the event up to the horizon.
+
+    It is linear regression of pseudo-values (Andersen, Hansen and Klein, 2004), which are made
+    within each arm and group. Unadjusted, that is the difference of the areas under the
+    Kaplan-Meier curves, with Greenwood's error.
+    """
+
+    name: ClassVar[str] = "restricted_mean_difference"
+    needs: ClassVar[str] = "a time to event, with event= or censored="
+
+    @property
+    def widest(self) -> float:
+        assert self.horizon is not None
+        return self.horizon
+
+    @classmethod
+    def suits(cls, outcome: Outcome) -> bool:
+        return outcome.kind == "survival"
+
+    def model_words(self, sample: Sample) -> str:
+        curve = "Kaplan-Meier" if sample.outcome.competing is None else "Aalen-Johansen"
+        return f"linear regression of {curve} pseudo-values up to time {self.widest:g}"
+
+    def prepared(self, sample: Sample, groups: Integers | None = None) -> Sample:
+        cells = sample.arms.codes + (0 if groups is None else groups * len(sample.arms.labels))
+        values, weights = np.empty(sample.n), sample.weights
+        for cell in np.unique(cells):
+            rows = cells == cell
+            part = sample.outcome.take(rows)
+            assert part.event is not None
+            values[rows] = restricted_pseudo_values(
+                part.values, part.event, self.widest, part.competing, weights[rows]
+            )
+        return replace(sample, outcome=replace(sample.outcome, values=values))

@@ -1,0 +1,312 @@
+"""What every effect scale does. A subclass names its model, and says how its errors are found."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import special
+
+from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._data.outcomes import Outcome
+from pyitr._stats.levels import LEVEL, Z
+from pyitr._stats.regression.linear import Generalised
+from pyitr._stats.regression.model import Fit, Model, group_sums, maximise
+from pyitr._stats.regression.sandwich import cluster_correction, stratum_correction
+from pyitr._stats.scales.effect import Coefficients, Effect, ScoreResiduals
+from pyitr._stats.scales.sample import Sample
+
+_DIVERGED = 100.0
+"""A log ratio with a standard error this large has run off towards infinity."""
+_LEAST_FREEDOM = 0.75
+"""Under this, as with one cluster in an arm, the clusters tell nothing of the error."""
+
+
+@dataclass(frozen=True)
+class Scale(ABC):
+    """Effects are each arm against control, from one model with the arm as a factor."""
+
+    horizon: float | None = None
+    """For a time to event, where restricted means end. A hazard ratio uses all follow-up."""
+    default_horizon: bool = False
+    """Whether pyitr chose it."""
+
+    name: ClassVar[str]
+    is_ratio: ClassVar[bool]
+    needs: ClassVar[str]
+    """The outcome that it is for, in words."""
+    is_likelihood: ClassVar[bool] = True
+    """Whether the model's own variance is believed. If not, errors are always robust."""
+
+    @property
+    def words(self) -> str:
+        return self.name.replace("_", " ")
+
+    @property
+    def no_effect(self) -> float:
+        return 1.0 if self.is_ratio else 0.0
+
+    def natural(self, link_value: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return np.exp(link_value) if self.is_ratio else link_value
+
+    def link(self, value: Any) -> Any:
+        with np.errstate(divide="ignore"):
+            return np.log(value) if self.is_ratio else value
+
+    def format(self, value: float) -> str:
+        """Ratios to two decimals, differences to three significant digits."""
+        if np.isnan(value):
+            return "-"
+        if abs(value) >= 99.95:
+            return f"{value:,.0f}" if abs(value) < 1e9 else f"{value:.2g}"
+        if self.is_ratio:
+            return f"{value:.2f}" if value >= 0.0095 else f"{value:.1g}"
+        return f"{value + 0.0:#.3g}"
+
+    def benefit_sign(self, direction: int) -> int:
+        """1 if a larger effect is good, given 1 if a higher outcome (or longer time) is."""
+        return direction
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, outcome: Outcome) -> bool: ...
+
+    @abstractmethod
+    def model_words(self, sample: Sample) -> str:
+        """Such as "a Cox model with Efron's method for ties"."""
+
+    @abstractmethod
+    def model(self, sample: Sample, x: Floats) -> Model:
+        """The regression of the outcome on `x`, within strata. Every patient is `usable`."""
+
+    def prepared(self, sample: Sample, groups: Integers | None = None) -> Sample:
+        """What `model` is given, from the usable patients. `groups` are about to be compared."""
+        return sample
+
+    def units(self, sample: Sample) -> Integers | None:
+        """Whose scores are independent, if not the patients'."""
+        return sample.design.clusters
+
+    def is_robust(self, sample: Sample) -> bool:
+        """Whether errors are from a sandwich, and tests are Wald's."""
+        return not self.is_likelihood or sample.is_weighted or self.units(sample) is not None
+
+    def effects(self, sample: Sample) -> list[Effect]:
+        """Of each arm but control, with Wald intervals."""
+        return self.as_effects(self.coefficients(sample))
+
+    def as_effects(self, found: Coefficients) -> list[Effect]:
+        effects = []
+        errors = np.sqrt(np.diag(found.covariance))
+        for link, se, freedom, sparse in zip(
+            found.values, errors, found.freedom.tolist(), found.sparse.tolist(), strict=True
+        ):
+            se = se if np.isfinite(link) and se > 0 and freedom >= _LEAST_FREEDOM else np.nan
+            half = se * (Z if np.isinf(freedom) else special.stdtrit(freedom, 1 - LEVEL / 2))
+            limits = self.natural(np.array([link, link - half, link + half]))
+            p = 2 * special.stdtr(freedom, -abs(link / se))
+            estimate, lower, upper, p, link, se = map(float, (*limits, p, link, se))
+            effects.append(Effect(estimate, lower, upper, p, link, se, sparse, freedom))
+        return effects
+
+    def coefficients(self, sample: Sample, influence: bool = False) -> Coefficients:
+        """The arms' effects on the link scale, with each patient's influence if asked."""
+        usable, count = sample.usable, len(sample.arms.labels) - 1
+        used = sample.take(usable)
+        present = used.arms.counts() > 0
+        if not (present[0] and present[1:].any()):
+            return _unknown(count, sample.n)
+        found = self.estimate(self.prepared(used), _standardised(used.adjust), influence)
+        if np.isnan(found.values[present[1:]]).any():
+            # An arm that strata or `adjust` determine would shift the others' reference.
+            return _unknown(count, sample.n)
+        if found.influence is None:
+            return found
+        return replace(found, influence=_spread(found.influence, usable))
+
+    def estimate(self, sample: Sample, nuisance: Floats, influence: bool) -> Coefficients:
+        """`coefficients`, for prepared patients in whom control and another arm are present."""
+        arms = arm_columns(sample)
+        model = self.model(sample, np.column_stack([nuisance, arms]))
+        return self._last(model, sample, arms.shape[1], influence)
+
+    def interaction(self, sample: Sample, groups: Integers | Mask) -> float:
+        """The p-value for all arms' effects being alike in the groups. A code of -1 is left out.
+
+        It is the likelihood ratio test of R's anova, or Wald's test if errors are robust.
+        """
+        rows = sample.usable & (groups >= 0)
+        levels, codes = np.unique(groups[rows], return_inverse=True)
+        if len(levels) < 2:
+            return np.nan
+        used = self.prepared(sample.take(rows), codes)
+        arms, members = arm_columns(used), indicators(codes, len(levels))
+        products = (arms[:, :, None] * members[:, None, :]).reshape(used.n, -1)
+        x = np.column_stack([_standardised(used.adjust), members, arms, products])
+        model, count = self.model(used, x), products.shape[1]
+        if self.is_robust(used):
+            return self._last(model, used, count, False).wald_p()
+        full, reduced = maximise(model), maximise(model, held=count)
+        if len(full.free) == len(reduced.free):
+            return np.nan
+        return self.nested_p(full, reduced, used)
+
+    def nested_p(self, full: Fit, reduced: Fit, sample: Sample) -> float:
+        deviance = max(2 * (full.objective - reduced.objective), 0)
+        return float(special.chdtrc(len(full.free) - len(reduced.free), deviance))
+
+    def dispersion(self, fit: Fit, sample: Sample) -> tuple[float, float]:
+        """What the model's covariance is multiplied by, and that estimate's degrees of freedom."""
+        return 1.0, np.inf
+
+    def least_variance(self, own: Floats, sparse: Mask) -> Floats:
+        """A floor for robust variances, from the model's. An arm with no events has no residual."""
+        return own * sparse
+
+    def _last(self, model: Model, sample: Sample, count: int, influence: bool) -> Coefficients:
+        """The last `count` coefficients. Those with no finite maximum are Firth's."""
+        columns = np.arange(model.size - count, model.size)
+        fit = maximise(model)
+        sparse = (np.diag(fit.covariance)[columns] > _DIVERGED**2) & self.is_ratio
+        found = self._with_errors(model, fit, sample, columns, np.zeros_like(sparse), influence)
+        if not sparse.any():
+            return found
+        fit = maximise(model, firth=True)
+        firth = self._with_errors(model, fit, sample, columns, sparse, influence)
+        errors = np.sqrt(np.diag(found.covariance))
+        return replace(
+            firth,
+            values=np.where(sparse, firth.values, found.values),
+            covariance=_with_errors_of(firth.covariance, np.where(sparse, np.nan, errors)),
+        )
+
+    def _with_errors(
+        self,
+        model: Model,
+        fit: Fit,
+        sample: Sample,
+        columns: Integers,
+        sparse: Mask,
+        influence: bool,
+    ) -> Coefficients:
+        values = np.where(np.isin(columns, fit.free), fit.coefficients[columns], np.nan)
+        dispersion, residual_freedom = self.dispersion(fit, sample)
+        covariance = fit.covariance[np.ix_(columns, columns)] * dispersion
+        robust = self.is_robust(sample)
+        freedom = np.full(len(columns), np.inf if robust else residual_freedom)
+        if not (robust or influence):
+            return Coefficients(values, covariance, freedom, sparse)
+        parts = model.contributions(fit.coefficients)
+        moves = by_unit = parts.scores @ fit.covariance[:, columns]
+        if robust:
+            units, strata = self.units(sample), sample.design.strata
+            if units is not None:
+                factors, freedom = cluster_correction(parts, columns, units, strata)
+                by_unit = group_sums(moves, units) * factors
+            else:
+                if sample.counts is not None:
+                    by_unit = by_unit / np.sqrt(sample.counts)[:, None]
+                if sample.small_strata and strata is not None:
+                    by_unit = by_unit * stratum_correction(parts, strata)[:, None]
+                if sample.design.weights is not None:  # n / (n - 1), as R's survey package
+                    by_unit = by_unit * np.sqrt(sample.n / (sample.n - 1))
+            least = self.least_variance(np.diag(covariance), sparse)
+            covariance = by_unit.T @ by_unit
+            errors = np.sqrt(np.maximum(np.diag(covariance), least))
+            covariance = _with_errors_of(covariance, errors)
+        return Coefficients(values, covariance, freedom, sparse, moves if influence else None)
+
+    def score_residuals(
+        self, sample: Sample, terms: Floats, penalties: Floats, chances: Floats
+    ) -> ScoreResiduals:
+        """Each patient's score for each arm's effect, under a model in which it is constant.
+
+        `terms` are standardised prognostic columns, and `penalties` their ridge penalties in least
+        squares. `chances` (patients by arms) do the work of balancing weights, which are not used.
+        """
+        sample = replace(sample, balancing=None)
+        usable, kept = sample.usable, np.isfinite(penalties)
+        used = self.prepared(sample.take(usable))
+        x = np.column_stack([terms[usable][:, kept], arm_columns(used)])
+        model, others = self.prognostic_model(used, x), chances.shape[1] - 1
+        ridge = np.zeros(model.size)
+        ridge[model.size - x.shape[1] : -others] = penalties[kept] * self.mean_variance(used)
+        coefficients = maximise(model, ridge=ridge).coefficients
+        effects = np.append(0.0, coefficients[-others:])
+        found = self.efficient_scores(model, coefficients, effects, used, chances[usable])
+        parts = (found.scores, found.information, found.residuals)
+        scores, information, residuals = (_spread(part, usable) for part in parts)
+        return ScoreResiduals(scores, information, residuals, effects)
+
+    def prognostic_model(self, sample: Sample, x: Floats) -> Model:
+        """As `model`, but one that gives each patient a fitted outcome."""
+        return self.model(sample, x)
+
+    def mean_variance(self, sample: Sample) -> float:
+        """The information that a patient has on the linear predictor, with no covariates."""
+        model = self.prognostic_model(sample, np.empty((sample.n, 0)))
+        return float(model.contributions(model.start()).variances.mean())
+
+    def efficient_scores(
+        self, model: Model, coefficients: Floats, effects: Floats, sample: Sample, chances: Floats
+    ) -> ScoreResiduals:
+        assert isinstance(model, Generalised)
+        predictor = model.predictor(coefficients)
+        untreated = predictor - effects[sample.arms.codes]
+        variances = [model.variance(model.mean(untreated + effect)) for effect in effects]
+        residuals = model.y - model.mean(predictor)
+        return tilted_scores(residuals, np.column_stack(variances), effects, sample, chances)
+
+
+def tilted_scores(
+    residuals: Floats, variances: Floats, effects: Floats, sample: Sample, chances: Floats
+) -> ScoreResiduals:
+    """(1[a] - p_a) * residual, where p_a is in proportion to the arm's chance times its variance.
+
+    That makes it orthogonal to every function of the covariates (Gao and Hastie, 2021).
+    """
+    tilted = chances * np.maximum(variances, 1e-300)
+    total = tilted.sum(axis=1, keepdims=True)
+    tilted /= total
+    received = sample.arms.codes[:, None] == np.arange(len(effects))
+    scores = (received - tilted) * residuals[:, None]
+    return ScoreResiduals(scores, total * tilted * (1 - tilted), residuals, effects)
+
+
+def indicators(codes: Integers, count: int) -> Floats:
+    """A column for each code but 0."""
+    return (codes[:, None] == np.arange(1, count)).astype(np.float64)
+
+
+def arm_columns(sample: Sample) -> Floats:
+    return indicators(sample.arms.codes, len(sample.arms.labels))
+
+
+def _standardised(terms: Floats) -> Floats:
+    if terms.shape[1] == 0:
+        return terms
+    varying = terms[:, np.ptp(terms, axis=0) > 0]
+    return (varying - varying.mean(axis=0)) / varying.std(axis=0)
+
+
+def _with_errors_of(covariance: Floats, errors: Floats) -> Floats:
+    """The same correlations, with these standard errors where they are not NaN."""
+    own = np.sqrt(np.diag(covariance))
+    errors = np.where(np.isnan(errors), own, errors)
+    stretch = errors / np.where(own > 0, own, 1)
+    stretched = covariance * stretch * stretch[:, None]
+    np.fill_diagonal(stretched, errors**2)
+    return stretched
+
+
+def _spread(values: Floats, rows: Mask) -> Floats:
+    spread = np.zeros((len(rows), *values.shape[1:]))
+    spread[rows] = values
+    return spread
+
+
+def _unknown(count: int, n: int) -> Coefficients:
+    values, covariance = np.full(count, np.nan), np.zeros((count, count))
+    sparse = np.zeros(count, np.bool_)
+    return Coefficients(values, covariance, np.full(count, np.inf), sparse, np.zeros((n, count)))
