@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/parallel.hpp"
-#include "search/roots.hpp"
+#include "search/root_tables.hpp"
 
 namespace pyitr::search {
 
@@ -27,36 +27,42 @@ class BoxScanner {
   using T = Lane<V>;
 
  public:
-  BoxScanner(const Problem& problem, const Roots& roots, const Channels<T>& channels,
+  BoxScanner(const Problem& problem, const Roots& roots, const std::vector<Channel<T>>& channels,
              const std::vector<Contrast>& contrasts, Visitor& visitor)
       : problem_(problem),
         roots_(roots),
-        channels_(channels),
+        counts_(static_cast<int>(channels.size()) >= problem.arms),
         contrasts_(contrasts),
         visitor_(visitor),
         tables_(problem.grid, roots, channels, problem.depth == 3 ? 2 : 1),
-        difference_(problem.arms > 2 ? largest_plane(problem.grid, problem.depth == 3 ? 2 : 1)
-                                     : 0) {}
+        difference_(problem.arms > 2 ? largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) : 0),
+        sides_((roots.size() + kLanes<V> - 1) / kLanes<V>) {
+    for (int lane = 0; lane < roots.size(); ++lane) {
+      if (Roots::test(lane) == kNone) continue;
+      // With gaps, the second side has a lane of its own.
+      const bool gaps = problem.grid.axes[roots.condition(lane).covariate].gaps;
+      sides_[lane / kLanes<V>][lane % kLanes<V>] = gaps ? 1 : 2;
+    }
+    for (int lane = 0; lane < kLanes<V>; ++lane) lane_numbers_[lane] = static_cast<T>(lane);
+  }
 
   void scan(Pair pair, const Checkpoint& checkpoint) {
     const Plane plane(problem_.grid, pair);
     const int lanes = roots_.lanes_before(pair.first);
     pair_ = pair;
-    tables_.start(pair, plane);
+    tables_.start(plane, lanes);
     std::size_t work = 0;
     for (first_lane_ = 0; first_lane_ < lanes; first_lane_ += kLanes<V>) {
-      if (first_lane_ > 0) tables_.fill(plane, first_lane_ / kLanes<V>);
-      V first_sides{}, second_sides{};
-      for (int lane = first_lane_; lane < std::min(lanes, first_lane_ + kLanes<V>); ++lane) {
-        // Without a root, a box on two covariates would repeat one that has the first as its root.
-        first_sides[lane - first_lane_] = -(lane > 0 || pair.second == kNone);
-        second_sides[lane - first_lane_] =
-            -(lane > 0 && !problem_.grid.axes[roots_.condition(lane).covariate].gaps);
-      }
+      tables_.move_to(first_lane_ / kLanes<V>);
+      const V in_use = lane_numbers_ < static_cast<T>(std::min(kLanes<V>, lanes - first_lane_))
+                           ? sides_[first_lane_ / kLanes<V>]
+                           : V{};
+      V active[2]{in_use > 0, in_use > 1};
+      // Without a root, a box on two covariates would repeat one that has the first as its root.
+      if (first_lane_ == 0 && pair.second == kNone) active[0][0] = -1;
       for (side_ = 0; side_ < 2; ++side_) {
-        if (side_ == 1) tables_.complement(plane);
         for (const Contrast& contrast : contrasts_) {
-          scan_table(plane, contrast, side_ == 0 ? first_sides : second_sides);
+          scan_table(plane, contrast, active[side_]);
         }
       }
       if ((work += problem_.grid.n + 8 * plane.cells * contrasts_.size()) > 1'000'000) {
@@ -72,7 +78,7 @@ class BoxScanner {
     auto bar = [&](bool possible, std::int64_t value, V never) {
       using Range = std::numeric_limits<T>;
       const auto held = static_cast<T>(std::clamp<std::int64_t>(value, Range::min(), Range::max()));
-      return possible ? (broadcast<V>(held) & active) | (never & ~active) : never;
+      return possible ? (active ? broadcast<V>(held) : never) : never;
     };
     const std::int64_t under = visitor_.floor() - 1;
     return {bar(contrast.other_inside.possible(), contrast.arm_total - under, lowest<V>()),
@@ -80,9 +86,9 @@ class BoxScanner {
   }
 
   void scan_table(const Plane& plane, const Contrast& contrast, V active) {
-    const V* table = tables_.table(contrast.arm - 1);
+    const V* table = tables_.table(contrast.arm - 1, side_);
     if (contrast.other > 0) {
-      const V* other = tables_.table(contrast.other - 1);
+      const V* other = tables_.table(contrast.other - 1, side_);
       for (std::size_t cell = 0; cell < plane.cells; ++cell) {
         difference_[cell] = table[cell] - other[cell];
       }
@@ -90,7 +96,7 @@ class BoxScanner {
     }
     Extremes<V> bar = bars(contrast, active);
     auto matters = [&](const Extremes<V>& sums) {
-      return visitor_.admitted || any(exceeds(sums.high, bar.high) | exceeds(bar.low, sums.low));
+      return visitor_.admitted || any((sums.high > bar.high) | (sums.low < bar.low));
     };
     if (!matters(plane.extremes(table))) return;
     for (int split = 0; split < plane.down.splits; ++split) {
@@ -103,20 +109,24 @@ class BoxScanner {
 
   void scan_row(const Plane& plane, const V* table, int row, const Contrast& contrast, V active,
                 const Extremes<V>& bar) {
+    const auto counts = [&](int channel, bool wanted) {
+      return wanted ? tables_.table(problem_.arms - 1 + channel, side_) : nullptr;
+    };
+    const bool by_arm = counts_ && problem_.counts_arms();
+    const V *sizes = counts(0, counts_), *with_arm = counts(1 + contrast.arm, by_arm),
+            *with_other = counts(1 + contrast.other, by_arm);
+    const BoxLimits arm_inside = contrast.arm_inside, other_inside = contrast.other_inside;
     V admitted{};
     for (int column = 0; column < plane.columns(); ++column) {
       const V sum = plane.box(table, row, column);
-      V high = exceeds(sum, bar.high), low = exceeds(bar.low, sum);
-      if (channels_.size_channel != kNone) {
-        auto count = [&](int channel) { return plane.box(tables_.table(channel), row, column); };
-        auto had = [&](int arm) {
-          const int first = channels_.first_had_channel;
-          return first == kNone ? V{} : count(first + arm);
-        };
-        const V size = count(channels_.size_channel);
-        const V had_arm = had(contrast.arm), had_other = had(contrast.other);
-        const V high_allowed = ~negative(contrast.arm_inside.room(size, had_arm, had_other));
-        const V low_allowed = ~negative(contrast.other_inside.room(size, had_other, had_arm));
+      V high = sum > bar.high, low = sum < bar.low;
+      if (!visitor_.admitted && !any(high | low)) continue;
+      if (sizes) {
+        const V size = plane.box(sizes, row, column);
+        const V had_arm = by_arm ? plane.box(with_arm, row, column) : V{};
+        const V had_other = by_arm ? plane.box(with_other, row, column) : V{};
+        const V high_allowed = arm_inside.room(size, had_arm, had_other) >= 0;
+        const V low_allowed = other_inside.room(size, had_other, had_arm) >= 0;
         high &= high_allowed;
         low &= low_allowed;
         admitted -= (high_allowed + low_allowed) & active;
@@ -152,11 +162,13 @@ class BoxScanner {
 
   const Problem& problem_;
   const Roots& roots_;
-  const Channels<T>& channels_;
+  const bool counts_;  // whether the gains are followed by the count channels
   const std::vector<Contrast>& contrasts_;
   Visitor& visitor_;
   RootTables<V> tables_;
   Buffer<V> difference_;
+  Buffer<V> sides_;  // by block: how many sides of each lane's root are conditions
+  V lane_numbers_{};
   Pair pair_{};
   int first_lane_ = 0;
   int side_ = 0;
@@ -179,7 +191,7 @@ void scan_boxes(const Problem& problem, const Gains<T>& gains, const std::vector
     }
   }
   const Roots roots(problem.grid, problem.depth > 1 ? std::max(0, problem.grid.size() - 1) : 0);
-  const Channels<T> channels(problem, gains, counts);
+  const auto channels = make_channels(problem, gains, counts);
   using V = Vector<T>;
   std::vector<std::unique_ptr<BoxScanner<V, Visitor>>> scanners(visitors.size());
   parallel_for(pairs.size(), execution, [&](std::size_t task, int worker, const Checkpoint& pause) {

@@ -4,6 +4,16 @@
 
 namespace pyitr::search {
 
+Tests::Tests(const Grid& grid, int covariates) {
+  for (int covariate = 0; covariate < grid.size(); ++covariate) {
+    const Axis axis = grid.axes[covariate];
+    for (int test = 0; covariate < covariates && test < axis.tests(); ++test) {
+      conditions_.push_back({covariate, axis.condition_of(test)});
+    }
+    starts_.push_back(size());
+  }
+}
+
 void keep_members(const Grid& grid, Condition condition, std::uint8_t* __restrict flags) {
   const Axis axis = grid.axes[condition.covariate];
   const Slot* __restrict slots = grid.column(condition.covariate);

@@ -85,6 +85,20 @@ struct Condition {
   auto operator<=>(const Condition&) const = default;
 };
 
+// The tests of the first `covariates` covariates, numbered in column order.
+class Tests {
+ public:
+  Tests(const Grid& grid, int covariates);
+
+  int size() const { return static_cast<int>(conditions_.size()); }
+  int before(int covariate) const { return starts_[covariate]; }
+  Condition operator[](int test) const { return test == kNone ? Condition{} : conditions_[test]; }
+
+ private:
+  std::vector<Condition> conditions_;
+  std::vector<int> starts_{0};
+};
+
 // Conditions in column order. Unused places come last and have no covariate.
 using Box = std::array<Condition, 3>;
 

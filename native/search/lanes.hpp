@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "common/buffer.hpp"
 #include "common/vector.hpp"
@@ -33,6 +34,14 @@ V broadcast(Lane<V> value) {
   return V{} + value;
 }
 
+// One of the pieces of a vector of narrower lanes that have as many lanes as V.
+template <class V, class Narrow>
+V widen(const Narrow& lanes, int piece) {
+  Vector<Lane<Narrow>, kLanes<V> * sizeof(Lane<Narrow>)> part;
+  std::memcpy(&part, reinterpret_cast<const char*>(&lanes) + piece * sizeof part, sizeof part);
+  return __builtin_convertvector(part, V);
+}
+
 template <class V>
 V lowest() {
   return broadcast<V>(std::numeric_limits<Lane<V>>::min());
@@ -41,18 +50,6 @@ V lowest() {
 template <class V>
 V highest() {
   return broadcast<V>(std::numeric_limits<Lane<V>>::max());
-}
-
-// Non-zero in the lanes where a > b.
-template <class V>
-V exceeds(V a, V b) {
-  return lane_max(a, b) ^ b;
-}
-
-// All ones in the negative lanes, zero elsewhere.
-template <class V>
-V negative(V value) {
-  return value >> (8 * sizeof(Lane<V>) - 1);
 }
 
 template <class V>

@@ -28,12 +28,14 @@ struct Extremes {
 
 // The shape of the table. An absent covariate has one slot and one condition, which all meet.
 struct Plane {
+  Pair pair;
   Axis down, across;
   int stride;
   std::size_t cells;
 
-  Plane(const Grid& grid, Pair pair)
-      : down(grid.axis(pair.first)),
+  Plane(const Grid& grid, Pair covariates)
+      : pair(covariates),
+        down(grid.axis(pair.first)),
         across(grid.axis(pair.second)),
         stride(across.width()),
         cells(static_cast<std::size_t>(down.width()) * stride) {}
@@ -152,6 +154,9 @@ inline void locate_cells(const Grid& grid, Pair pair, std::uint32_t* __restrict 
   const auto stride = static_cast<std::uint32_t>(grid.axes[pair.second].width());
   for (std::size_t i = 0; i < n; ++i) cells[i] = first[i] * stride + second[i];
 }
+
+// Planes of up to this many cells are small enough to keep several at once.
+constexpr std::size_t kSmallPlane = 1024;
 
 // The most cells that a plane on this many covariates (0 to 2) can have.
 inline std::size_t largest_plane(const Grid& grid, int covariates) {

@@ -30,8 +30,10 @@ template Gains<std::int32_t> to_gains(const double*, std::size_t, int, int);
 template Gains<std::int64_t> to_gains(const double*, std::size_t, int, int);
 
 template <class T>
-std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact) {
-  if (exact.n > std::numeric_limits<T>::max() / 8) return {};
+std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact, Grain grain,
+                                      std::int64_t most) {
+  const auto n = static_cast<std::int64_t>(exact.n);
+  if (n > most / 8) return {};
   // Every sum in the kernel is one arm less another over some patients, so at most `reach`.
   std::int64_t reach = 0;
   for (int arm = 1; arm < exact.arms; ++arm) {
@@ -45,13 +47,20 @@ std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact) {
       reach = std::max({reach, gained, lost});
     }
   }
-  const std::int64_t ceiling = std::numeric_limits<T>::max() - 2 - exact.n;
-  const std::int64_t step = reach / ceiling + 1;
+  double squares = 0;
+  for (const std::int64_t gain : exact.values)
+    squares += static_cast<double>(gain) * static_cast<double>(gain);
+  const double noise = std::sqrt(squares / (exact.arms - 1));
+  std::int64_t step = reach / (most - 2 - n) + 1;
+  if (grain == Grain::rough) {
+    // Rounding errs by a quarter of a step for each gain, so the slack is a tenth of the noise.
+    step = std::max(
+        step, static_cast<std::int64_t>(0.4 * noise / static_cast<double>(exact.values.size())));
+  }
   const double scale = 1 / static_cast<double>(step);
 
   Gains<T> gains{exact.n, exact.arms, std::vector<T>(exact.values.size())};
   std::int64_t spread = 0;
-  double squares = 0;
   for (std::size_t i = 0; i < exact.n; ++i) {
     std::int64_t under = 0, over = 0;
     for (int arm = 1; arm < exact.arms; ++arm) {
@@ -60,16 +69,17 @@ std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact) {
       gains.values[(arm - 1) * exact.n + i] = static_cast<T>(rounded);
       under = std::min(under, exact.at(arm, i) - rounded * step);
       over = std::max(over, exact.at(arm, i) - rounded * step);
-      squares += scaled * scaled;
     }
     spread += over - under;
   }
   const std::int64_t slack = (spread + step - 1) / step;
-  if (5.0 * static_cast<double>(slack) > std::sqrt(squares / (exact.arms - 1))) return {};
+  if (5.0 * static_cast<double>(spread) > noise) return {};
   return CoarseGains<T>{std::move(gains), step, slack};
 }
 
-template std::optional<CoarseGains<std::int16_t>> coarsen(const Gains<std::int64_t>&);
-template std::optional<CoarseGains<std::int32_t>> coarsen(const Gains<std::int64_t>&);
+template std::optional<CoarseGains<std::int16_t>> coarsen(const Gains<std::int64_t>&, Grain,
+                                                          std::int64_t);
+template std::optional<CoarseGains<std::int32_t>> coarsen(const Gains<std::int64_t>&, Grain,
+                                                          std::int64_t);
 
 }  // namespace pyitr::search

@@ -45,9 +45,16 @@ struct CoarseGains {
   std::int64_t slack;
 };
 
-// Nothing unless the slack is small beside the noise in a rule's value, so that few rules pass.
+enum class Grain {
+  fine,   // the smallest step that T allows
+  rough,  // the largest that still filters well, so that the sums in a cell fit in 16 bits
+};
+
+// No box's sum of one arm less another passes `most`. Nothing unless the slack is small beside the
+// noise in a rule's value, so that few rules pass.
 template <class T>
-std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact);
+std::optional<CoarseGains<T>> coarsen(const Gains<std::int64_t>& exact, Grain grain,
+                                      std::int64_t most = std::numeric_limits<T>::max());
 
 constexpr int kMostArms = 20;
 

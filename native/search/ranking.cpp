@@ -159,11 +159,11 @@ std::vector<Rule> single_arms(const Problem& problem) {
 
 // The candidates that lanes of type T leave. None if those cannot separate the leaders, as with
 // many patients, many ties or a huge outlier.
-template <class T>
+template <class T, Grain Size>
 std::vector<Rule> shortlist(const Problem& problem, const Gains<std::int64_t>& gains,
                             const std::vector<Pair>& pairs, std::size_t top,
                             const Execution& execution) try {
-  const auto coarse = coarsen<T>(gains);
+  const auto coarse = coarsen<T>(gains, Size);
   if (!coarse) return {};
   std::atomic<std::int64_t> floor{kNoFloor};
   std::vector<Shortlist> lists(execution.threads, Shortlist(top, coarse->slack, floor));
@@ -203,7 +203,9 @@ std::vector<Ranked> rank_rules(const Problem& problem, const Gains<std::int64_t>
 std::vector<Ranked> best_rules(const Problem& problem, const Gains<std::int64_t>& gains,
                                const std::vector<Pair>& pairs, std::size_t top,
                                const Execution& execution) {
-  for (const auto filter : {shortlist<std::int16_t>, shortlist<std::int32_t>}) {
+  for (const auto filter :
+       {shortlist<std::int16_t, Grain::fine>, shortlist<std::int32_t, Grain::rough>,
+        shortlist<std::int32_t, Grain::fine>}) {
     const std::vector<Rule> rules = filter(problem, gains, pairs, top, execution);
     if (!rules.empty()) return rank_rules(problem, gains, rules, top, execution);
   }

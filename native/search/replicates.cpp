@@ -1,8 +1,9 @@
 #include "search/replicates.hpp"
 
 #include <cmath>
-#include <numeric>
+#include <optional>
 
+#include "search/replicate_lanes.hpp"
 #include "search/root_walk.hpp"
 
 namespace pyitr::search {
@@ -10,35 +11,27 @@ namespace {
 
 // Up to here 16-bit rounding adds under 0.1% to the variance of a box's sum.
 constexpr std::size_t kMostPatientsIn16Bits = 4096;
-// Groups of lanes that share one working out of which boxes are allowed.
-constexpr std::size_t kSharingGroups = 8;
 
 // Patients in a box: all, those who had `arm`, and those who had `other`.
 using Counts = Vector<std::int32_t, 16>;
 
-template <class T>
-double steps(std::size_t n) {
-  return 0.999 * static_cast<double>(std::numeric_limits<T>::max()) - static_cast<double>(n);
-}
-
 template <class V>
 struct Batch {
-  using T = Lane<V>;
-
   const Problem& problem;
-  std::size_t groups;
-  Buffer<V> weights;  // groups by patients
-  std::vector<double> units;
+  ReplicateLanes<V> lanes;
+  std::size_t groups = lanes.groups();
   SlotMembers members;
   bool locates;
   BoxLimits arm_inside, other_inside;
   Buffer<Counts> counts;
 
-  Batch(const Problem& given, std::size_t replicates, int arm, int other)
+  Batch(const Problem& given, const float* differences, std::size_t replicates, int arm, int other,
+        const Execution& execution)
       : problem(given),
-        groups((replicates + kLanes<V> - 1) / kLanes<V>),
-        weights(groups * given.grid.n),
-        units(replicates),
+        lanes(
+            replicates, 1, given.grid.n, std::numeric_limits<Lane<V>>::max(),
+            [&](std::size_t replicate, int) { return differences + replicate * given.grid.n; },
+            execution),
         members(given.grid, given.depth > 1 ? given.grid.size() : 0),
         locates(arm != kNone),
         arm_inside(given, arm, other),
@@ -47,42 +40,6 @@ struct Batch {
     for (std::size_t i = 0; locates && i < given.grid.n; ++i) {
       const int had = given.counts_arms() ? given.limits.received[i] : kNone;
       counts[i] = Counts{1, had == arm, had == other, 0};
-    }
-  }
-
-  // Adding a fixed fraction before rounding down keeps equal values from all erring one way.
-  void load(const float* differences, const double* fractions, std::size_t group) {
-    const std::size_t n = problem.grid.n, first = group * kLanes<V>;
-    const int lanes = static_cast<int>(std::min<std::size_t>(kLanes<V>, units.size() - first));
-    double scales[kLanes<V>];
-    for (int lane = 0; lane < lanes; ++lane) {
-      const float* values = differences + (first + lane) * n;
-      double sums[8]{}, sizes[8]{};
-      std::size_t i = 0;
-      for (; i + 8 <= n; i += 8) {
-        for (int k = 0; k < 8; ++k) sums[k] += values[i + k], sizes[k] += std::abs(values[i + k]);
-      }
-      for (; i < n; ++i) sums[0] += values[i], sizes[0] += std::abs(values[i]);
-      const double reach = (std::accumulate(sizes, sizes + 8, 0.0) +
-                            std::abs(std::accumulate(sums, sums + 8, 0.0))) /
-                           2;
-      scales[lane] = reach > 0 ? steps<T>(n) / reach : 1;
-      units[first + lane] = 1 / scales[lane];
-    }
-    constexpr std::size_t kTile = 128;
-    for (std::size_t start = 0; start < n; start += kTile) {
-      const std::size_t count = std::min(kTile, n - start);
-      for (int lane = 0; lane < lanes; ++lane) {
-        const float* values = differences + (first + lane) * n + start;
-        std::int32_t rounded[kTile];
-        for (std::size_t i = 0; i < count; ++i) {
-          const double scaled = values[i] * scales[lane] + fractions[start + i];
-          rounded[i] = static_cast<std::int32_t>(scaled);
-          rounded[i] -= scaled < rounded[i];
-        }
-        V* tile = weights.data() + group * n + start;
-        for (std::size_t i = 0; i < count; ++i) tile[i][lane] = static_cast<T>(rounded[i]);
-      }
     }
   }
 };
@@ -102,10 +59,7 @@ class BatchScanner {
         allowed_(batch.locates ? 4 * capacity_ : 0),
         best_(batch.groups * 3),
         boxes_(batch.locates ? batch.groups * kLanes<V> * 6 : 0) {
-    for (std::size_t at = 0; at < batch.groups * 3; ++at) {
-      const Extremes<V> none;
-      std::memcpy(static_cast<void*>(&best_[at]), &none, sizeof none);
-    }
+    std::fill_n(best_.data(), batch.groups * 3, Extremes<V>{});
   }
 
   T sum(std::size_t replicate, int size, bool high) const {
@@ -124,18 +78,16 @@ class BatchScanner {
     locate_cells(grid_, pair, cells_.data());
     if (batch_.locates) counter_.start(plane, batch_.counts.data(), cells_.data(), grid_.n);
     for (std::size_t at = 0; at < groups; ++at) {
-      const V* weights = batch_.weights.data() + (first_group + at) * grid_.n;
-      walks_[at].start(plane, weights, cells_.data(), grid_.n);
+      walks_[at].start(plane, batch_.lanes.weights(first_group + at), cells_.data(), grid_.n);
     }
     auto visit = [&](Axis axis, Condition root) {
-      bool some_allowed = true;
-      if (batch_.locates) {
-        if (root.covariate != kNone) counter_.move_to(plane, batch_.members, axis, root);
-        some_allowed = mark_allowed(plane);
+      if (batch_.locates && root.covariate != kNone) {
+        counter_.move_to(plane, batch_.members, axis, root);
       }
+      some_allowed_.reset();
       for (std::size_t at = 0; at < groups; ++at) {
         if (root.covariate != kNone) walks_[at].move_to(plane, batch_.members, axis, root);
-        if (some_allowed) record(plane, pair, root, first_group + at, walks_[at]);
+        record(plane, pair, root, first_group + at, walks_[at]);
       }
     };
     if (pair.second == kNone) visit({}, {});
@@ -177,7 +129,12 @@ class BatchScanner {
               const RootWalk<V>& walk) {
     const int size = 1 + (root.covariate != kNone) + (pair.second != kNone);
     Extremes<V>& best = best_[group * 3 + size - 1];
-    if (!batch_.locates) return best.include(plane.extremes(walk.table()));
+    const Extremes<V> unlimited = plane.extremes(walk.table());
+    if (!batch_.locates) return best.include(unlimited);
+    // The limits are costly, and most planes have no new best even without them.
+    if (!any((unlimited.high > best.high) | (unlimited.low < best.low))) return;
+    if (!some_allowed_) some_allowed_ = mark_allowed(plane);
+    if (!*some_allowed_) return;
 
     Extremes<V> found;
     const Caps* caps = allowed_.data();
@@ -186,7 +143,7 @@ class BatchScanner {
       found.low = lane_min(found.low, lane_max(sum, broadcast<V>(caps->for_low)));
       ++caps;
     });
-    const V higher = exceeds(found.high, best.high), lower = exceeds(best.low, found.low);
+    const V higher = found.high > best.high, lower = found.low < best.low;
     if (!any(higher | lower)) return;
     best.include(found);
 
@@ -226,6 +183,7 @@ class BatchScanner {
   std::vector<RootWalk<V>> walks_;
   Buffer<std::uint32_t> cells_;
   std::vector<Caps> allowed_;
+  std::optional<bool> some_allowed_;  // nothing until allowed_ is that of the root in hand
   Buffer<Extremes<V>> best_;
   std::vector<Box> boxes_;
 };
@@ -234,17 +192,11 @@ template <class V>
 BoxExtremes search_batch(const Problem& problem, const float* differences, std::size_t replicates,
                          int arm, int other, const Execution& execution) {
   using Range = std::numeric_limits<Lane<V>>;
-  Batch<V> batch(problem, replicates, arm, other);
-  std::vector<double> fractions(problem.grid.n);
-  for (std::size_t i = 0; i < fractions.size(); ++i) {
-    fractions[i] = static_cast<double>(patient_hash(i) >> 48) / 65536;
-  }
-  parallel_for(batch.groups, execution,
-               [&](std::size_t group, int) { batch.load(differences, fractions.data(), group); });
+  const Batch<V> batch(problem, differences, replicates, arm, other, execution);
 
   // Tasks go group by group, so that a group's weights stay in the cache.
   const std::vector<Pair> pairs = covariate_pairs(problem.grid, problem.depth);
-  const bool small_planes = largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) <= 1024;
+  const bool small_planes = largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) <= kSmallPlane;
   const std::size_t together = batch.locates && small_planes ? kSharingGroups : 1;
   const std::size_t tasks = pairs.size() * ((batch.groups + together - 1) / together);
   std::vector<std::unique_ptr<BatchScanner<V>>> scanners(execution.threads);
@@ -277,8 +229,9 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
           }
           best = sum;
         }
-        result.sums.push_back(best == none ? static_cast<double>(-sign) * HUGE_VAL
-                                           : static_cast<double>(best) * batch.units[replicate]);
+        result.sums.push_back(best == none
+                                  ? static_cast<double>(-sign) * HUGE_VAL
+                                  : static_cast<double>(best) * batch.lanes.unit(replicate));
         if (batch.locates) result.boxes.push_back(best_box);
       }
     }
@@ -289,7 +242,7 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
 }  // namespace
 
 double resolution(std::size_t n) {
-  return 1 / (n <= kMostPatientsIn16Bits ? steps<std::int16_t>(n) : steps<std::int32_t>(n));
+  return 1 / steps_within(n <= kMostPatientsIn16Bits ? INT16_MAX : INT32_MAX, n);
 }
 
 BoxExtremes box_extremes(const Problem& problem, const float* differences, std::size_t replicates,

@@ -8,6 +8,9 @@
 
 namespace pyitr::search {
 
+// Groups of replicates that share one working out of what the limits allow.
+constexpr std::size_t kSharingGroups = 8;
+
 // Each covariate's patients, sorted by slot.
 class SlotMembers {
  public:
@@ -40,7 +43,7 @@ class SlotMembers {
 template <class V>
 class RootWalk {
  public:
-  explicit RootWalk(std::size_t capacity) : store_(4 * capacity), capacity_(capacity) {}
+  explicit RootWalk(std::size_t capacity) : store_(kParts * capacity), capacity_(capacity) {}
 
   const V* table() const { return part(kTable); }
 
@@ -49,6 +52,7 @@ class RootWalk {
     cells_ = cells;
     V* __restrict everyone = part(kEveryone);
     plane.clear(everyone);
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < n; ++i) everyone[cells[i]] += weights[i];
     plane.cumulate(everyone, everyone);
     std::memcpy(part(kTable), everyone, plane.cells * sizeof(V));
@@ -64,13 +68,13 @@ class RootWalk {
         members.each(root.covariate, slot, [=](std::uint32_t i) { sums[cells[i]] -= weights[i]; });
       }
     };
-    if (root.index % 2 == 1) return subtract_from(plane, valued, table);
+    if (root.index % 2 == 1) return subtract(plane, valued, table, table);
     if (root.index == 0) plane.clear(slots);
     if (root.index == 0 && axis.gaps) {
       plane.clear(valued);
       add(valued, axis.splits + 1, true);
       plane.cumulate(valued, valued);
-      subtract_from(plane, part(kEveryone), valued);
+      subtract(plane, part(kEveryone), valued, valued);
     }
     if (axis.kind == Axis::ordered) {
       add(slots, root.index / 2, true);
@@ -83,16 +87,17 @@ class RootWalk {
     plane.cumulate(slots, table);
   }
 
-  // Turns the table into that of the patients who fail the condition, or back again.
-  void complement(const Plane& plane) { subtract_from(plane, part(kEveryone), part(kTable)); }
+  // Makes rest() the table of the patients who fail the condition.
+  void find_rest(const Plane& plane) { subtract(plane, part(kEveryone), table(), part(kRest)); }
+  const V* rest() const { return part(kRest); }
 
  private:
-  static void subtract_from(const Plane& plane, const V* whole, V* sums) {
+  static void subtract(const Plane& plane, const V* whole, const V* some, V* rest) {
     const std::size_t cells = plane.cells;
-    for (std::size_t cell = 0; cell < cells; ++cell) sums[cell] = whole[cell] - sums[cell];
+    for (std::size_t cell = 0; cell < cells; ++cell) rest[cell] = whole[cell] - some[cell];
   }
 
-  enum Part { kSlots, kTable, kEveryone, kValued };
+  enum Part { kSlots, kTable, kEveryone, kValued, kRest, kParts };
   V* part(Part which) const { return store_.data() + which * capacity_; }
 
   Buffer<V> store_;

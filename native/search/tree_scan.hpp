@@ -1,217 +1,239 @@
-// The value of the best tree under every first split.
+// The values of the four regions that a root and a second split make, for every second split.
+//
+// A region's value is that of its best arm, or at depth 3 that of its best split if that is more.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "common/parallel.hpp"
-#include "search/roots.hpp"
+#include "search/plane.hpp"
+#include "search/problem.hpp"
 
 namespace pyitr::search {
 
-// Gains are multiples of this and each split costs 1, so that equal values favour fewer splits.
+// Each split costs 1. Exact gains are multiples of this, so that equal values favour fewer splits.
 constexpr int kSplitRoom = 8;
 
 // The value of a leaf that breaks a limit. The sum of two does not overflow.
 template <class T>
 constexpr T kForbidden = std::numeric_limits<T>::min() / 2 + kSplitRoom;
 
-// Leaves room for kSplitRoom, and keeps a forbidden leaf plus any other below every allowed value.
+// Under limits no sum of gains may pass this, so that a tree with a forbidden leaf stays below it
+// and an allowed one above its negative.
 template <class T>
-constexpr int kTreeBits = std::numeric_limits<T>::digits - 6;
+constexpr T kMostUnderLimits = -kForbidden<T> / 2 - kSplitRoom;
 
-struct Branch {
-  std::int64_t value = 0;
-  Condition split;  // no covariate if the branch is a leaf
-};
+// By the side of the root, then by the side of the second split. Side 0 meets the condition.
+template <class V>
+using Regions = std::array<std::array<V, 2>, 2>;
 
-// The branches where the root's condition holds and where it fails.
-using Fork = std::array<Branch, 2>;
-
-// `Arms` is 2, or 0 for any number. `Tables` gives the sums under each of several roots in turn:
-// start(pair, plane), then load(plane, root), table(channel) and complement(plane).
-template <class V, int Arms, class Tables>
+// Sums come from `tables`: start(plane), then for each root move_to(root) and table(channel, side).
+// The channels are each group's gains, then any counts, which the groups share.
+template <class V>
 class TreeScanner {
   using T = Lane<V>;
+  using Quadrants = std::array<V, 4>;
 
  public:
-  TreeScanner(const Problem& problem, const Channels<T>& channels, Tables& tables, int roots)
+  // Only second splits on covariates from `first_covariate` on are visited. A root and a second
+  // split make the same regions in either order, so the caller can get the others by symmetry.
+  TreeScanner(const Problem& problem, const Tests& tests, int roots, int groups,
+              int first_covariate)
       : problem_(problem),
         grid_(problem.grid),
-        channels_(channels),
-        tables_(tables),
-        roots_(roots) {
-    for (const Axis& axis : grid_.axes) starts_.push_back(starts_.back() + 2 * axis.tests());
-    stride_ = kRegions + (problem.depth == 3 ? starts_.back() : 0);
-    best_ = Buffer<V>(2 * roots * stride_);
-  }
+        tests_(tests),
+        roots_(roots),
+        groups_(groups),
+        first_covariate_(first_covariate),
+        gains_(groups * (problem.arms - 1)),
+        tables_(gains_ + (problem.limited() ? 1 + problem.arms * problem.counts_arms() : 0)),
+        stride_(problem.depth == 3 ? 2 * (tests.size() - tests.before(first_covariate)) : 0),
+        regions_(2 * stride_ * roots * groups),
+        caps_(problem.arms * (problem.depth == 3 ? 2 * largest_plane(grid_, 1) : 1)) {}
 
-  void scan(const Checkpoint& checkpoint) {
-    for (std::size_t at = 0; at < 2 * roots_ * stride_; ++at) best_[at] = forbidden();
+  // Calls keep_leaf(root, group, side, value), and keep_regions(root, group, test, regions).
+  template <class Tables, class KeepLeaf, class KeepRegions>
+  void scan(Tables& tables, const Checkpoint& checkpoint, KeepLeaf&& keep_leaf,
+            KeepRegions&& keep_regions) {
     std::size_t work = 0;
-    auto each_side = [&](Pair pair, auto&& visit) {
+    const auto each_root = [&](Pair pair, auto&& visit) {
       const Plane plane(grid_, pair);
-      tables_.start(pair, plane);
+      tables.start(plane);
       for (int root = 0; root < roots_; ++root) {
-        tables_.load(plane, root);
-        for (int side = 0; side < 2; ++side) {
-          if (side == 1) tables_.complement(plane);
-          visit(plane, best_.data() + (2 * root + side) * stride_);
-        }
-        if ((work += grid_.n + 16 * plane.cells) > 1'000'000) {
+        tables.move_to(root);
+        visit(plane, root);
+        if ((work += tables_.size() * (grid_.n + 16 * plane.cells)) > 4'000'000) {
           checkpoint();
           work = 0;
         }
       }
     };
-    each_side({kNone, kNone}, [&](const Plane&, V* best) {
-      best[kValue] = leaves()([](const V* table) { return std::array<V, 1>{table[0]}; })[0];
+    const auto read_side = [&](int side) {
+      for (std::size_t at = 0; at < tables_.size(); ++at) {
+        tables_[at] = tables.table(static_cast<int>(at), side);
+      }
+    };
+    // A root's two sides are leaves, as are a split's two sides under them at depth 2.
+    const auto split_once = [&](const Plane& plane, int root, auto&& keep) {
+      const int tests = std::max(1, plane.down.tests());
+      for (int test = 0; test < tests; ++test) {
+        const auto read = [&](int channel) {
+          const V *meets = tables.table(channel, 0), *fails = tables.table(channel, 1);
+          const auto part = [&](const V* table) {
+            return plane.at(table, plane.down.condition_of(test), plane.stride - 1);
+          };
+          return Quadrants{part(meets), meets[plane.cells - 1] - part(meets), part(fails),
+                           fails[plane.cells - 1] - part(fails)};
+        };
+        if (limited_) find_caps(read, caps_.data());
+        for (int group = 0; group < groups_; ++group) {
+          const auto gain = [&](int arm) { return read(group * (problem_.arms - 1) + arm - 1); };
+          const Quadrants best = best_arms(gain, problem_.arms, limited_, caps_.data());
+          keep(root, group, test, Regions<V>{{{best[0], best[1]}, {best[2], best[3]}}});
+        }
+      }
+    };
+
+    each_root({kNone, kNone}, [&](const Plane& plane, int root) {
+      split_once(plane, root, [&](int, int group, int, const Regions<V>& values) {
+        for (int side = 0; side < 2; ++side) keep_leaf(root, group, side, values[side][0]);
+      });
     });
-    for (int first = 0; problem_.depth > 1 && first < grid_.size(); ++first) {
-      each_side({first, kNone},
-                [&](const Plane& plane, V* best) { split_once(plane, first, best); });
-      for (int second = first; problem_.depth == 3 && second < grid_.size(); ++second) {
-        each_side({first, second}, [&](const Plane& plane, V* best) {
-          split_twice(plane, best + kRegions + starts_[first], best + kRegions + starts_[second]);
+    for (int second = first_covariate_; problem_.depth > 1 && second < grid_.size(); ++second) {
+      const int before = tests_.before(second);
+      if (grid_.axes[second].splits == 0) continue;
+      each_root({second, kNone}, [&](const Plane& plane, int root) {
+        split_once(plane, root, [&](int, int group, int test, const Regions<V>& values) {
+          if (problem_.depth == 2) return keep_regions(root, group, before + test, values);
+          for (int side = 0; side < 2; ++side) {
+            V* kept = regions(root, group, side, before + test);
+            kept[0] = values[side][0] + 1, kept[1] = values[side][1] + 1;
+          }
+        });
+      });
+      for (int first = 0; problem_.depth == 3 && first <= second; ++first) {
+        each_root({first, second}, [&](const Plane& plane, int root) {
+          for (int side = 0; side < 2; ++side) read_side(side), split_twice(plane, root, side);
         });
       }
     }
-    for (int side = 0; problem_.depth == 3 && side < 2 * roots_; ++side) {
-      V* best = best_.data() + side * stride_;
-      for (int region = 0; region < starts_.back(); region += 2) {
-        consider(best, best[kRegions + region] + best[kRegions + region + 1], region);
+    for (int root = 0; problem_.depth == 3 && root < roots_; ++root) {
+      for (int group = 0; group < groups_; ++group) {
+        for (int test = tests_.before(first_covariate_); test < tests_.size(); ++test) {
+          const V *meets = regions(root, group, 0, test), *fails = regions(root, group, 1, test);
+          keep_regions(root, group, test,
+                       Regions<V>{{{meets[0] - 1, meets[1] - 1}, {fails[0] - 1, fails[1] - 1}}});
+        }
       }
     }
-  }
-
-  Fork fork(int root, int lane) const {
-    Fork fork;
-    for (int side = 0; side < 2; ++side) {
-      const V* best = best_.data() + (2 * root + side) * stride_;
-      fork[side].value = best[kValue][lane];
-      const auto region = best[kSplit][lane];
-      if (region < 0) continue;
-      const auto covariate =
-          std::upper_bound(starts_.begin(), starts_.end(), region) - starts_.begin() - 1;
-      const auto test = static_cast<int>(region - starts_[covariate]) / 2;
-      fork[side].split = {static_cast<int>(covariate), grid_.axes[covariate].condition_of(test)};
-    }
-    return fork;
   }
 
  private:
-  // What is kept for each side of a root: its best value; the first region of the split that gives
-  // it, or a negative number; and at depth 3 each region's best value with one more split.
-  enum Place { kValue, kSplit, kRegions };
-
-  static void consider(V* best, V both_sides, int region) {
-    const V value = both_sides - 1;
-    best[kSplit] = value > best[kValue] ? broadcast<V>(static_cast<T>(region)) : best[kSplit];
-    best[kValue] = lane_max(best[kValue], value);
+  // Two best values so far. Each is kept 1 too high, which spares the inner loop a split's cost.
+  V* regions(int root, int group, int side, int test) const {
+    return regions_.data() + ((root * groups_ + group) * 2 + side) * stride_ +
+           2 * (test - tests_.before(first_covariate_));
   }
 
-  static V forbidden() { return broadcast<V>(kForbidden<T>); }
-
-  // The value of the best allowed arm in each of some regions. `read` gives their sums in a table.
-  // A copy on the stack, as stores to vectors would otherwise force every field to be read again.
-  struct Leaves {
-    std::array<const V*, 2 * (Arms > 0 ? Arms : kMostArms)> tables;
-    int arms;
-    bool counts_size, counts_arms;
-    V min_size, min_per_arm;
-
-    template <class Read>
-    auto operator()(Read&& read) const {
-      const int count = Arms > 0 ? Arms : arms;
-      using Sums = decltype(read(tables[0]));
-      auto require = [](Sums& values, const Sums& patients, V least) {
-        for (std::size_t at = 0; at < values.size(); ++at) {
-          values[at] = patients[at] < least ? forbidden() : values[at];
-        }
-      };
-      Sums best{};
-      if (counts_arms) require(best, read(tables[count]), min_per_arm);
-      for (int arm = 1; arm < count; ++arm) {
-        Sums gains = read(tables[arm - 1]);
-        if (counts_arms) require(gains, read(tables[count + arm]), min_per_arm);
-        for (std::size_t at = 0; at < best.size(); ++at) best[at] = lane_max(best[at], gains[at]);
-      }
-      if (counts_size) require(best, read(tables[count - 1]), min_size);
-      return best;
-    }
-  };
-
-  Leaves leaves() const {
-    Leaves leaves{{},
-                  problem_.arms,
-                  channels_.size_channel != kNone,
-                  channels_.first_had_channel != kNone,
-                  broadcast<V>(static_cast<T>(problem_.limits.min_size)),
-                  broadcast<V>(static_cast<T>(problem_.limits.min_per_arm))};
-    for (int channel = 0; channel < channels_.size(); ++channel)
-      leaves.tables[channel] = tables_.table(channel);
-    return leaves;
-  }
-
-  // At depth 2 this gives the branch's value. At depth 3 it gives each region's value as a leaf.
-  void split_once(const Plane& plane, int covariate, V* best) const {
-    const Leaves best_arm = leaves();
-    for (int test = 0; test < plane.down.tests(); ++test) {
-      const auto [yes, no] = best_arm([&](const V* table) {
-        const V met = plane.at(table, plane.down.condition_of(test), 0);
-        return std::array<V, 2>{met, table[plane.cells - 1] - met};
-      });
-      if (problem_.depth == 2) {
-        consider(best, yes + no, starts_[covariate] + 2 * test);
-      } else {
-        V* regions = best + kRegions + starts_[covariate] + 2 * test;
-        regions[0] = lane_max(regions[0], yes);
-        regions[1] = lane_max(regions[1], no);
+  // For each arm, the most that it can be worth in four leaves: kForbidden where it breaks a limit.
+  template <class Read>
+  void find_caps(Read&& read, Quadrants* caps) const {
+    const V min_size = broadcast<V>(static_cast<T>(problem_.limits.min_size));
+    const V min_per_arm = broadcast<V>(static_cast<T>(problem_.limits.min_per_arm));
+    const Quadrants sizes = read(gains_);
+    for (int arm = 0; arm < problem_.arms; ++arm) {
+      const Quadrants had = problem_.counts_arms() ? read(gains_ + 1 + arm) : sizes;
+      const V allowed = arm == 0 ? V{} : highest<V>();
+      for (int at = 0; at < 4; ++at) {
+        const V spare = (sizes[at] - min_size) | (had[at] - min_per_arm);
+        caps[arm][at] = spare < 0 ? broadcast<V>(kForbidden<T>) : allowed;
       }
     }
   }
 
-  // Four quadrants serve twice: split `down` then `across`, and the other way round.
-  void split_twice(const Plane& plane, V* down, V* across) const {
-    if (!plane.down.gaps && !plane.across.gaps) return split_twice<false>(plane, down, across);
-    split_twice<true>(plane, down, across);
+  // The value of the best allowed arm in each of four leaves. Arm 0 gains nothing.
+  template <class Gain>
+  [[gnu::always_inline]] static Quadrants best_arms(Gain&& gain, int arms, bool limited,
+                                                    const Quadrants* caps) {
+    Quadrants best{};
+    for (int at = 0; limited && at < 4; ++at) best[at] = caps[0][at];
+    for (int arm = 1; arm < arms; ++arm) {
+      const Quadrants sums = gain(arm);
+      for (int at = 0; at < 4; ++at) {
+        best[at] = lane_max(best[at], limited ? lane_min(sums[at], caps[arm][at]) : sums[at]);
+      }
+    }
+    return best;
   }
 
-  template <bool Gaps>
-  void split_twice(const Plane plane, V* down, V* across) const {
-    const Leaves best_arm = leaves();
+  void split_twice(const Plane& plane, int root, int side) {
+    const bool gaps = plane.down.gaps || plane.across.gaps;
+    if (problem_.arms > 2) {
+      return gaps ? split_twice<0, true, true>(plane, root, side)
+                  : split_twice<0, true, false>(plane, root, side);
+    }
+    if (limited_) {
+      return gaps ? split_twice<2, true, true>(plane, root, side)
+                  : split_twice<2, true, false>(plane, root, side);
+    }
+    return gaps ? split_twice<2, false, true>(plane, root, side)
+                : split_twice<2, false, false>(plane, root, side);
+  }
+
+  // Four quadrants serve twice: split `down` then `across`, and the other way round. `Arms` is 2,
+  // or 0 for any number. The plane is a copy, as stores to vectors might otherwise change it.
+  template <int Arms, bool MayBeLimited, bool Gaps>
+  [[gnu::flatten]] void split_twice(const Plane plane, int root, int side) {
+    const int arms = Arms > 0 ? Arms : problem_.arms;
+    const bool limited = MayBeLimited && (Arms > 0 || limited_);
     const int last = plane.stride - 1, across_tests = plane.across.tests();
+    Quadrants* const caps = caps_.data();
     for (int a = 0; a < plane.down.tests(); ++a) {
       const int row = Gaps ? plane.down.condition_of(a) : 2 * a;
-      V best_yes = forbidden(), best_no = forbidden();
-      for (int b = 0; b < across_tests; ++b) {
+      const auto quadrants = [&](const V* table, int b) {
         const int column = Gaps ? plane.across.condition_of(b) : 2 * b;
-        const auto [yes_yes, yes_no, no_yes, no_no] = best_arm([&](const V* table) {
-          const V* everyone = table + plane.cells - plane.stride;
-          const V first = everyone[column / 2];
-          const V in_column = column % 2 == 0 ? first : everyone[plane.across.splits] - first;
-          const V both = plane.box(table, row, column), in_row = plane.at(table, row, last);
-          const V only_column = in_column - both;
-          return std::array<V, 4>{both, in_row - both, only_column,
-                                  everyone[last] - in_row - only_column};
-        });
-        best_yes = lane_max(best_yes, yes_yes + yes_no);
-        best_no = lane_max(best_no, no_yes + no_no);
-        across[2 * b] = lane_max(across[2 * b], yes_yes + no_yes - 1);
-        across[2 * b + 1] = lane_max(across[2 * b + 1], yes_no + no_no - 1);
+        const V* everyone = table + plane.cells - plane.stride;
+        const V first = everyone[column / 2];
+        const V in_column = column % 2 == 0 ? first : everyone[plane.across.splits] - first;
+        const V both = plane.box(table, row, column), in_row = plane.at(table, row, last);
+        const V only_column = in_column - both;
+        return Quadrants{both, in_row - both, only_column, everyone[last] - in_row - only_column};
+      };
+      for (int b = 0; limited && b < across_tests; ++b) {
+        find_caps([&](int channel) { return quadrants(tables_[channel], b); }, caps + b * arms);
       }
-      down[2 * a] = lane_max(down[2 * a], best_yes - 1);
-      down[2 * a + 1] = lane_max(down[2 * a + 1], best_no - 1);
+      for (int group = 0; group < groups_; ++group) {
+        const V* const* gains = &tables_[group * (arms - 1)];
+        const V* first_gain = gains[0];
+        V* across = regions(root, group, side, tests_.before(plane.pair.second));
+        V best_yes = lowest<V>(), best_no = lowest<V>();
+        for (int b = 0; b < across_tests; ++b) {
+          const auto [yes_yes, yes_no, no_yes, no_no] = best_arms(
+              [&](int arm) { return quadrants(Arms == 2 ? first_gain : gains[arm - 1], b); }, arms,
+              limited, caps + b * arms);
+          best_yes = lane_max(best_yes, yes_yes + yes_no);
+          best_no = lane_max(best_no, no_yes + no_no);
+          across[2 * b] = lane_max(across[2 * b], yes_yes + no_yes);
+          across[2 * b + 1] = lane_max(across[2 * b + 1], yes_no + no_no);
+        }
+        if (plane.pair.first < first_covariate_) continue;
+        V* down = regions(root, group, side, tests_.before(plane.pair.first) + a);
+        down[0] = lane_max(down[0], best_yes);
+        down[1] = lane_max(down[1], best_no);
+      }
     }
   }
 
   const Problem& problem_;
   const Grid& grid_;
-  const Channels<T>& channels_;
-  Tables& tables_;
-  int roots_;
-  std::vector<int> starts_{0};
+  const Tests& tests_;
+  const bool limited_ = problem_.limited();
+  const int roots_, groups_, first_covariate_, gains_;
+  std::vector<const V*> tables_;  // by channel, for one side of the root in hand
   std::size_t stride_;
-  Buffer<V> best_;
+  Buffer<V> regions_;
+  Buffer<Quadrants> caps_;  // by test across, then by arm
 };
 
 }  // namespace pyitr::search

@@ -1,124 +1,20 @@
 #include "search/trees.hpp"
 
-#include <numeric>
+#include <atomic>
+#include <optional>
 #include <unordered_set>
 
-#include "search/forks.hpp"
+#include "search/grower.hpp"
 
 namespace pyitr::search {
 namespace {
 
-using Patients = std::vector<std::uint32_t>;
+using Exact = Gains<std::int64_t>;
+using Ranking = std::vector<RankedTree>;
 
-// A way to treat some patients: `root` is a split, or an arm for all.
-struct Option {
-  std::int64_t value;
-  Condition root;
-  Fork fork;
-};
-
-// Best first. `forks` is empty at depth 0.
+// Leaves room for kSplitRoom, and stays below kMostUnderLimits.
 template <class T>
-std::vector<Option> rank_options(const Problem& problem, const Gains<T>& gains, const Roots& roots,
-                                 const std::vector<Fork>& forks, bool whole_trial) {
-  std::vector<Option> options;
-  for (int arm = 0; arm < problem.arms; ++arm) {
-    if (whole_trial ? problem.allows_for_all(arm)
-                    : problem.had(arm) >= problem.limits.min_per_arm) {
-      options.push_back({gains.total(arm), {kNone, arm}, {}});
-    }
-  }
-  for (std::size_t lane = 1; lane < forks.size(); ++lane) {
-    const auto& [yes, no] = forks[lane];
-    if (std::min(yes.value, no.value) < kForbidden<T> / 2) continue;
-    options.push_back(
-        {yes.value + no.value - 1, roots.condition(static_cast<int>(lane)), forks[lane]});
-  }
-  std::stable_sort(options.begin(), options.end(),
-                   [](const Option& a, const Option& b) { return a.value > b.value; });
-  return options;
-}
-
-// Completes a tree of which the scan has named the first two levels.
-template <class T>
-class Grower {
- public:
-  Grower(const Problem& problem, const Gains<T>& gains) : problem_(problem), gains_(gains) {}
-
-  RankedTree grow(const Option& option) {
-    tree_ = {option.root};
-    if (option.root.covariate != kNone) {
-      Patients everyone(gains_.n);
-      std::iota(everyone.begin(), everyone.end(), 0);
-      const auto sides = divide(everyone, option.root);
-      for (int side = 0; side < 2; ++side) branch(1 + side, sides[side], option.fork[side].split);
-    }
-    const std::int64_t steps = (option.value + (-option.value & (kSplitRoom - 1))) / kSplitRoom;
-    return {tree_, static_cast<double>(steps) * gains_.unit};
-  }
-
- private:
-  void branch(std::size_t place, const Patients& patients, Condition split) {
-    tree_[place] = split.covariate == kNone ? best_step(patients, 0) : split;
-    if (split.covariate == kNone) return;
-    const auto sides = divide(patients, split);
-    for (int side = 0; side < 2; ++side) {
-      const bool may_split = problem_.depth == 3 && place < 3;
-      branch(2 * place + 1 + side, sides[side], may_split ? last_split(sides[side]) : Condition{});
-    }
-  }
-
-  Condition last_split(const Patients& patients) const {
-    const Condition step = best_step(patients, 1);
-    return step.covariate == kNone ? Condition{} : step;
-  }
-
-  std::array<Patients, 2> divide(const Patients& patients, Condition split) const {
-    std::vector<std::uint8_t> holds(gains_.n, 1);
-    keep_members(problem_.grid, split, holds.data());
-    std::array<Patients, 2> sides{Patients(patients.size()), Patients(patients.size())};
-    std::size_t yes = 0, no = 0;
-    for (const std::uint32_t patient : patients) {
-      sides[0][yes] = sides[1][no] = patient;
-      yes += holds[patient];
-      no += !holds[patient];
-    }
-    sides[0].resize(yes);
-    sides[1].resize(no);
-    return sides;
-  }
-
-  // The best arm, or at depth 1 the best arm or split, for these patients as a problem of their
-  // own.
-  Condition best_step(const Patients& patients, int depth) const {
-    auto gather = [&]<class Value>(const Value* from, std::size_t rows) {
-      std::vector<Value> to(rows * patients.size());
-      Value* next = to.data();
-      for (std::size_t row = 0; row < rows; ++row, from += gains_.n) {
-        for (const std::uint32_t patient : patients) *next++ = from[patient];
-      }
-      return to;
-    };
-    const int covariates = depth * problem_.grid.size();
-    const Limits& limits = problem_.limits;
-    const std::vector<Slot> slots = gather(problem_.grid.slots, covariates);
-    const Gains<T> gains{patients.size(), gains_.arms,
-                         gather(gains_.values.data(), gains_.arms - 1)};
-    const Problem part{
-        {patients.size(), problem_.grid.axes, slots.data()},
-        problem_.arms,
-        depth,
-        {limits.min_size, static_cast<std::int64_t>(patients.size()), limits.min_per_arm, kNone,
-         gather(limits.received.data(), problem_.counts_arms())}};
-    const Roots roots(part.grid, covariates);
-    const auto forks = depth > 0 ? find_forks(part, gains, roots, {}) : std::vector<Fork>{};
-    return rank_options(part, gains, roots, forks, false)[0].root;
-  }
-
-  const Problem& problem_;
-  const Gains<T>& gains_;
-  Tree tree_;
-};
+constexpr int kTreeBits = std::numeric_limits<T>::digits - 6;
 
 template <class T>
 Gains<T> tree_gains(const Problem& problem, const double* scores) {
@@ -127,91 +23,222 @@ Gains<T> tree_gains(const Problem& problem, const double* scores) {
   return gains;
 }
 
-// A first split, and a value that no tree under it exceeds.
-struct Prospect {
-  std::int64_t ceiling;
-  Condition root;
+// A way to treat the patients. Its tree may be left to grow from `fork` until it is wanted.
+struct Option {
+  std::int64_t value;
+  Fork fork;
+  std::optional<Tree> tree;
+
+  // The best first. Ties go to single arms, and then to column order.
+  bool operator<(const Option& other) const {
+    return value != other.value ? value > other.value : fork.test < other.fork.test;
+  }
+  RankedTree ranked(const Tree& grown, double unit) const {
+    const std::int64_t without_costs = value + (-value & (kSplitRoom - 1));
+    return {grown, static_cast<double>(without_costs / kSplitRoom) * unit};
+  }
 };
 
-// By narrow lanes, the highest ceiling first. These lanes have no room for forbidden leaves or for
-// more than one arm's gains, and repay a second scan only at depth 3. Otherwise there are none.
-template <class T>
-std::vector<Prospect> find_prospects(const Problem& problem, const Gains<std::int64_t>& gains,
-                                     const Roots& roots, const Execution& execution) {
-  if (problem.limited() || problem.arms > 2 || problem.depth < 3) return {};
-  const auto coarse = coarsen<T>(gains);
-  if (!coarse) return {};
-  const std::vector<Fork> forks = find_forks(problem, coarse->gains, roots, execution);
-  std::vector<Prospect> prospects;
-  for (int lane = 1; lane < roots.size(); ++lane) {
-    const std::int64_t steps =
-        forks[lane][0].value + forks[lane][1].value + kSplitRoom + coarse->slack;
-    prospects.push_back({steps * coarse->step, roots.condition(lane)});
-  }
-  std::sort(prospects.begin(), prospects.end(),
-            [](const Prospect& a, const Prospect& b) { return a.ceiling > b.ceiling; });
-  return prospects;
+Option option_of(const Fork& fork, const Grown& grown) {
+  return {grown.values[0] + grown.values[1] - 1, fork, grown.tree};
 }
 
-// The first `top` options above `ceiling` that differ in who gets which arm.
-std::vector<RankedTree> grow_distinct(const Problem& problem, const Gains<std::int64_t>& gains,
-                                      const std::vector<Option>& options, std::int64_t ceiling,
-                                      std::size_t top, const Execution& execution) {
-  std::vector<RankedTree> ranked;
+template <class T>
+std::vector<Option> single_arms(const Problem& problem, const Gains<T>& gains) {
+  std::vector<Option> options;
+  for (int arm = 0; arm < problem.arms; ++arm) {
+    Tree leaf;
+    leaf[0].index = arm;
+    if (problem.allows_for_all(arm)) options.push_back({gains.total(arm), {}, leaf});
+  }
+  return options;
+}
+
+// The best `top` options above `ceiling` that differ in who gets which arm.
+Ranking list_distinct(const Problem& problem, const Tests& tests, const Exact& gains,
+                      std::vector<Option>& options, std::int64_t ceiling, std::size_t top,
+                      const Execution& execution) {
+  std::stable_sort(options.begin(), options.end());
+  Ranking ranking;
+  Grower grower(problem, tests, gains);
   std::unordered_set<std::uint64_t> listed;
   std::vector<std::uint8_t> arms(gains.n);
   parallel_for(options.size(), {1, execution.progress}, [&](std::size_t at, int) {
-    if (ranked.size() == top || options[at].value <= ceiling) return;
-    const RankedTree grown = Grower(problem, gains).grow(options[at]);
-    assign_arms(problem.grid, grown.tree, arms.data());
+    const Option& option = options[at];
+    if (ranking.size() == top || option.value <= ceiling) return;
+    const Tree tree = option.tree ? *option.tree : grower.grow(option.fork).tree;
+    assign_arms(problem.grid, tree, arms.data());
     std::uint64_t assignment = 0;
     for (std::size_t i = 0; i < gains.n; ++i) assignment += arms[i] * patient_hash(i);
-    if (listed.insert(assignment).second) ranked.push_back(grown);
+    if (listed.insert(assignment).second) ranking.push_back(option.ranked(tree, gains.unit));
   });
-  return ranked;
+  return ranking;
+}
+
+// Scans in narrow lanes, which bounds every branch from above, and grows exactly only the branches
+// whose bound could matter.
+template <class T>
+class Filter {
+ public:
+  Filter(const Problem& problem, const Tests& tests, const Exact& gains,
+         const CoarseGains<T>& coarse, const Execution& execution)
+      : problem_(problem),
+        tests_(tests),
+        gains_(gains),
+        coarse_(coarse),
+        execution_(execution),
+        values_(problem, coarse.gains, execution),
+        excess_(gains.n) {
+    for (int arm = 1; arm < gains.arms; ++arm) {
+      for (std::size_t i = 0; i < gains.n; ++i) {
+        excess_[i] = std::max(excess_[i], gains.at(arm, i) - coarse.gains.at(arm, i) * coarse.step);
+      }
+    }
+    for (const std::int64_t excess : excess_) all_excess_ += excess;
+  }
+
+  // Nothing if so many branches tie that exact lanes would be quicker.
+  std::optional<Ranking> best(std::size_t top) {
+    // One tree costs about as much to grow as 10 pairs of a root and a covariate do to scan.
+    budget_ = static_cast<std::int64_t>(8 * top) + tests_.size() * problem_.grid.size() / 32;
+    const std::vector<Fork> prospects = rank_prospects();
+    std::vector<Option> options = single_arms(problem_, gains_);
+    for (std::size_t done = 0;;) {
+      const std::size_t count = std::min(prospects.size() - done, std::max(2 * top, done / 2));
+      const std::size_t first = options.size();
+      options.resize(first + count);
+      parallel_for(count, execution_, [&](std::size_t at, int, const Checkpoint& checkpoint) {
+        options[first + at] = settle(prospects[done + at].test, checkpoint);
+      });
+      if (budget_ < 0) return {};
+      const bool all = (done += count) == prospects.size();
+      const std::int64_t unseen = all ? std::numeric_limits<std::int64_t>::min()
+                                      : ceiling(prospects[done].value(), all_excess_);
+      Ranking ranking = list_distinct(problem_, tests_, gains_, options, unseen, top, execution_);
+      if (all || ranking.size() == top) return ranking;
+    }
+  }
+
+ private:
+  // No exact value passes this, given the coarse one and the most that rounding can have hidden.
+  std::int64_t ceiling(std::int64_t coarse_value, std::int64_t excess) const {
+    return (coarse_value + kSplitRoom) * coarse_.step + excess;
+  }
+
+  std::vector<Fork> rank_prospects() const {
+    std::vector<Fork> forks;
+    for (int root = 0; root < tests_.size(); ++root) {
+      Fork fork{root, {}};
+      for (int side = 0; side < 2; ++side) {
+        const T* values = values_.under(root, side);
+        T best = values[kNone];
+        for (int test = 0; test < tests_.size(); ++test) best = std::max(best, values[test]);
+        fork.branches[side].value = best;
+      }
+      if (fork.allowed<T>()) forks.push_back(fork);
+    }
+    std::sort(forks.begin(), forks.end(),
+              [](const Fork& a, const Fork& b) { return a.value() > b.value(); });
+    return forks;
+  }
+
+  // The exact best tree under one root. Each round tries the most promising split on either side.
+  Option settle(int root, const Checkpoint& checkpoint) {
+    std::vector<std::uint8_t> meets(gains_.n, 1);
+    keep_members(problem_.grid, tests_[root], meets.data());
+    std::array<std::int64_t, 2> excess{};
+    for (std::size_t i = 0; i < gains_.n; ++i) excess[0] += excess_[i] & -std::int64_t{meets[i]};
+    excess[1] = all_excess_ - excess[0];
+
+    Grower grower(problem_, tests_, gains_);
+    Fork fork{root, {}};
+    Grown best{{tests_[root]}, {kForbidden<std::int64_t>, kForbidden<std::int64_t>}};
+    while (budget_ >= 0) {
+      Fork trial = fork;
+      std::array<bool, 2> open{};
+      for (int side = 0; side < 2; ++side) {
+        T* values = values_.under(root, side);
+        T* next = std::max_element(values + kNone, values + tests_.size());
+        open[side] =
+            *next >= kForbidden<T> / 2 && ceiling(*next, excess[side]) >= best.values[side];
+        trial.branches[side].test = static_cast<int>(next - values);
+        *next = kForbidden<T>;
+      }
+      if (!open[0] && !open[1]) break;
+      const Grown grown = grower.grow(trial);
+      for (int side = 0; side < 2; ++side) {
+        const bool earlier = trial.branches[side].test < fork.branches[side].test;
+        if (!open[side] || grown.values[side] + earlier <= best.values[side]) continue;
+        best.graft(grown, side);
+        fork.branches[side] = trial.branches[side];
+      }
+      --budget_;
+      checkpoint();
+    }
+    return option_of(fork, best);
+  }
+
+  const Problem& problem_;
+  const Tests& tests_;
+  const Exact& gains_;
+  const CoarseGains<T>& coarse_;
+  const Execution& execution_;
+  BranchValues<T> values_;
+  std::vector<std::int64_t> excess_;  // by patient: how far an exact gain can pass the coarse one
+  std::int64_t all_excess_ = 0;
+  std::atomic<std::int64_t> budget_{0};  // trees that may still be grown
+};
+
+template <class T>
+std::optional<Ranking> filtered(const Problem& problem, const Tests& tests, const Exact& gains,
+                                Grain grain, std::size_t top, const Execution& execution) {
+  // A tree may give each arm to those whom it suits best.
+  const T most = problem.limited() ? kMostUnderLimits<T> : std::numeric_limits<T>::max();
+  const auto coarse = coarsen<T>(gains, grain, most / (problem.arms - 1));
+  if (!coarse) return {};
+  return Filter<T>(problem, tests, gains, *coarse, execution).best(top);
 }
 
 }  // namespace
 
-std::vector<RankedTree> best_trees(const Problem& problem, const double* scores, std::size_t top,
-                                   const Execution& execution) {
-  const auto gains = tree_gains<std::int64_t>(problem, scores);
-  auto solve = [&](const Roots& roots, std::int64_t ceiling) {
-    const auto forks =
-        problem.depth > 0 ? find_forks(problem, gains, roots, execution) : std::vector<Fork>{};
-    const auto options = rank_options(problem, gains, roots, forks, true);
-    return grow_distinct(problem, gains, options, ceiling, top, execution);
-  };
-
-  // Exact lanes for the best prospects only, and for more if those do not settle the list.
-  const Roots all(problem.grid, problem.grid.size());
-  auto prospects = find_prospects<std::int16_t>(problem, gains, all, execution);
-  if (prospects.empty()) prospects = find_prospects<std::int32_t>(problem, gains, all, execution);
-  for (std::size_t count = (2 * top + 8) / 8 * 8 - 1; 2 * count < prospects.size();
-       count = 2 * count + 1) {
-    std::vector<Condition> chosen;
-    for (std::size_t at = 0; at < count; ++at) chosen.push_back(prospects[at].root);
-    std::sort(chosen.begin(), chosen.end());
-    const auto ranked = solve(Roots(problem.grid, chosen), prospects[count].ceiling);
-    if (ranked.size() == top) return ranked;
+Ranking best_trees(const Problem& problem, const double* scores, std::size_t top,
+                   const Execution& execution) {
+  const Exact gains = tree_gains<std::int64_t>(problem, scores);
+  const Tests tests(problem.grid, problem.grid.size());
+  if (problem.depth == 3 && 2 * top < static_cast<std::size_t>(tests.size())) {
+    auto found = filtered<std::int16_t>(problem, tests, gains, Grain::fine, top, execution);
+    for (const Grain grain : {Grain::rough, Grain::fine}) {
+      if (!found) found = filtered<std::int32_t>(problem, tests, gains, grain, top, execution);
+    }
+    if (found) return *found;
   }
-  return solve(all, std::numeric_limits<std::int64_t>::min());
+  std::vector<Option> options = single_arms(problem, gains);
+  if (problem.depth > 0) {
+    for (const Fork& fork : find_forks(problem, gains, execution)) {
+      if (fork.allowed<std::int64_t>()) options.push_back({fork.value(), fork, {}});
+    }
+  }
+  return list_distinct(problem, tests, gains, options, std::numeric_limits<std::int64_t>::min(),
+                       top, execution);
 }
 
-std::vector<RankedTree> replicate_trees(const Problem& problem, const double* scores,
-                                        std::size_t replicates, const Execution& execution) {
+Ranking replicate_trees(const Problem& problem, const double* scores, std::size_t replicates,
+                        const Execution& execution) {
   std::vector<Gains<std::int32_t>> gains(replicates);
   parallel_for(replicates, {execution.threads, {}}, [&](std::size_t at, int) {
     gains[at] = tree_gains<std::int32_t>(problem, scores + at * problem.grid.n * problem.arms);
   });
-  const Roots roots(problem.grid, problem.grid.size());
-  const auto forks = problem.depth > 0 && replicates > 0
-                         ? find_forks(problem, gains, roots, execution)
-                         : std::vector<std::vector<Fork>>(replicates);
-  std::vector<RankedTree> trees(replicates);
+  const Tests tests(problem.grid, problem.grid.size());
+  const auto forks =
+      problem.depth > 0 ? best_forks(problem, gains, execution) : std::vector<Fork>(replicates);
+  Ranking trees(replicates);
   parallel_for(replicates, execution, [&](std::size_t at, int) {
-    const Option best = rank_options(problem, gains[at], roots, forks[at], true)[0];
-    trees[at] = Grower(problem, gains[at]).grow(best);
+    std::vector<Option> options = single_arms(problem, gains[at]);
+    if (forks[at].test != kNone) {
+      options.push_back(option_of(forks[at], Grower(problem, tests, gains[at]).grow(forks[at])));
+    }
+    const Option& best = *std::min_element(options.begin(), options.end());
+    trees[at] = best.ranked(*best.tree, gains[at].unit);
   });
   return trees;
 }
