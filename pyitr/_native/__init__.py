@@ -14,7 +14,7 @@ _NARROWEST_FIRST = ("baseline", "avx2", "avx512")
 
 
 def core(instruction_set: str) -> ModuleType:
-    """One build, with its parts `search`, `glm` and `medoids`. Name one of `INSTRUCTION_SETS`."""
+    """One build, with its parts `search`, `glm` and so on. Name one of `INSTRUCTION_SETS`."""
     return import_module(f"pyitr._core_{instruction_set}")
 
 
@@ -34,10 +34,11 @@ INSTRUCTION_SET = INSTRUCTION_SETS[-1]
 """The one in use."""
 
 if TYPE_CHECKING:  # the stubs beside this file
-    from pyitr._native import _glm, _medoids, _search
+    from pyitr._native import _glm, _medoids, _search, _tables
 else:
     _glm = core(INSTRUCTION_SET).glm
     _medoids = core(INSTRUCTION_SET).medoids
     _search = core(INSTRUCTION_SET).search
+    _tables = core(INSTRUCTION_SET).tables
 
-__all__ = ["INSTRUCTION_SET", "INSTRUCTION_SETS", "_glm", "_medoids", "_search", "core"]
+__all__ = ["INSTRUCTION_SET", "INSTRUCTION_SETS", "_glm", "_medoids", "_search", "_tables", "core"]
