@@ -66,5 +66,10 @@ foreach(name IN LISTS instruction_sets)
   install(TARGETS ${core} LIBRARY DESTINATION pyitr)
 endforeach()
 
+# nanobind 3.1 uses stderr without its header, which Python's limited API and libc++ both leave out.
+if(TARGET nanobind-static-abi3 AND NOT MSVC)
+  target_compile_options(nanobind-static-abi3 PUBLIC "SHELL:-include stdio.h")
+endif()
+
 # The wheel carries the R package's source, which pyitr.rbridge installs into R when asked.
 install(DIRECTORY r-bridge/ DESTINATION pyitr/rbridge/r-package PATTERN examples EXCLUDE)
