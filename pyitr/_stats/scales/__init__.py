@@ -1,7 +1,7 @@
 """The scales on which effects are reported. Each owns its fit, interval, test and words."""
 
 from pyitr._stats.scales.choice import DEFAULT_HORIZON, SCALES, choose_scale
-from pyitr._stats.scales.contrasts import arm_curves, contrast_rows, contrast_table
+from pyitr._stats.scales.contrasts import arm_curves, contrast_rows, contrast_table, model_sentences
 from pyitr._stats.scales.differences import (
     MeanDifference,
     RestrictedMeanDifference,
@@ -32,4 +32,5 @@ __all__ = [
     "choose_scale",
     "contrast_rows",
     "contrast_table",
+    "model_sentences",
 ]

@@ -1,16 +1,19 @@
 """The table of effects in groups of patients, which is every result's `.contrasts`."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Mask
+from pyitr._data.naming import Naming
 from pyitr._stats.scales.effect import Effect
 from pyitr._stats.scales.sample import Sample
 from pyitr._stats.scales.scale import Scale
 from pyitr._stats.survival import Curve, aalen_johansen, kaplan_meier
+
+_REPORTED = ("estimate", "lower", "upper", "p", "sparse")
 
 
 def contrast_table(scale: Scale, sample: Sample, groups: Mapping[Any, Mask]) -> pd.DataFrame:
@@ -28,10 +31,11 @@ def contrast_rows(scale: Scale, sample: Sample, effects: list[Effect]) -> list[d
     """For patients who all have an outcome. Counts are of patients, and are never weighted.
 
     The columns are arm, n, n_control, events, events_control (NaN if the outcome has no events),
-    estimate, lower, upper, p, se (on the link scale) and sparse. Then, each also with `_control`:
+    estimate, lower, upper, p, sparse and se (on the link scale). Then, each also with `_control`:
     mean for a number; exposure for a count; median, median_lower and median_upper for a time to
     event (NaN if not reached). Under competing risks come competing and competing_control, and
-    that event's own competing_estimate, competing_lower, competing_upper and competing_p.
+    that event's own competing_estimate, competing_lower, competing_upper, competing_p and
+    competing_sparse.
     """
     labels, rival = sample.arms.labels, None
     described = [_describe(sample, sample.arms.codes == arm) for arm in range(len(labels))]
@@ -44,14 +48,31 @@ def contrast_rows(scale: Scale, sample: Sample, effects: list[Effect]) -> list[d
             both |= {name: value, f"{name}_control": described[0][name]}
         row = {"arm": labels[arm]}
         row |= {name: both.pop(name) for name in ("n", "n_control", "events", "events_control")}
-        row |= {name: getattr(effect, name) for name in (*_REPORTED, "se", "sparse")} | both
+        row |= {name: getattr(effect, name) for name in (*_REPORTED, "se")} | both
         if rival is not None:
             row |= {f"competing_{name}": getattr(rival[arm - 1], name) for name in _REPORTED}
         rows.append(row)
     return rows
 
 
-_REPORTED = ("estimate", "lower", "upper", "p")
+def model_sentences(
+    scale: Scale, sample: Sample, naming: Naming, adjust: Sequence[Hashable]
+) -> str:
+    """How the contrasts are made, for a report's methods. `adjust` names that matrix's columns."""
+    clauses = [f"Each {scale.words} is from {scale.model_words(sample)}"]
+    for verb, names in (("stratified by", sample.design.strata_names), ("adjusted for", adjust)):
+        if names:
+            clauses.append(f"{verb} {', '.join(map(naming, names))}")
+    if sample.is_weighted:
+        clauses.append("with weights")
+    errors = "robust standard errors" if scale.is_robust(sample) else "the model's standard errors"
+    if (units := scale.units(sample)) is not None:
+        kind = "clusters" if units is sample.design.clusters else "strata"
+        errors += f" over {kind}, corrected for their number, and t quantiles"
+    return (
+        f"{', '.join(clauses)}, fitted within each subgroup with the arm as a factor. Intervals "
+        f"use {errors}. Tests of interaction are {scale.test_words(sample)}."
+    )
 
 
 def arm_curves(sample: Sample) -> dict[str, Curve]:

@@ -38,6 +38,9 @@ class MeanDifference(Difference):
     def model_words(self, sample: Sample) -> str:
         return "linear regression"
 
+    def test_words(self, sample: Sample) -> str:
+        return super().test_words(sample) if self.is_robust(sample) else "F tests"
+
     def dispersion(self, fit: Fit, sample: Sample) -> tuple[float, float]:
         strata = sample.design.strata
         used = len(fit.free) + (0 if strata is None else int(strata.max()) + 1)
@@ -86,6 +89,7 @@ class RiskDifference(BoundedDifference):
     """
 
     name: ClassVar[str] = "risk_difference"
+    is_share: ClassVar[bool] = True
     needs: ClassVar[str] = "a yes-or-no outcome"
 
     @classmethod

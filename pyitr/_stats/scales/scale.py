@@ -33,6 +33,8 @@ class Scale(ABC):
 
     name: ClassVar[str]
     is_ratio: ClassVar[bool]
+    is_share: ClassVar[bool] = False
+    """Whether it is printed as a percentage."""
     needs: ClassVar[str]
     """The outcome that it is for, in words."""
     is_likelihood: ClassVar[bool] = True
@@ -75,6 +77,9 @@ class Scale(ABC):
     @abstractmethod
     def model_words(self, sample: Sample) -> str:
         """Such as "a Cox model with Efron's method for ties"."""
+
+    def test_words(self, sample: Sample) -> str:
+        return "Wald tests" if self.is_robust(sample) else "likelihood ratio tests"
 
     @abstractmethod
     def model(self, sample: Sample, x: Floats) -> Model:
