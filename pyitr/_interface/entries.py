@@ -85,6 +85,19 @@ pyitr harm trial.xlsx --outcome bleed --better lower --treatment arm --control P
         ),
     ),
     Entry(
+        "screen_harms",
+        "harm",
+        gives="HarmScreen",
+        command=Command(
+            "screen",
+            "which of all the adverse events are signals?",
+            """\
+pyitr screen adsl.xpt adae.xpt --id USUBJID --treatment TRT01A --control Placebo \\
+    --term AEDECOD --group AEBODSYS --covariates AGE,SEX --report safety.html""",
+            inputs=("ADSL", "ADAE"),
+        ),
+    ),
+    Entry(
         "find_beneficiaries",
         "beneficiaries",
         gives="BeneficiariesResult",

@@ -38,6 +38,35 @@ def monte_carlo_p(as_extreme: int, replicates: int) -> float:
     return (1 + as_extreme) / (1 + replicates)
 
 
+def random_subsets(
+    sizes: Integers, chosen: Integers, count: int, generator: np.random.Generator
+) -> NDArray[np.bool_]:
+    """Units by replicates: `chosen` of each run of `sizes` units. Much quicker than a shuffle.
+
+    Every unit tosses a coin, and units picked at random then mend the surplus or shortfall. No step
+    tells one unit from another, so all subsets of the right size are equally likely.
+    """
+    units, starts = int(sizes.sum()), sizes.cumsum() - sizes
+    coins = generator.bit_generator.random_raw(-(-units * count // 8)).astype("<u8", copy=False)
+    below = np.repeat(np.minimum(np.rint(256 * chosen / sizes), 255).astype(np.uint8), sizes)
+    drawn = coins.view(np.uint8)[: units * count].reshape(units, count) < below[:, None]
+    narrow = np.uint16 if sizes.max() < 2**16 else np.uint32
+    runs = np.split(drawn.view(np.uint8), starts[1:])
+    surplus = (np.array([run.sum(axis=0, dtype=narrow) for run in runs]) - chosen[:, None]).ravel()
+    flat, run_of = drawn.reshape(-1), np.repeat(np.arange(len(sizes)), sizes)
+    while len(uneven := np.flatnonzero(surplus)):
+        cell = np.repeat(uneven, np.abs(surplus[uneven]))
+        run, replicate = np.divmod(cell, count)
+        picked = (starts[run] + generator.random(len(run)) * sizes[run]).astype(np.intp)
+        places = picked * count + replicate
+        places = np.sort(places[flat[places] == (surplus[cell] > 0)])
+        places = places[np.diff(places, prepend=-1) > 0]
+        flat[places] ^= True
+        mended = np.bincount(run_of[places // count] * count + places % count, None, len(surplus))
+        surplus -= np.sign(surplus) * mended
+    return drawn
+
+
 @dataclass
 class Batches(Generic[Value]):
     """Replicates in batches, each with its own seed, so that no result depends on where it ran.

@@ -8,6 +8,8 @@ from pyitr.harm._evidence import Evidence
 from pyitr.harm._layout import Layout
 from pyitr.harm._model import Draws, Model
 from pyitr.harm._scales import Scale
+from pyitr.harm._screen.events import EventCounts
+from pyitr.harm._screen.result import HarmScreen
 from pyitr.harm.result import HarmResult
 
 TYPES: dict[str, type] = {
@@ -19,6 +21,8 @@ TYPES: dict[str, type] = {
     "result": HarmResult,
     "layout": Layout,
     "threshold": Scale,
+    "screen": HarmScreen,
+    "event_counts": EventCounts,
 }
 
 FORMAT_1: dict[str, Callable[..., Any]] = {

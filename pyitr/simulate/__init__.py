@@ -1,7 +1,7 @@
 """Simulated trials: the scenarios of the four papers, and look-alikes of their private data."""
 
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
-from pyitr.simulate.harm import contrast_media_trial, marker_counts
+from pyitr.simulate.harm import contrast_media_trial, marker_counts, safety_database
 from pyitr.simulate.responders import lung_scans, lung_trials
 from pyitr.simulate.subgroup import (
     DIABETES_COVARIATES,
@@ -23,6 +23,7 @@ __all__ = [
     "marker_counts",
     "observational_study",
     "randomized_trial",
+    "safety_database",
     "stability_trial",
     "substance_use_trial",
 ]

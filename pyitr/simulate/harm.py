@@ -1,4 +1,4 @@
-"""Simulated trials for `find_harm`: the paper's design, and a look-alike of its example."""
+"""Simulated harms: the paper's design, a look-alike of its example, and a safety database."""
 
 from collections.abc import Sequence
 
@@ -76,3 +76,48 @@ def contrast_media_trial(n: int = 2727, *, seed: int = 0) -> pd.DataFrame:
             "odds_ratio": odds_ratio,
         }
     )
+
+
+def safety_database(
+    n: int = 1200, *, terms: int = 200, harmful: bool = True, seed: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two simulated tables for `screen_harms`: a row per patient, and a row per adverse event.
+
+    Patients have `patient`, `arm`, `sex`, `age` and `days` at risk. Events have `patient`, `term`
+    and `organ_class`. Most terms are rare, and frail patients have more of all of them.
+
+    Parameters
+    ----------
+    n : int, default 1200
+        The number of patients.
+    terms : int, default 200
+        The number of terms that can occur.
+    harmful : bool, default True
+        Whether the drug causes Rash in everyone, and Dizziness in women.
+    seed : int, default 0
+        Fixes the data.
+    """
+    n, terms = whole_number("n", n, 2), whole_number("terms", terms, 2)
+    rng = np.random.default_rng(whole_number("seed", seed))
+    drug, woman = rng.permutation(n) % 2 == 1, rng.random(n) < 0.5
+    days = rng.integers(90, 366, n)
+    burden = rng.gamma(2, 0.5, n) * days / days.mean()
+    rates = np.append([0.03, 0.03], 0.3 * np.arange(1, terms - 1) ** -0.8)
+    who = rng.choice(n, rng.poisson(rates.sum() * n), p=burden / burden.sum())
+    what = rng.choice(terms, len(who), p=rates / rates.sum())
+    for term, harmed, risk in ((0, drug, 0.09), (1, drug & woman, 0.13)):
+        extra = np.flatnonzero(harmful & harmed & (rng.random(n) < risk))
+        who, what = np.append(who, extra), np.append(what, np.full(len(extra), term))
+    names = np.array(["Rash", "Dizziness", *(f"Term {at}" for at in range(3, terms + 1))], object)
+    classes = np.array(["Skin", "Nervous system", *(f"Class {at}" for at in range(3, 21))], object)
+    patients = pd.DataFrame(
+        {
+            "patient": np.arange(1, n + 1),
+            "arm": np.where(drug, "Drug", "Placebo"),
+            "sex": np.where(woman, "F", "M"),
+            "age": np.round(rng.normal(62, 11, n)),
+            "days": days,
+        }
+    )
+    events = {"patient": who + 1, "term": names[what], "organ_class": classes[what % len(classes)]}
+    return patients, pd.DataFrame(events).sort_values("patient", kind="stable", ignore_index=True)

@@ -1,0 +1,196 @@
+"""`screen_harms`."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr._data.arguments import as_list, distinct_roles, listing, one_of, whole_number
+from pyitr._data.columns import Floats, check_table, column, numbers
+from pyitr._data.covariates import Names
+from pyitr._data.patients import Patients, read_patients
+from pyitr._data.roles import DesignRoles, Roles
+from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
+from pyitr._output.settings import plain_settings
+from pyitr._output.study import Study
+from pyitr._run import read_seed, start_work
+from pyitr.harm._limits import MAX_RESAMPLES, design_obstacle
+from pyitr.harm._screen.estimates import MEASURES, Measure
+from pyitr.harm._screen.events import EventRoles, read_incidence
+from pyitr.harm._screen.result import HarmScreen
+from pyitr.harm._screen.tables import LEAST_EVENTS, run_screen
+
+_LEAST_PERMUTATIONS = 99  # with fewer, the smallest p-value is too near the level
+_MOST_COVARIATES = 100
+
+
+@documented
+def screen_harms(
+    patients: pd.DataFrame,
+    events: pd.DataFrame,
+    *,
+    id: Hashable,
+    treatment: Hashable,
+    control: Any = None,
+    term: Hashable,
+    group: Hashable | None = None,
+    covariates: Names = (),
+    scale: str | None = None,
+    exposure: Hashable | None = None,
+    strata: Names = (),
+    cluster: Hashable | None = None,
+    weights: Hashable | None = None,
+    resamples: int = 10_000,
+    nominal: Names = (),
+    labels: Mapping[Hashable, str] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> HarmScreen:
+    """Screen every adverse event of a randomised trial, and say which excesses are real.
+
+    Each patient counts once for a term. Permuting the patients holds the chance of any false
+    signal at 5%, over all terms, arms and subgroups.
+
+    Parameters
+    ----------
+    patients
+        A table with a row for every patient, with or without an event, such as ADSL. The arms,
+        covariates and design are read from it.
+    events
+        A table with a row per adverse event, such as ADAE. If it has a column TRTEMFL, only the
+        rows marked "Y" are screened, and the others are counted.
+    id
+        The column that names the patient, in both tables.
+    term
+        The column of `events` that names the event, such as AEDECOD.
+    group
+        The column of `events` that terms roll up to, such as AEBODSYS.
+    covariates
+        Baseline columns that may mark who is harmed. Their levels or thirds are the subgroups.
+    scale
+        "odds_ratio" (the default), "risk_ratio" or "risk_difference"; with `exposure`,
+        "rate_ratio".
+    exposure
+        The column of each patient's time at risk, such as TRTDUR.
+    resamples
+        The number of permutations.
+
+    Returns
+    -------
+    HarmScreen
+        With `.table`, `.groups`, `.subgroups` and `.p_harm`.
+
+    Examples
+    --------
+    >>> patients, events = pyitr.simulate.safety_database()
+    >>> screen = pyitr.screen_harms(
+    ...     patients, events, id="patient", treatment="arm", control="Placebo",
+    ...     term="term", group="organ_class", covariates=["sex", "age"],
+    ... )
+    >>> screen.table.loc[screen.table["signal"], "term"].tolist()
+    ['Rash', 'Dizziness']
+    """
+    check_table(patients, "patients")
+    check_table(events, "events")
+    measure = _choose_measure(scale, exposure)
+    resamples = whole_number("resamples", resamples, _LEAST_PERMUTATIONS, MAX_RESAMPLES)
+    seed, covariates = read_seed(seed), as_list(covariates)
+    if len(covariates) > _MOST_COVARIATES:
+        raise InputError(
+            f"There are {len(covariates):,} covariates and the limit is {_MOST_COVARIATES}. Name "
+            "those that could plausibly mark who is harmed."
+        )
+    for argument, name in (("id", id), ("treatment", treatment)):
+        column(patients, name, argument)
+    distinct_roles(id=id, term=term, group=group)
+    distinct_roles(id=id, treatment=treatment, exposure=exposure, covariates=covariates)
+    roles = Roles(
+        treatment=treatment,
+        control=control,
+        covariates=covariates,
+        nominal=nominal,
+        design=DesignRoles(strata, cluster, weights),
+        id=id,
+        labels=labels,
+    )
+    analysed, time = _at_risk(patients, read_patients(patients, roles), exposure, labels)
+    incidence = read_incidence(patients, events, EventRoles(id, term, group), analysed.rows)
+    with start_work("Permuting", threads, progress) as work:
+        found = run_screen(analysed, incidence, time, measure, resamples, seed, work)
+
+    obstacle = design_obstacle(analysed)
+    if incidence.had[[-1]].nnz < LEAST_EVENTS:
+        obstacle = f"fewer than {LEAST_EVENTS} patients had any event"
+    settings = {"id": id, "treatment": treatment, "control": control, "term": term, "group": group}
+    settings |= {"covariates": covariates, "scale": measure.scale.name, "exposure": exposure}
+    settings |= {"strata": as_list(strata), "cluster": cluster, "weights": weights}
+    settings |= {
+        "resamples": resamples,
+        "nominal": as_list(nominal),
+        "labels": labels,
+        "seed": seed,
+    }
+    tables = (found.terms, found.groups, found.subgroups)
+    if obstacle:
+        for table in tables[:2]:
+            table["signal"], table["in_whom"] = False, ""
+    return HarmScreen(
+        n=analysed.n,
+        excluded=analysed.exclusions.table(),
+        settings=plain_settings(settings),
+        table=found.terms,
+        groups=found.groups,
+        subgroups=found.subgroups,
+        p_harm=float(np.nanmin(np.concatenate([table["p_adjusted"] for table in tables]))),
+        _scale=measure.scale,
+        _counts=incidence.counts,
+        _tests=found.tests,
+        _exact=exposure is None and cluster is None and weights is None and not as_list(strata),
+        _obstacle=obstacle,
+        _study=Study.of(analysed),
+    )
+
+
+def _choose_measure(scale: str | None, exposure: Hashable | None) -> Measure:
+    usual = "odds_ratio" if exposure is None else "rate_ratio"
+    name = usual if scale is None else one_of("scale", scale, list(MEASURES))
+    if (name == "rate_ratio") != (exposure is not None):
+        raise InputError(
+            'scale="rate_ratio" and exposure= go together: name the column of time at risk in '
+            "exposure= and leave scale= out, or use another scale without exposure=."
+        )
+    return MEASURES[name]
+
+
+def _at_risk(
+    data: pd.DataFrame,
+    patients: Patients,
+    exposure: Hashable | None,
+    labels: Mapping[Hashable, str] | None,
+) -> tuple[Patients, Floats | None]:
+    """Without those who have no time at risk, and the others' times."""
+    time = None
+    if exposure is not None:
+        time = numbers(column(data, exposure, "exposure"))
+        if (time < 0).any():
+            raise InputError(
+                f"Column {exposure!r} has {(time < 0).sum():,} negative time(s). Correct them, or "
+                "set them to missing."
+            )
+        patients = patients.leave_out(np.isnan(time[patients.rows]), "missing time at risk")
+        patients = patients.leave_out(time[patients.rows] == 0, "no time at risk")
+        time = time[patients.rows]
+        if label := {**data.attrs.get("labels", {}), **(labels or {})}.get(exposure):
+            naming = replace(patients.naming, labels={**patients.naming.labels, exposure: label})
+            patients = replace(patients, naming=naming)
+    arms = patients.arms
+    if empty := [label for label, n in zip(arms.labels, arms.counts(), strict=True) if n == 0]:
+        raise InputError(
+            f"No patient is left to analyse in arm {listing(empty)} of {arms.name!r}. "
+            "Remove that arm's rows, or fill in what is missing."
+        )
+    return patients, time
