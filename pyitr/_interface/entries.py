@@ -35,6 +35,8 @@ class Entry:
     command: Command | None = None
     formula: str = ""
     """In R: the argument that takes the right side of a formula."""
+    r_name: str = ""
+    """Where `name` would mask one of R's own functions."""
     shell_only: bool = False
 
     def resolve(self) -> Any:
@@ -148,7 +150,7 @@ pyitr tumor-sizes scans.csv --id patient --time week --size diameter --lesion le
         ),
     ),
     Entry("read_trial", "_io.files"),
-    Entry("load", "_output.loading"),
+    Entry("load", "_output.loading", r_name="load_result"),
     Entry("Result", "_output.result"),
     Entry("Rule", "subgroup"),
     Entry(

@@ -21,6 +21,8 @@ class Spelling:
     """A comma is part of the text, and separates nothing."""
     pairs: Literal["one", "list"] | None = None
     """NAME=VALUE in the shell, and a vector's names in R, make a dict. What each name holds."""
+    columns: bool = False
+    """It names columns, which R may write without quotes."""
     path: bool = False
     """It names a file that is read."""
     python_only: bool = False
@@ -41,6 +43,7 @@ SPELLINGS = {
         several=True,
         numbers=True,
         pairs="list",
+        columns=True,
         in_shell="For example sex,stage age=50,65 'nodes > 3'.",
         in_r='Cuts are written list("sex", age = c(50, 65)).',
     ),
@@ -55,10 +58,9 @@ SPELLINGS = {
     "where": Spelling(
         several=True, phrases=True, in_shell="For example 'PARAMCD == \"OS\"' 'AGE >= 18'."
     ),
-    "propensity": Spelling(
-        several=True, numbers=True, pairs="one", in_r="A model cannot be passed from R."
-    ),
+    "propensity": Spelling(several=True, numbers=True, pairs="one"),
     "margin": Spelling(several=True, numbers=True, pairs="one"),
+    "event": Spelling(columns=True, in_r="Leave it out if the time is a Surv."),
     "outcome_model": Spelling(python_only=True),
     "visits": Spelling(
         several=True, numbers=True, in_r="A single time is written list(6), since 6 is a count."
@@ -78,6 +80,7 @@ def spelling(name: str, annotation: Any = Any) -> Spelling:
         several=bool(kinds & {list, tuple, abc.Iterable, abc.Sequence, abc.Collection}),
         numbers=bool(kinds & {int, float}) and not is_level,
         truths=bool in kinds and not is_level,
+        columns=abc.Hashable in kinds and not kinds & {dict, abc.Mapping},
         path=os.PathLike in kinds,
     )
 

@@ -10,8 +10,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import fontManager
+from numpy.typing import NDArray
 
 from pyitr._io.paths import PathLike, write_whole
 from pyitr._output.charts import Chart
@@ -23,6 +26,8 @@ from pyitr._output.formats import image_suffix
 _LEGEND_CHARACTERS = 92
 _PRINT_DPI = 300
 """What journals ask of a figure."""
+_LEAST_STRETCH, _MOST_STRETCH = np.array([0.97, 0.9]), 1.4
+"""Of its own width and height. Any smaller, and a chart's printed columns and rows would touch."""
 _FALLBACK_FONTS = (
     "Noto Sans CJK JP",
     "Microsoft YaHei",
@@ -86,6 +91,23 @@ def svg(chart: Chart) -> str:
 def png(chart: Chart) -> tuple[bytes, tuple[float, float]]:
     """Sharp enough to print, and its inches of width and height."""
     return _image(chart, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
+
+
+def pixels(chart: Chart, room: tuple[float, float], dpi: float) -> NDArray[np.uint8]:
+    """The titled chart as RGBA, for a place of `room` inches on another program's device.
+
+    Its text keeps its size while the chart stretches to fill the place. Past that it is shrunk.
+    """
+    with _our_style():
+        figure = Figure()
+        _fill(figure, [chart])
+        natural = figure.get_size_inches()
+        shrink = min(1, *(room / (_LEAST_STRETCH * natural)))
+        figure.set_size_inches(np.minimum(np.divide(room, shrink), _MOST_STRETCH * natural))
+        figure.set_dpi(dpi * shrink)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+    return np.asarray(canvas.buffer_rgba())
 
 
 def _image(chart: Chart, **options: Any) -> tuple[bytes, tuple[float, float]]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyitr
+from pyitr._interface.entries import PUBLIC
+from pyitr._interface.spelling import spelling
 from pyitr._output.result import Result
 from pyitr.rbridge.objects import r_class
 
@@ -21,6 +23,17 @@ class Export:
     function: Callable[..., Any]
     owner: type | None = None
     """The class of that first argument."""
+    terms: str = ""
+    """The argument that takes the right side of a formula."""
+
+    @property
+    def takes_formula(self) -> bool:
+        return bool(self.terms) or "event" in inspect.signature(self.function).parameters
+
+    @property
+    def column_arguments(self) -> set[str]:
+        hints = typing.get_type_hints(self.function)
+        return {name for name, hint in hints.items() if spelling(name, hint).columns}
 
     @property
     def is_s3(self) -> bool:
@@ -46,6 +59,8 @@ class Export:
             )
             for name, parameter in inspect.signature(self.function).parameters.items()
         }
+        if self.takes_formula:
+            found["formula"] = "NULL"
         return found | {"...": None} if self.is_s3 else found
 
     @property
@@ -77,10 +92,10 @@ def exports() -> list[Export]:
 
 
 def _named_in_pyitr() -> Iterator[Export]:
-    for name in pyitr.__all__:
-        member = getattr(pyitr, name)
-        if inspect.isfunction(member):
-            yield Export(name, name, member)
+    for entry in PUBLIC:
+        name, member = entry.name, entry.resolve()
+        if inspect.isfunction(member) and "." not in name:
+            yield Export(entry.r_name or name, name, member, terms=entry.formula)
         elif isinstance(member, type) and not issubclass(member, Result):
             for short, method in _public_functions(member):
                 if "self" in inspect.signature(method).parameters:

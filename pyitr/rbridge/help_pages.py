@@ -7,6 +7,8 @@ from dataclasses import is_dataclass
 from typing import get_args, get_type_hints
 
 from pyitr._interface.docstrings import field_docstrings, read_parameters, split_sections
+from pyitr._interface.spelling import spelling
+from pyitr.rbridge._wording import in_r
 from pyitr.rbridge.catalogue import Export
 from pyitr.rbridge.objects import public_fields, r_class, r_classes
 
@@ -22,29 +24,17 @@ _TYPES_IN_R = {
     "int": "whole number",
     "float": "number",
 }
-_WORDS_IN_R = {
-    "None": "NULL",
-    "True": "TRUE",
-    "False": "FALSE",
-    "NaN": "NA",
-    "DataFrame": "data frame",
-}
-_IN_R_ONLY = {
-    "event": "Leave it out if the time is a Surv column.",
-    "propensity": "A model cannot be passed from R.",
-    "scores": "In R the arms of a matrix with no column names are 1, 2, ...",
-    "cuts": "In R a single cut is written list(50), since 50 is a count.",
-    "visits": "In R a single time is written list(6), since 6 is a count.",
-    "outcome_model": "A model cannot be passed from R.",
-}
 _UNDOCUMENTED = {
     "object": "The result.",
     "rule": "A rule: see `Rule.parse`.",
     "data": "A data frame with a row per patient. Columns are found by name.",
     "...": "Not used, except that `newdata` may stand for `data`.",
-    "n": "The number of patients analysed.",
-    "excluded": "Those left out, by arm and reason.",
 }
+_FORMULA = (
+    r"\item{formula}{In place of the arguments that name columns, as in"
+    "\n  \\code{Surv(time, status) ~ %s}. Unnamed, it may come before or after the data."
+    "\n  See \\link{formulas}.}"
+)
 
 
 def help_page(export: Export, example: str) -> str:
@@ -56,6 +46,8 @@ def help_page(export: Export, example: str) -> str:
     described = _parameters(sections.get("Parameters", ""))
     arguments = [
         _item(name, described.get(name) or _UNDOCUMENTED.get(name, "See the description."))
+        if name != "formula"
+        else _FORMULA % ("age + sex" if export.terms else "1")
         for name in export.defaults
     ]
     parts = {
@@ -66,7 +58,7 @@ def help_page(export: Export, example: str) -> str:
         "usage": _block(export.signature(usage).replace("%", r"\%")),
         "arguments": _block("\n".join(arguments)),
         "value": _block(_value(export, sections.get("Returns", ""))),
-        "seealso": r"\link{pyitr-package}, \link{results}",
+        "seealso": r"\link{pyitr-package}, \link{results}, \link{tidiers}",
         "examples": _block(example.strip().replace("%", r"\%")),
     }
     return "".join(f"\\{tag}{{{text}}}\n" for tag, text in parts.items() if text)
@@ -77,7 +69,9 @@ def _parameters(section: str) -> dict[str, str]:
     for name, (kind, text) in read_parameters(section).items():
         kind = re.sub(r",? (optional|default .*)$", "", kind)
         kind = _translate(re.sub(r"[{}]", "", kind), _TYPES_IN_R)
-        whole = f"{f'({kind})' if kind else ''} {text} {_IN_R_ONLY.get(name, '')}"
+        whole = f"{f'({kind})' if kind else ''} {text} {spelling(name).in_r}"
+        if spelling(name).python_only:
+            whole = "A model cannot be passed from R. Leave it out."
         described[name] = " ".join(whole.split())
     return described
 
@@ -88,7 +82,7 @@ def _value(export: Export, section: str) -> str:
     if not (isinstance(result, type) and is_dataclass(result)):
         kind = _translate(kind or getattr(result, "__name__", ""), _TYPES_IN_R)
         return _prose(f"A {kind}. {' '.join(text.split())}".strip())
-    described = _UNDOCUMENTED | field_docstrings(result)
+    described = field_docstrings(result)
     for name, hint in get_type_hints(result).items():
         for inner in (hint, *get_args(hint)):
             if isinstance(inner, type) and is_dataclass(inner) and not r_classes(inner):
@@ -112,14 +106,7 @@ def _block(text: str) -> str:
 
 def _prose(text: str) -> str:
     """With Python's notation turned into R's, and Rd's special characters escaped."""
-    text = re.sub(r'\[("[^][]*"|\d[^][]*,[^][]*)\]', r"c(\1)", text)
-    text = re.sub(r"\{([^{}:]+): ([^{}]+)\}", r"list(\1 = \2)", text)
-    text = re.sub(r"`\.(predict|evaluate|plot|report|summary)`", r"`\1()`", text)
-    text = re.sub(
-        r'`\.attrs\[("\w+")\]`', r"`attr(x, \1)`", text.replace("`.save`", "`save_result()`")
-    )
-    text = re.sub(r"`\.(?=\w)", "`$", text)
-    text = re.sub(r"[\\%{}]", r"\\\g<0>", _translate(text, _WORDS_IN_R))
+    text = re.sub(r"[\\%{}]", r"\\\g<0>", in_r(text))
     return re.sub(r"`([^`]+)`", r"\\code{\1}", text)
 
 

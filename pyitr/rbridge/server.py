@@ -15,16 +15,24 @@ from typing import Any
 import pandas as pd
 
 from pyitr import __version__
+from pyitr._data.arguments import as_list
 from pyitr._errors import InputError
-from pyitr.rbridge import from_r, memory
+from pyitr._interface.spelling import spelling
+from pyitr.rbridge import _tables, from_r, memory
+from pyitr.rbridge._wording import in_r
 from pyitr.rbridge.memory import LIST, Borrowed
 from pyitr.rbridge.objects import texts_in
-from pyitr.rbridge.pictures import pictures
 from pyitr.rbridge.to_r import write
 
 _CALL = ("version", "name", "object")
-# Elsewhere a vector's names are an accident, as those of quantile() or sapply() are.
-_TAKE_NAMES = ("propensity", "cuts")
+# What R can ask of any result, besides its own methods. The last two load matplotlib.
+_VIEWS = {
+    **{
+        name: f"{_tables.__name__}:{name}" for name in ("main_table", "tidy", "glance", "intervals")
+    },
+    "pictures": "pyitr.rbridge.pictures:pictures",
+    "markdown": "pyitr.rbridge._markdown:markdown",
+}
 # Every column of this one is used, though none is named.
 _WHOLE_TABLE = "X"
 _NEVER_PREDICTORS = ("id", "treatment", "outcome", "response", "event", "censored")
@@ -39,13 +47,13 @@ def serve(address: str) -> None:
             with _ctrl_c_raises():
                 reply = {"status": "done", "value": write(_answer(exchange))}
         except InputError as error:
-            reply = {"status": "refused", "message": str(error)}
+            reply = {"status": "refused", "message": in_r(str(error))}
         except KeyboardInterrupt:
             reply = {"status": "interrupted"}
         except Exception as error:  # rpy2 would only log it, and R would carry on with NULL.
             message = f"{type(error).__name__}: {error}"
             reply = {"status": "failed", "message": message, "traceback": traceback.format_exc()}
-    reply["warnings"] = list(dict.fromkeys(str(warning.message) for warning in raised))
+    reply["warnings"] = list(dict.fromkeys(in_r(str(warning.message)) for warning in raised))
     memory.assign(exchange, "reply", write(reply))
     if reply["status"] == "interrupted":
         memory.interrupt()
@@ -84,10 +92,10 @@ def _function(name: str, owner: Any) -> Callable[..., Any]:
         return pkgutil.resolve_name(f"pyitr.{name}")
     if name == "text":
         return lambda: str(owner)
-    if name == "pictures":
-        return partial(pictures, owner)
+    if name in _VIEWS:
+        return partial(pkgutil.resolve_name(_VIEWS[name]), owner)
     if not hasattr(owner, name):
-        raise InputError(f"A {type(owner).__name__} has no {name}(). Pass another kind of object.")
+        raise InputError(f"{name}() does not apply to this object. Pass another kind of result.")
     return getattr(owner, name)
 
 
@@ -102,9 +110,23 @@ def _check_required(function: Callable[..., Any], given: dict[str, Borrowed]) ->
 
 def _option(name: str, value: Borrowed) -> Any:
     try:
-        return from_r.read(value, keep_names=name in _TAKE_NAMES)
+        # Elsewhere a vector's names are an accident, as those of quantile() or sapply() are.
+        takes = spelling(name)
+        if takes.pairs == "list" and takes.columns and value.type == LIST:
+            return _columns_and_cuts(value)
+        return from_r.read(value, keep_names=takes.pairs is not None)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def _columns_and_cuts(value: Borrowed) -> list[Any]:
+    """In list("sex", age = 65) only some entries have names, and a lone number is a cut."""
+    items = [from_r.read(item, keep_names=False) for item in value.items()]
+    return [
+        entry
+        for name, item in zip(value.names() or [None] * len(items), items, strict=True)
+        for entry in ([{name: as_list(item)}] if name else as_list(item))
+    ]
 
 
 def _table(name: str, value: Borrowed, wanted: set[str] | None) -> pd.DataFrame:

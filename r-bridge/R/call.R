@@ -1,22 +1,48 @@
 # Calls the Python function `name` with the arguments that the caller was given, so that each
-# default is Python's own. With `object`, it calls that object's method.
-forward <- function(name, object = NULL) {
-  if (!missing(object) && !is.raw(attr(object, "pyitr_state", exact = TRUE))) {
-    refuse("This is not a result or rule that pyitr gave. Pass one, whole.")
-  }
+# default is Python's own. With `object`, it calls that object's method. `terms` is the argument
+# that takes the right side of a formula.
+forward <- function(name, object = NULL, terms = "") {
+  if (!missing(object)) check_object(object)
   frame <- parent.frame()
-  caller <- sys.function(sys.parent())
-  declared <- names(formals(caller))
+  declared <- names(formals(sys.function(sys.parent())))
   extra <- if ("..." %in% declared) eval(quote(list(...)), frame)
   declared <- setdiff(if (is.null(object)) declared else declared[-1], "...")
   is_given <- function(argument) !eval(as.call(list(missing, as.name(argument))), frame)
-  arguments <- lapply(stats::setNames(nm = Filter(is_given, declared)), get, envir = frame)
-  if ("data" %in% setdiff(declared, names(arguments))) {
-    arguments$data <- extra[["newdata"]]
+  # A bare column's name cannot be evaluated. take_columns() looks it up in the data.
+  value_of <- function(argument) {
+    if (!argument %in% COLUMN_ARGUMENTS) return(get(argument, frame))
+    tryCatch(get(argument, frame), error = identity)
+  }
+  arguments <- lapply(stats::setNames(nm = Filter(is_given, declared)), value_of)
+  if ("data" %in% declared && "newdata" %in% names(extra)) {
+    arguments <- append_newdata(arguments, extra[["newdata"]])
     extra[["newdata"]] <- NULL
   }
   refuse_unused(extra)
-  call_python(name, split_surv(arguments, declared, object), object)
+  if ("formula" %in% declared) arguments <- place_formula(arguments, declared)
+
+  # What follows calls the first argument `data`, as most functions do.
+  names(arguments)[names(arguments) == declared[1]] <- "data"
+  if (is.data.frame(arguments[["data"]])) {
+    arguments <- take_columns(arguments, frame, parent.frame(2))
+    arguments$data <- with_derived_columns(arguments[["data"]], c(list(object), arguments))
+  }
+  for (value in arguments) if (inherits(value, "error")) stop(value)
+  arguments <- split_surv(take_formula(arguments, declared, terms), declared, object)
+  names(arguments)[names(arguments) == "data"] <- declared[1]
+  call_python(name, arguments, object)
+}
+
+append_newdata <- function(arguments, newdata) {
+  if (is_two_sided(arguments[["data"]])) names(arguments)[names(arguments) == "data"] <- "formula"
+  if ("data" %in% names(arguments)) refuse("Give data= or newdata=, and not both.")
+  c(arguments, list(data = newdata))
+}
+
+check_object <- function(object) {
+  if (!is.raw(attr(object, "pyitr_state", exact = TRUE))) {
+    refuse("This is not a result or rule that pyitr gave. Pass one, whole.")
+  }
 }
 
 call_python <- function(name, arguments = list(), object = NULL) {
@@ -56,35 +82,4 @@ refuse_unused <- function(extra) {
 interrupt <- function() {
   Sys.sleep(0.1)
   stop("Interrupted.", call. = FALSE)
-}
-
-# A Surv column named as the outcome becomes the two columns that Python takes.
-split_surv <- function(arguments, declared, object) {
-  table <- names(Filter(is.data.frame, arguments))[1]
-  if (is.na(table)) return(arguments)
-  data <- arguments[[table]]
-  role <- if ("event" %in% declared) intersect(c("outcome", "time"), names(arguments))[1] else NA
-  # A method with no such argument reads the columns that the analysis named.
-  name <- if (is.na(role)) object[["settings"]][["outcome"]] else arguments[[role]]
-  if (!is.character(name) || length(name) != 1 || !inherits(data[[name]], "Surv")) return(arguments)
-
-  surv <- unclass(data[[name]])
-  if (!identical(attr(surv, "type"), "right")) {
-    refuse(
-      "Column '", name, "' is a Surv of type '", attr(surv, "type"), "'. Only right-censored ",
-      "times with one kind of event are supported: use Surv(time, event)."
-    )
-  }
-  event <- paste(name, "(event)")
-  if (!is.na(role)) {
-    if (!is.null(arguments[["event"]]) || !is.null(arguments[["censored"]])) {
-      refuse("Column '", name, "' is a Surv, which holds the events. Leave out event= and censored=.")
-    }
-    arguments$event <- event
-  }
-  class(data) <- "data.frame"
-  data[[name]] <- surv[, 1]
-  data[[event]] <- surv[, 2]
-  arguments[[table]] <- data
-  arguments
 }

@@ -1,111 +1,12 @@
 # Generated from the Python source by `make r-package`. Do not edit.
 
+COLUMN_ARGUMENTS <- c(
+  "adjust", "censored", "change", "changes", "covariates", "event", "exposure", "harmed", "id",
+  "lesion", "nominal", "outcome", "relapse", "response", "size", "sizes", "time", "totals",
+  "treatment", "trial"
+)
+
 evaluate <- function(object, ...) UseMethod("evaluate")
-
-Rule.assign <- function(rule, data) {
-  forward("assign", rule)
-}
-
-Rule.contains <- function(rule, data) {
-  forward("contains", rule)
-}
-
-Rule.parse <- function(text) {
-  forward("Rule.parse")
-}
-
-Rule.to_query <- function(rule, arm = NULL) {
-  forward("to_query", rule)
-}
-
-Rule.to_r <- function(rule, arm = NULL) {
-  forward("to_r", rule)
-}
-
-Rule.to_sql <- function(rule, arm = NULL) {
-  forward("to_sql", rule)
-}
-
-evaluate_rule <- function(
-  data,
-  rule,
-  outcome,
-  treatment,
-  better,
-  covariates = character(),
-  control = NULL,
-  event = NULL,
-  censored = NULL,
-  horizon = NULL,
-  propensity = "estimate",
-  estimator = "aipw",
-  outcome_model = NULL,
-  adjust = character(),
-  margin = 0,
-  missing = "weight",
-  overlap = 0.01,
-  positive = NULL,
-  id = NULL,
-  nominal = character(),
-  seed = 0,
-  threads = NULL,
-  progress = NULL
-) {
-  forward("evaluate_rule")
-}
-
-find_beneficiaries <- function(
-  data,
-  outcome,
-  covariates,
-  better,
-  treatment = NULL,
-  arm = NULL,
-  control = NULL,
-  reference = "poor",
-  relapse = NULL,
-  select = FALSE,
-  min_group = NULL,
-  resamples = 2000,
-  positive = NULL,
-  relapsed = NULL,
-  id = NULL,
-  nominal = character(),
-  seed = 0,
-  threads = NULL,
-  progress = NULL
-) {
-  forward("find_beneficiaries")
-}
-
-find_harm <- function(
-  data,
-  outcome,
-  covariates,
-  better,
-  threshold,
-  scale,
-  treatment = NULL,
-  control = NULL,
-  totals = NULL,
-  exposure = NULL,
-  event = NULL,
-  censored = NULL,
-  adjust = character(),
-  propensity = "estimate",
-  interactions = NULL,
-  select = FALSE,
-  resamples = 2000,
-  firth = TRUE,
-  positive = NULL,
-  id = NULL,
-  nominal = character(),
-  seed = 0,
-  threads = NULL,
-  progress = NULL
-) {
-  forward("find_harm")
-}
 
 find_subgroup <- function(
   data,
@@ -139,20 +40,39 @@ find_subgroup <- function(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 ) {
-  forward("find_subgroup")
+  forward("find_subgroup", terms = "covariates")
 }
 
-read_trial <- function(
-  path,
-  sheet = NULL,
-  header = NULL,
-  decimal = NULL,
-  na = NULL,
-  encoding = NULL
+evaluate_rule <- function(
+  data,
+  rule,
+  outcome,
+  treatment,
+  better,
+  covariates = character(),
+  control = NULL,
+  event = NULL,
+  censored = NULL,
+  horizon = NULL,
+  propensity = "estimate",
+  estimator = "aipw",
+  outcome_model = NULL,
+  adjust = character(),
+  margin = 0,
+  missing = "weight",
+  overlap = 0.01,
+  positive = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL,
+  formula = NULL
 ) {
-  forward("read_trial")
+  forward("evaluate_rule", terms = "covariates")
 }
 
 search_rules <- function(
@@ -175,6 +95,61 @@ search_rules <- function(
   forward("search_rules")
 }
 
+find_harm <- function(
+  data,
+  outcome,
+  covariates,
+  better,
+  threshold,
+  scale,
+  treatment = NULL,
+  control = NULL,
+  totals = NULL,
+  exposure = NULL,
+  event = NULL,
+  censored = NULL,
+  adjust = character(),
+  propensity = "estimate",
+  interactions = NULL,
+  select = FALSE,
+  resamples = 2000,
+  firth = TRUE,
+  positive = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL,
+  formula = NULL
+) {
+  forward("find_harm", terms = "covariates")
+}
+
+find_beneficiaries <- function(
+  data,
+  outcome,
+  covariates,
+  better,
+  treatment = NULL,
+  arm = NULL,
+  control = NULL,
+  reference = "poor",
+  relapse = NULL,
+  select = FALSE,
+  min_group = NULL,
+  resamples = 2000,
+  positive = NULL,
+  relapsed = NULL,
+  id = NULL,
+  nominal = character(),
+  seed = 0,
+  threads = NULL,
+  progress = NULL,
+  formula = NULL
+) {
+  forward("find_beneficiaries", terms = "covariates")
+}
+
 segment_responders <- function(
   data,
   response,
@@ -191,9 +166,10 @@ segment_responders <- function(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 ) {
-  forward("segment_responders")
+  forward("segment_responders", terms = "covariates")
 }
 
 tumor_sizes <- function(
@@ -210,6 +186,45 @@ tumor_sizes <- function(
   repeated = "missing"
 ) {
   forward("tumor_sizes")
+}
+
+read_trial <- function(
+  path,
+  sheet = NULL,
+  header = NULL,
+  decimal = NULL,
+  na = NULL,
+  encoding = NULL
+) {
+  forward("read_trial")
+}
+
+load_result <- function(path) {
+  forward("load")
+}
+
+Rule.assign <- function(rule, data) {
+  forward("assign", rule)
+}
+
+Rule.contains <- function(rule, data) {
+  forward("contains", rule)
+}
+
+Rule.parse <- function(text) {
+  forward("Rule.parse")
+}
+
+Rule.to_query <- function(rule, arm = NULL) {
+  forward("to_query", rule)
+}
+
+Rule.to_r <- function(rule, arm = NULL) {
+  forward("to_r", rule)
+}
+
+Rule.to_sql <- function(rule, arm = NULL) {
+  forward("to_sql", rule)
 }
 
 simulate_contrast_media_trial <- function(n = 2727, seed = 0) {
@@ -274,11 +289,15 @@ simulate_substance_use_trial <- function(
   forward("simulate.substance_use_trial")
 }
 
+predict.pyitr_subgroup_result <- function(object, data, ...) {
+  forward("predict", object)
+}
+
 predict.pyitr_evaluation <- function(object, data, ...) {
   forward("predict", object)
 }
 
-predict.pyitr_beneficiaries_result <- function(object, data, ...) {
+predict.pyitr_search_result <- function(object, data, ...) {
   forward("predict", object)
 }
 
@@ -297,11 +316,7 @@ predict.pyitr_harm_result <- function(object, data, arm = NULL, ...) {
   forward("predict", object)
 }
 
-predict.pyitr_subgroup_result <- function(object, data, ...) {
-  forward("predict", object)
-}
-
-predict.pyitr_search_result <- function(object, data, ...) {
+predict.pyitr_beneficiaries_result <- function(object, data, ...) {
   forward("predict", object)
 }
 
@@ -318,6 +333,7 @@ evaluate.pyitr_responder_result <- function(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  formula = NULL,
   ...
 ) {
   forward("evaluate", object)

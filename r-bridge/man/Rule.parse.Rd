@@ -19,7 +19,7 @@ A list of class pyitr_rule.
 \item{outside}{The arm, or further rule, for everyone else.}
 \item{conditions}{All of them. In a tree, from the root down and the "yes" branch first.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
 rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')

@@ -15,7 +15,7 @@ Rule.to_query(rule, arm = NULL)
 \value{
 A string.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
 rule <- Rule.parse('if age <= 60 and progrec > 20 then "yes" else "no"')

@@ -29,7 +29,7 @@ patients who were not in the analysis. "Too few events" neither flags nor clears
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(

@@ -19,6 +19,7 @@ Check the score on an unseen trial, beside the standard cutoff of 0.5.
   positive = NULL,
   id = NULL,
   nominal = character(),
+  formula = NULL,
   ...
 )
 }
@@ -29,8 +30,7 @@ Check the score on an unseen trial, beside the standard cutoff of 0.5.
 \item{time}{(string) The column of time to the event, such as overall survival.}
 \item{landmark}{(number) Survival is compared from this time on, among patients still at risk.
   Every scan that the score uses must have been taken by then.}
-\item{event}{(string) The column in which 1 is an event. Leave it out if the time is a Surv
-  column.}
+\item{event}{(string) The column in which 1 is an event. Leave it out if the time is a Surv.}
 \item{censored}{(string) In place of \code{event}, the column in which 0 is an event (CDISC's
   CNSR).}
 \item{adjust}{(character vector) Columns that the Cox and AFT models adjust for. By default the
@@ -43,6 +43,9 @@ Check the score on an unseen trial, beside the standard cutoff of 0.5.
   \code{censored} column.}
 \item{id}{(string) The patient column. Repeated patients are refused.}
 \item{nominal}{(character vector) Columns of \code{adjust} whose numbers are really codes.}
+\item{formula}{In place of the arguments that name columns, as in
+  \code{Surv(time, status) ~ 1}. Unnamed, it may come before or after the data.
+  See \link{formulas}.}
 \item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
 }
 \value{
@@ -57,10 +60,11 @@ A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians
   AIC. \code{p_wald} is lifelines' own p-value, which is too small when events are few.}
 \item{aft}{Their adjusted ratio of survival times, its 95\% interval, p and AIC.}
 \item{log_rank}{The unadjusted p-value.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trials <- simulate_lung_trials()
 fit <- segment_responders(

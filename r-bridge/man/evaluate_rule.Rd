@@ -29,7 +29,8 @@ evaluate_rule(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 )
 }
 \arguments{
@@ -39,18 +40,16 @@ evaluate_rule(
 \item{treatment}{The column of arms.}
 \item{better}{"higher" or "lower". In survival it applies to the time.}
 \item{covariates}{Baseline columns for the models, beside those in the rule.}
-\item{control}{The control arm. Required unless the arms are 0/1 or boolean.}
+\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
 \item{event}{For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
-  Leave it out if the time is a Surv column.}
+  Leave it out if the time is a Surv.}
 \item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
   is.}
 \item{horizon}{For survival, the time up to which the mean time without the event is taken.}
-\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p), or a
-  scikit-learn classifier. With two arms also one number or column: the chance of the treated arm.
-  A model cannot be passed from R.}
+\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
+  two arms also one number or column: the chance of the treated arm.}
 \item{estimator}{"aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).}
-\item{outcome_model}{A scikit-learn estimator for "aipw", cross-fitted within each arm. A model
-  cannot be passed from R.}
+\item{outcome_model}{A model cannot be passed from R. Leave it out.}
 \item{adjust}{Confounders, or the study in pooled trials. They enter the models, censoring
   included, and not the rule.}
 \item{margin}{The benefit over control that treatment must exceed: a number, list(arm = number) or
@@ -64,6 +63,9 @@ evaluate_rule(
 \item{seed}{Seeds any scikit-learn model.}
 \item{threads}{Has no effect, as there is no search.}
 \item{progress}{Has no effect, as there is no search.}
+\item{formula}{In place of the arguments that name columns, as in
+  \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
+  See \link{formulas}.}
 }
 \value{
 A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}, \code{arms} and \code{balance}.
@@ -80,10 +82,11 @@ A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}
   over \code{versus}.}
 \item{balance}{Each term's largest standardised difference between arms, before and after
   weighting.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
 evaluate_rule(

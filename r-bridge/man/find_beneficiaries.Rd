@@ -30,7 +30,8 @@ find_beneficiaries(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 )
 }
 \arguments{
@@ -42,7 +43,7 @@ find_beneficiaries(
 \item{treatment}{(string) The column of arms. Without it, all patients form one arm.}
 \item{arm}{(string or number) The arm to split; by default the one that is not the control. It may
   be the control itself.}
-\item{control}{(string or number) The control arm. Not needed if the arms are 0/1 or boolean, or
+\item{control}{(string or number) The control arm. Not needed if the arms are 0/1 or logical, or
   to analyse \code{arm} alone.}
 \item{reference}{("poor", "control") Whom GI resembles: the arm's poor outcomes, or the control
   arm's good outcomes.}
@@ -62,6 +63,9 @@ find_beneficiaries(
 \item{threads}{(whole number) By default, all that the process may use. The result does not depend
   on it.}
 \item{progress}{(logical) Whether to show a progress bar. By default, on long work in a terminal.}
+\item{formula}{In place of the arguments that name columns, as in
+  \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
+  See \link{formulas}.}
 }
 \value{
 A list of class pyitr_beneficiaries_result. With \code{labels}, \code{medoids}, \code{profiles}, \code{relapse}, \code{gaps}, \code{p_relapse}, \code{covariates}, \code{agreement} and \code{subsets}.
@@ -90,10 +94,11 @@ A list of class pyitr_beneficiaries_result. With \code{labels}, \code{medoids}, 
 \item{p_naive}{The paper's p-value: Pearson's, as if the covariates had been fixed in advance.}
 \item{subsets}{With \code{select}, the subsets of covariates, best first: all of them, up to
   50,000.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- simulate_substance_use_trial()
 fit <- find_beneficiaries(

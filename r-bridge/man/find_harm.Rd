@@ -34,7 +34,8 @@ find_harm(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 )
 }
 \arguments{
@@ -51,20 +52,19 @@ find_harm(
   "mean_difference" or "mean_ratio"; without \code{treatment}, "risk" or "mean".}
 \item{treatment}{(string) The column of arms. Each is compared with \code{control}. Leave it out
   for a single-arm study.}
-\item{control}{(string or number) The control arm. Required unless the arms are 0/1 or boolean.}
+\item{control}{(string or number) The control arm. Required unless the arms are 0/1 or logical.}
 \item{totals}{(string) For published counts, the column of patients in each row. \code{outcome}
   then counts events.}
 \item{exposure}{(string) The column of person-time, for "rate_ratio". By default each patient
   counts as one unit.}
 \item{event}{(string) For "hazard_ratio", the column that is 1 for an event and 0 for censoring.
-  Leave it out if the time is a Surv column.}
+  Leave it out if the time is a Surv.}
 \item{censored}{(string) In place of \code{event}, a column that is 0 for an event, such as
   CDISC's CNSR.}
 \item{adjust}{(character vector) Confounders, or the study in pooled trials. They enter the
   outcome and propensity models, but do not define who is at risk.}
 \item{propensity}{(string, number, named list or classifier) "estimate", "randomized", list(arm =
-  probability or column), or a scikit-learn classifier; with two arms also a number or column, the
-  chance of treatment. A model cannot be passed from R.}
+  probability or column); with two arms also a number or column, the chance of treatment.}
 \item{interactions}{(logical or character vector) Products of covariates, such as
   c("ckd:diabetes"). TRUE is all of them (all pairs if a covariate is continuous) and FALSE is
   none. By default, all if the covariates are categories that make at most 24 cells. Every term
@@ -82,6 +82,9 @@ find_harm(
 \item{threads}{(whole number) By default, all that the process may use. The result does not depend
   on it.}
 \item{progress}{(logical) Show a progress bar. By default, only for long work in a terminal.}
+\item{formula}{In place of the arguments that name columns, as in
+  \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
+  See \link{formulas}.}
 }
 \value{
 A list of class pyitr_harm_result. With \code{$table}, \code{$patients}, \code{$coefficients}, \code{$false_flag_rate}, \code{predict()} and \code{evaluate()}.
@@ -94,10 +97,11 @@ A list of class pyitr_harm_result. With \code{$table}, \code{$patients}, \code{$
 \item{coefficients}{On the scale of the model's link, with 95\% limits.}
 \item{false_flag_rate}{The chance that a harmless drug would have at least one row of \code{table}
   flagged.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(

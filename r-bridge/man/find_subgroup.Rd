@@ -38,7 +38,8 @@ find_subgroup(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 )
 }
 \arguments{
@@ -47,23 +48,21 @@ find_subgroup(
 \item{treatment}{The column of arms.}
 \item{covariates}{The baseline columns that the rule may use.}
 \item{better}{"higher" or "lower". In survival it applies to the time.}
-\item{control}{The control arm. Required unless the arms are 0/1 or boolean.}
+\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
 \item{event}{For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
-  Leave it out if the time is a Surv column.}
+  Leave it out if the time is a Surv.}
 \item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
   is.}
 \item{horizon}{For survival, the time up to which the mean time without the event is taken.}
 \item{depth}{The most conditions in a box, or levels in a tree: 0 to 3, or "auto".}
 \item{shape}{"box" for one arm inside and another outside, or "tree" for an arm in each leaf.}
 \item{inside}{The only arm allowed inside a box, or "any".}
-\item{cuts}{A number of quantiles, a list of cuts, "all", or a dict of those by column. In R a
+\item{cuts}{A number of quantiles, a list of cuts, "all", or a named list of those by column. A
   single cut is written list(50), since 50 is a count.}
-\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p), or a
-  scikit-learn classifier. With two arms also one number or column: the chance of the treated arm.
-  A model cannot be passed from R.}
+\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
+  two arms also one number or column: the chance of the treated arm.}
 \item{estimator}{"aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).}
-\item{outcome_model}{A scikit-learn estimator for "aipw", cross-fitted within each arm. A model
-  cannot be passed from R.}
+\item{outcome_model}{A model cannot be passed from R. Leave it out.}
 \item{adjust}{Confounders, or the study in pooled trials. They enter the models, censoring
   included, and not the rule.}
 \item{margin}{The benefit over control that treatment must exceed: a number, list(arm = number),
@@ -81,9 +80,12 @@ find_subgroup(
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
-\item{seed}{Seeds the resampling and any scikit-learn model.}
+\item{seed}{Seeds the resampling.}
 \item{threads}{How many threads to use. By default all. The result does not depend on it.}
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
+\item{formula}{In place of the arguments that name columns, as in
+  \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
+  See \link{formulas}.}
 }
 \value{
 A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gain}, \code{p_heterogeneity}, \code{modifier}, \code{effects}, \code{arms}, \code{top}, \code{importance}, \code{stability} and \code{balance}.
@@ -105,13 +107,14 @@ A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gai
 \item{importance}{For each covariate, the share of the top boxes that use it.}
 \item{stability}{How much of the rule recurs in bootstrap resamples. NULL if resamples=0. It holds
   \code{covariates}, \code{agreement}, \code{patients}.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{modifier}{The box whose effect differs most from that of the rest. Often it is not the
   rule.}
 \item{p_heterogeneity}{Tests that the effect of treatment is the same for everyone.}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
 fit <- find_subgroup(

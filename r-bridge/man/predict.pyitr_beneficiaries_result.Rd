@@ -18,7 +18,7 @@ It is missing for a patient who shares no covariate with either medoid.
 \value{
 A vector.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- simulate_substance_use_trial()
 fit <- find_beneficiaries(

@@ -20,7 +20,7 @@ status and then the highest vote, which a further column, \code{arm}, names.
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(

@@ -16,7 +16,7 @@ The same as \code{predict} of the score that was evaluated.
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trials <- simulate_lung_trials()
 fit <- segment_responders(

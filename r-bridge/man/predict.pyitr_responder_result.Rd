@@ -16,7 +16,7 @@ Each patient's \code{probability} of response, and \code{responder}: is it above
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trials <- simulate_lung_trials()
 fit <- segment_responders(

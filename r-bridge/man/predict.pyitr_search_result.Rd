@@ -16,7 +16,7 @@ Each patient's arm under the rule.
 \value{
 A vector.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 # Simulated scores: the second arm is the better one where x1 is positive.
 set.seed(1)

@@ -16,7 +16,7 @@ Each patient's recommended arm; missing for those who could not have had every a
 \value{
 A vector.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
 fit <- find_subgroup(

@@ -20,8 +20,8 @@ read_trial(
 )
 }
 \arguments{
-\item{path}{The file. "example:gbsg2" is the German Breast Cancer Study Group's trial, as
-  lifelines ships it.}
+\item{path}{The file. "example:gbsg2" is the German Breast Cancer Study Group's trial, which comes
+  with pyitr.}
 \item{sheet}{The sheet of a workbook, if several hold a table.}
 \item{header}{The line or row, counted from 1, that holds the column names. By default it is
   found.}
@@ -33,7 +33,7 @@ read_trial(
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 str(read_trial("example:gbsg2"))
 }

@@ -27,12 +27,12 @@ search_rules(
 \arguments{
 \item{X}{The covariates, a row per patient. A matrix's columns are called x1, x2, ...}
 \item{scores}{A table or matrix of patients by arms, in which higher is better. The arms are the
-  columns' labels, and the first is the control. In R the arms of a matrix with no column names
-  are 1, 2, ...}
+  columns' labels, and the first is the control. The arms of a matrix with no column names are 1,
+  2, ...}
 \item{depth}{The most conditions in a box, or levels in a tree: 0 to 3.}
 \item{shape}{"box" for one arm inside and another outside, or "tree" for an arm in each leaf.}
 \item{inside}{The only arm allowed inside a box, or "any".}
-\item{cuts}{A number of quantiles, a list of cuts, "all", or a dict of those by column. In R a
+\item{cuts}{A number of quantiles, a list of cuts, "all", or a named list of those by column. A
   single cut is written list(50), since 50 is a count.}
 \item{min_share}{The least share of patients on each side of a box, or in each leaf.}
 \item{max_share}{The greatest share of patients not given the control. For boxes only.}
@@ -53,11 +53,12 @@ A list of class pyitr_search_result. With \code{rule}, \code{value}, \code{top} 
 \item{value}{The mean score under the rule.}
 \item{importance}{For each covariate, the share of the top boxes that use it. NULL unless it was
   asked for.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{top}{The best rules, best first: rule, value and size.}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 # Simulated scores: the second arm is the better one where x1 is positive.
 set.seed(1)

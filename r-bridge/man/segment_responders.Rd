@@ -22,7 +22,8 @@ segment_responders(
   nominal = character(),
   seed = 0,
   threads = NULL,
-  progress = NULL
+  progress = NULL,
+  formula = NULL
 )
 }
 \arguments{
@@ -55,6 +56,9 @@ segment_responders(
 \item{threads}{(whole number) By default, all that the process may use. The result does not depend
   on it.}
 \item{progress}{(logical) Show a progress bar. By default, only for long work in a terminal.}
+\item{formula}{In place of the arguments that name columns, as in
+  \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
+  See \link{formulas}.}
 }
 \value{
 A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \code{$coefficients}, \code{predict()} and \code{evaluate()}.
@@ -67,6 +71,7 @@ A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \c
 \item{coefficients}{Log odds per unit of each term: the mean over trials, and each trial's own.}
 \item{trials}{Each trial's size and chosen scheme.}
 \item{p_value}{Of the permutation test that nothing in the model is related to response.}
+\item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{components}{Each principal component's share of the variance, and its loading on each
   visit.}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
@@ -74,7 +79,7 @@ A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \c
   one.}
 \item{verdict}{The sentence that opens the summary.}
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trials <- simulate_lung_trials()
 fit <- segment_responders(

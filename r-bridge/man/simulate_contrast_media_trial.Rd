@@ -19,7 +19,7 @@ simulate_contrast_media_trial(n = 2727, seed = 0)
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_contrast_media_trial())
 }

@@ -18,7 +18,7 @@ simulate_diabetes_trial(n = 1184, seed = 0)
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_diabetes_trial())
 }

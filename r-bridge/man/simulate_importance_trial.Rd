@@ -15,7 +15,7 @@ simulate_importance_trial(n = 500, seed = 0)
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_importance_trial())
 }

@@ -18,7 +18,7 @@ simulate_lung_scans(n = 120, trials = 3, seed = 0)
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_lung_scans())
 }

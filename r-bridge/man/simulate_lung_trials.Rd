@@ -25,7 +25,7 @@ simulate_lung_trials(n = 120, trials = 3, hazard_ratio = 0.5, shrinkage = 0.3, s
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_lung_trials())
 }

@@ -25,7 +25,7 @@ simulate_marker_counts(
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_marker_counts())
 }

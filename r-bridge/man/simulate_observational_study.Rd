@@ -18,7 +18,7 @@ simulate_observational_study(n = 500, confounder = 1, theta = 0.5, seed = 0)
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_observational_study())
 }

@@ -16,7 +16,7 @@ simulate_stability_trial(n = 200, intercept = 0, seed = 0)
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_stability_trial())
 }

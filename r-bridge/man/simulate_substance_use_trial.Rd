@@ -30,7 +30,7 @@ simulate_substance_use_trial(
 \value{
 A data frame.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 head(simulate_substance_use_trial())
 }

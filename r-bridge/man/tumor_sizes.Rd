@@ -30,7 +30,7 @@ tumor_sizes(
 \item{lesion}{(string) The column that tells a patient's lesions apart. Those measured at baseline
   are summed, and a visit that lacks one of them is missing.}
 \item{visits}{(whole number or numeric vector) A count takes each patient's first scans in order.
-  A list gives the scheduled times, and each takes the scan nearest to it. In R a single time is
+  A list gives the scheduled times, and each takes the scan nearest to it. A single time is
   written list(6), since 6 is a count.}
 \item{window}{(number) How far a scan may be from its scheduled time. By default, half way to the
   next visit.}
@@ -42,9 +42,9 @@ tumor_sizes(
   repeats count once, but for "sum".}
 }
 \value{
-A data frame. A row for every patient: the id, \code{baseline}, and for each visit \code{size_1}, \code{change_1} (percent) and \code{scan_time_1}, which are missing for a missed visit. \code{unused_rows} counts the patient's rows that were not used, and \code{$attrsc("unused_rows")} counts them by reason.
+A data frame. A row for every patient: the id, \code{baseline}, and for each visit \code{size_1}, \code{change_1} (percent) and \code{scan_time_1}, which are missing for a missed visit. \code{unused_rows} counts the patient's rows that were not used, and \code{attr(x, "unused_rows")} counts them by reason.
 }
-\seealso{\link{pyitr-package}, \link{results}}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 sizes <- tumor_sizes(
   simulate_lung_scans(), id = "patient", time = "week", size = "diameter", lesion = "lesion",

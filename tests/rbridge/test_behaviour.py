@@ -36,7 +36,7 @@ def test_a_refusal_is_an_error_with_the_same_message(r, mistake):
     ("code", "message"),
     [
         ("find_harm(d, outcome = 'cens', scale = 'risk', threshold = 1)", "covariates=, better="),
-        ("tumor_sizes(d, id = ~age, time = 'time')", "id: .* Name a column in quotes"),
+        ("tumor_sizes(d, id = sum, time = 'time')", "id: .* Name a column in quotes"),
         ("predict(fit)", "no default for data="),
         ("predict(fit, d, amr = 'yes')", "no argument amr="),
         ("predict(fit, d[-2])", "no column 'age'"),
@@ -103,23 +103,12 @@ def test_saved_results_pass_between_the_languages(fitted):
     assert pyitr.load(fitted.folder / "from r.json").summary() == expected.summary()
     assert "<html" in (fitted.folder / "é.html").read_text(encoding="utf-8")
     expected.save(fitted.folder / "from python.json")
-    assert_same(expected.predict(gbsg2()), fitted("predict(load('from python.json'), d)"))
+    assert_same(expected.predict(gbsg2()), fitted("predict(load_result('from python.json'), d)"))
 
 
 def test_relative_paths_follow_setwd(fitted):
     fitted("dir.create('inner'); old <- setwd('inner'); save_result(fit, 'a.json'); setwd(old)")
     assert (fitted.folder / "inner" / "a.json").exists()
-
-
-def test_load_still_loads_r_data(r):
-    code = """
-    kept <- 7; save(kept, file = "work"); rm(kept); other <- new.env()
-    c(
-      (function() { load("work"); kept })(), (function() { load(file = "work"); kept })(),
-      { load("work", other); other$kept }, { load("work", envir = other); exists("kept") }
-    )
-    """
-    assert r(code).values == [7, 7, 7, 0]
 
 
 def test_plot_draws_on_the_current_device_or_to_a_file(fitted):

@@ -1,0 +1,130 @@
+"""Each result's main table, and its forms for broom's tidy and glance and for confint."""
+
+from dataclasses import dataclass, is_dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr._data.arguments import is_number
+from pyitr._errors import InputError
+from pyitr._output.result import Result
+from pyitr._output.text import with_named_index
+from pyitr._stats.levels import LEVEL
+from pyitr.rbridge.objects import public_fields
+
+
+@dataclass(frozen=True)
+class MainTable:
+    field: str
+    names: tuple[str, ...]
+    """The columns that may name a row."""
+    estimate: tuple[str, ...] = ("estimate",)
+    """The first of these that it has is the estimate."""
+
+
+# A result's main table is the first of these that it has.
+_MAIN_TABLES = (
+    MainTable("designs", ("design",), ("effect",)),
+    MainTable("table", ("term", "covariate", "level", "group", "arm"), ("estimate", "effect")),
+    MainTable("contrasts", ("group", "arm")),
+    MainTable("effects", ("group",), ("estimate", "validated")),
+    MainTable("cox", ("rule", "term"), ("hazard_ratio",)),
+    MainTable("gaps", ("arm",), ("gap",)),
+    MainTable("profiles", ("comparison", "covariate", "level")),
+    MainTable("coefficients", ("term",), ("coefficient",)),
+    MainTable("top", ("rule",), ("value",)),
+    MainTable("arms", ("arm",), ("value",)),
+)
+_IN_BROOM = {
+    "se": "std.error",
+    "lower": "conf.low",
+    "upper": "conf.high",
+    "p": "p.value",
+    "p_value": "p.value",
+    "p_adjusted": "adj.p.value",
+}
+_LIMITS = [f"{100 * share:g} %" for share in (LEVEL / 2, 1 - LEVEL / 2)]
+_FURTHER_ESTIMATES = ("corrected", "shrunk")
+"""Each has its own limits, as corrected_lower and corrected_upper."""
+
+
+def main_table(result: Result) -> pd.DataFrame:
+    return _choose(result)[0]
+
+
+def tidy(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
+    _check_level(level)
+    table, main = _choose(result)
+    terms = _terms(table, main)
+    estimate = next((name for name in main.estimate if name in table), None)
+    table = table.rename(columns={estimate: "estimate", **_IN_BROOM})
+    if "term" not in table:
+        table.insert(0, "term", terms)
+    first = ["term", "estimate", "std.error", "conf.low", "conf.high", "p.value"]
+    return table.loc[:, list(dict.fromkeys([*(it for it in first if it in table), *table]))]
+
+
+def intervals(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
+    """A row for each of tidy's, missing where it has no interval, and one for each correction."""
+    _check_level(level)
+    table, main = _choose(result)
+    terms = pd.Index(_terms(table, main), dtype=object)
+
+    def limits(prefix: str, names: pd.Index) -> pd.DataFrame:
+        ends = table.reindex(columns=[f"{prefix}lower", f"{prefix}upper"]).to_numpy(float)
+        return pd.DataFrame(ends, names, _LIMITS)
+
+    further = (limits(f"{it}_", terms + f" ({it})").dropna(how="all") for it in _FURTHER_ESTIMATES)
+    found = [limits("", terms), *(part for part in further if len(part))]
+    if (gain := getattr(result, "gain", None)) is not None and "lower" not in table:
+        found.append(pd.DataFrame([[gain.lower, gain.upper]], ["gain"], _LIMITS))
+    return pd.concat(found)
+
+
+def glance(result: Result) -> pd.DataFrame:
+    """One row: each field that is one number or word, with the parts of one such as the gain."""
+    row: dict[str, Any] = {"nobs": result.n, "excluded": int(result.excluded["n"].sum())}
+    row["finding"] = result.finding
+    for name in public_fields(type(result)):
+        if name not in ("n", *row):
+            row |= _cells(name, getattr(result, name))
+    row["verdict"] = row.pop("verdict")
+    return pd.DataFrame([row])
+
+
+def _cells(name: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, str | Real | np.bool_):
+        return {name: value}
+    if not is_dataclass(value):
+        return {}
+    if type(value).__str__ is not object.__str__:  # It words itself, as a rule does.
+        return {name: str(value)}
+    parts = {part: getattr(value, part) for part in public_fields(type(value))}
+    return {f"{name}_{part}": it for part, it in parts.items() if isinstance(it, Real)}
+
+
+def _choose(result: Result) -> tuple[pd.DataFrame, MainTable]:
+    for main in _MAIN_TABLES:
+        table = getattr(result, main.field, None)
+        if table is not None and len(table):
+            return with_named_index(table).reset_index(drop=True), main
+    return pd.DataFrame(), main
+
+
+def _terms(table: pd.DataFrame, main: MainTable) -> list[str]:
+    """What names each row. A later column counts only if the earlier ones leave it in doubt."""
+    terms = pd.Series("", table.index, dtype=object)
+    for name in (name for name in main.names if name in table):
+        if terms.is_unique and terms.all():
+            break
+        part = table[name].astype(object).map(str, na_action="ignore").fillna("")
+        part = part.mask(part == terms, "")
+        terms = terms + np.where((terms != "") & (part != ""), ": ", "") + part
+    return terms.tolist()
+
+
+def _check_level(level: Any) -> None:
+    if not (is_number(level) and np.isclose(level, 1 - LEVEL)):
+        raise InputError(f"pyitr gives {1 - LEVEL:.0%} intervals only. Leave the level out.")
