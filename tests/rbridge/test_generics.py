@@ -13,7 +13,8 @@ from tests.rbridge.session import RError, assert_same
 
 TABLES = """
 tidied <- tidy(fit); limits <- confint(fit); row <- glance(fit); main <- as.data.frame(fit)
-has_limits <- is.null(tidied$conf.low) || identical(unname(limits[seq_len(nrow(main)), 1]), tidied$conf.low)
+lower <- unname(limits[seq_len(nrow(main)), 1])
+has_limits <- is.null(tidied$conf.low) || identical(lower, tidied$conf.low)
 stopifnot(
   nrow(main) > 0, nrow(tidied) == nrow(main), names(tidied)[1] == "term", has_limits,
   identical(colnames(limits), c("2.5 %", "97.5 %")), !anyDuplicated(rownames(limits)),
@@ -32,7 +33,7 @@ def load_in_r(r, result):
 def test_every_result_gives_tables(r, kind):
     data, result = analysis(kind)
     load_in_r(r, result)
-    assert r(f"{TABLES}; nobs(fit)").values == [result.n]
+    assert r(f"{TABLES}nobs(fit)").values == [result.n]
     assert_same(result.figure_data(), r("figure_data(fit)"))
     if not hasattr(result, "predict"):
         with pytest.raises(RError, match="no rule or score to apply"):
@@ -54,7 +55,7 @@ def test_what_the_first_release_kept_with_save_rds(r, file):
     """
     assert any(r(code, file=str(file)).values)
     if file.stem != "rule":
-        r(f"{TABLES}; pdf(NULL); plot(fit, which = 1); dev.off(); augment(fit, kept$patients)")
+        r(f"{TABLES}pdf(NULL); plot(fit, which = 1); dev.off(); augment(fit, kept$patients)")
         assert r.warnings == []
 
 
@@ -90,13 +91,12 @@ def test_the_verbs_are_broom_s_in_either_order(command, environment, require_r_p
 
 def test_a_figure_is_drawn_for_its_device(r):
     load_in_r(r, analysis("subgroup")[1])
-    code = "dim(pyitr:::call_python('pictures', list(inches = c(7, 5), dots_per_inch = 150), fit)[[1]])"
-    height, width = r(code).values
+    r("room <- list(inches = c(7, 5), dots_per_inch = 150)")
+    height, width = r("dim(pyitr:::call_python('pictures', room, fit)[[1]])").values
     assert width == pytest.approx(1050, abs=1) and height <= 750
-    r(
-        "png('device.png', 7, 5, 'in', res = 150); x <- pyitr:::device_resolution(); plot(fit, which = 1); dev.off()"
-    )
-    assert r("x").values == [150]
+    resolution = r("png('device.png', 7, 5, 'in', res = 150); pyitr:::device_resolution()")
+    r("plot(fit, which = 1); dev.off()")
+    assert resolution.values == pytest.approx([150])
     assert imread(r.folder / "device.png").std() > 0
 
 
