@@ -23,9 +23,9 @@ def true_gain(result: SubgroupResult, means: np.ndarray) -> float:
     if result.settings["margin"] == "average":
         net = net - net.mean(axis=1, keepdims=True)
     by_arm = net @ given.sum(axis=0)
-    rivals = [by_arm[arm] for arm in result._rivals.arms]
-    rivals += [given.sum(axis=1) @ by_arm] * result._rivals.lottery
-    return float(np.sum(given * net) - max(rivals))
+    comparators = [by_arm[arm] for arm in result._comparators.single_arms]
+    comparators += [given.sum(axis=1) @ by_arm] * result._comparators.random_allocation
+    return float(np.sum(given * net) - max(comparators))
 
 
 def check(case: Case, seed: int, **options: object) -> dict[str, float]:

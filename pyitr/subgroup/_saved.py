@@ -8,8 +8,11 @@ from pyitr.subgroup._inference.heterogeneity import Heterogeneity
 from pyitr.subgroup._inference.stability import Stability
 from pyitr.subgroup._rules.condition import Condition
 from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._scores.gain import Gain, Rivals
-from pyitr.subgroup._scores.trial import Endpoint, Population
+from pyitr.subgroup._scores.confounding import Confounding
+from pyitr.subgroup._scores.endpoint import Endpoint
+from pyitr.subgroup._scores.fingerprint import Fingerprint
+from pyitr.subgroup._scores.gain import Comparators, Gain
+from pyitr.subgroup._scores.trial import Population
 from pyitr.subgroup.evaluate import Evaluation
 from pyitr.subgroup.result import SubgroupResult
 from pyitr.subgroup.search import SearchResult
@@ -21,7 +24,9 @@ TYPES: dict[str, type] = {
     "population": Population,
     "evaluation": Evaluation,
     "gain": Gain,
-    "comparators": Rivals,
+    "comparators": Comparators,
+    "confounding": Confounding,
+    "fingerprint": Fingerprint,
     "heterogeneity": Heterogeneity,
     "rule_map": RuleMap,
     "search": SearchResult,
@@ -34,13 +39,13 @@ FORMAT_1: dict[str, Callable[..., Any]] = {
     "Rule": Rule,
     "Endpoint": Endpoint,
     "Population": Population,
-    "Evaluation": Evaluation,
+    "Evaluation": lambda _rivals, **fields: Evaluation(_comparators=_rivals, **fields),
     "Gain": Gain,
-    "Rivals": Rivals,
+    "Rivals": lambda arms, lottery: Comparators(arms, lottery),
     "Heterogeneity": Heterogeneity,
     "RuleMap": RuleMap,
     "SearchResult": SearchResult,
     "Stability": Stability,
-    "SubgroupResult": SubgroupResult,
+    "SubgroupResult": lambda _rivals, **fields: SubgroupResult(_comparators=_rivals, **fields),
 }
 """For each type of format 1, what makes today's object from its fields."""

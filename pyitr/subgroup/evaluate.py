@@ -1,29 +1,33 @@
 """`evaluate_rule`: a rule that was fixed in advance, on a confirming trial."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, whole_number
+from pyitr._data.arguments import as_list
 from pyitr._data.arms import Arms, read_arms
 from pyitr._data.columns import Floats, Label, check_patients, find_level
 from pyitr._data.covariates import Names
+from pyitr._data.patients import read_patients
+from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 from pyitr._output.charts import Chart
 from pyitr._output.document import Document, Section
 from pyitr._output.settings import plain_settings
+from pyitr._run import read_seed
 from pyitr._stats.levels import LEVEL, critical_value
 from pyitr.subgroup import report as wording
 from pyitr.subgroup._figures import forest
 from pyitr.subgroup._rule_result import RuleResult
 from pyitr.subgroup._rules.rule import Branch, Rule
 from pyitr.subgroup._scores import tables
-from pyitr.subgroup._scores.gain import Gain, over_best_rival
+from pyitr.subgroup._scores.gain import Gain, least_gain
 from pyitr.subgroup._scores.scores import Margins, make_scores
-from pyitr.subgroup._scores.trial import read_patients, trial_arguments
+from pyitr.subgroup._scores.trial import Estimation, prepare_trial
 
 _FEWEST_IN_AN_ARM = 2
 
@@ -67,6 +71,7 @@ class Evaluation(RuleResult):
         return [forest("Benefit, with 95% intervals", self._endpoint.name, rows)]
 
 
+@documented
 def evaluate_rule(
     data: pd.DataFrame,
     rule: Rule | str,
@@ -79,6 +84,12 @@ def evaluate_rule(
     event: Hashable | None = None,
     censored: Hashable | None = None,
     horizon: float | None = None,
+    competing: Any = None,
+    exposure: Hashable | None = None,
+    scale: str | None = None,
+    strata: Names = (),
+    cluster: Hashable | None = None,
+    weights: Hashable | None = None,
     propensity: Any = "estimate",
     estimator: str = "aipw",
     outcome_model: Any = None,
@@ -89,6 +100,7 @@ def evaluate_rule(
     positive: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
@@ -157,9 +169,28 @@ def evaluate_rule(
     names = as_list(covariates)
     names += [name for name in rule._covariates() if name not in names]
     by_level = [it.covariate for it in rule.conditions if it.op in ("in", "not in")]
-    seed = whole_number("seed", seed)
-    filled = {"covariates": names, "nominal": as_list(nominal) + by_level, "seed": seed}
-    trial = read_patients(**trial_arguments(arguments | filled))
+    seed = read_seed(seed)
+    roles = Roles(
+        outcome=OutcomeRoles(outcome, event, censored, competing, exposure, positive),
+        treatment=treatment,
+        control=control,
+        covariates=names,
+        adjust=adjust,
+        nominal=as_list(nominal) + by_level,
+        design=DesignRoles(strata, cluster, weights),
+        id=id,
+        labels=labels,
+    )
+    estimation = Estimation(
+        better=better,
+        scale=scale,
+        horizon=horizon,
+        propensity=propensity,
+        missing=missing,
+        overlap=overlap,
+        seed=seed,
+    )
+    trial = prepare_trial(data, read_patients(data, roles), estimation)
     made = make_scores(trial, estimator, outcome_model, seed)
     scores = made.robust if estimator == "aipw" else made.search
     margins = Margins.read(margin, trial, scores)
@@ -168,7 +199,7 @@ def evaluate_rule(
     groups = tables.find_groups(rule, leaf_of, trial, scores)
     assigned = np.array([group.arm for group in groups])[leaf_of]
     arms = np.arange(scores.shape[1])[:, None]
-    rivals, policy = margins.rivals(range(len(arms))), 1.0 * (arms == assigned)
+    comparators, policy = margins.comparators(range(len(arms))), 1.0 * (arms == assigned)
     squares = (made.residuals / trial.seen_chance) ** 2 / trial.chances.T
 
     def pooled_error(contrast: Floats) -> float:
@@ -176,10 +207,10 @@ def evaluate_rule(
         variance is smallest just when its estimate is most wrong, so the larger error is used."""
         return float(np.sqrt(np.sum(contrast**2 * squares)))
 
-    estimates, errors = rivals.compare((scores - margins.costs).T, policy)
-    for at, arm in enumerate(rivals.arms):
+    estimates, errors = comparators.compare((scores - margins.costs).T, policy)
+    for at, arm in enumerate(comparators.single_arms):
         errors[at] = max(errors[at], pooled_error(policy - (arms == arm)) / trial.n)
-    gain = over_best_rival(estimates, errors)
+    gain = least_gain(estimates, errors)
 
     effects = tables.effects_table(rule, groups, trial, scores, clipped=False)
     errors = np.full(len(groups), np.nan)
@@ -188,7 +219,11 @@ def evaluate_rule(
         if had.min() >= _FEWEST_IN_AN_ARM:
             chosen = scores[group.members]
             contrast = group.members * (1.0 * (arms == group.arm) - (arms == group.versus))
-            own = float(tables.standard_error(chosen[:, group.arm] - chosen[:, group.versus]))
+            own = float(
+                trial.averaging.take(group.members).standard_error(
+                    chosen[:, group.arm] - chosen[:, group.versus]
+                )
+            )
             errors[at] = max(own, pooled_error(contrast) / len(chosen))
     estimate = effects["apparent"].where(~np.isnan(errors))
     reach = critical_value(LEVEL / 2) * errors
@@ -206,8 +241,8 @@ def evaluate_rule(
         value=trial.endpoint.sign * float(scores[np.arange(trial.n), assigned].mean()),
         gain=gain,
         effects=effects,
-        _rivals=rivals,
-        **tables.trial_fields(trial, scores, margins),
+        _comparators=comparators,
+        **tables.trial_fields(trial, scores, margins, tables.named_members(rule, groups)),
     )
 
 

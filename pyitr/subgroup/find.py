@@ -1,6 +1,6 @@
 """`find_subgroup`: the best rule for a trial, and whether it is real."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +11,17 @@ from pyitr._data.arguments import whole_number
 from pyitr._data.arms import Arms
 from pyitr._data.columns import Floats, Label
 from pyitr._data.covariates import Covariates, Names
+from pyitr._data.patients import read_patients
+from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import Work, progress_bar, thread_count
+from pyitr._run import Work, progress_bar, read_seed, thread_count
 from pyitr.subgroup._figures import RuleMap
-from pyitr.subgroup._inference.inference import infer, inference_cost, rivals_of
+from pyitr.subgroup._inference.inference import comparators_of, infer, inference_cost
 from pyitr.subgroup._scores import tables
 from pyitr.subgroup._scores.scores import Margins, make_scores
-from pyitr.subgroup._scores.trial import read_patients, trial_arguments
+from pyitr.subgroup._scores.trial import Estimation, prepare_trial
 from pyitr.subgroup._search.cost import refuse_if_too_large
 from pyitr.subgroup._search.engine import MOST_TOP, Engine, Ranking
 from pyitr.subgroup._search.grid import make_grid
@@ -31,6 +34,7 @@ _FEWEST_RESAMPLES = 20
 _MOST_RESAMPLES = 1_000_000
 
 
+@documented
 def find_subgroup(
     data: pd.DataFrame,
     *,
@@ -42,6 +46,12 @@ def find_subgroup(
     event: Hashable | None = None,
     censored: Hashable | None = None,
     horizon: float | None = None,
+    competing: Any = None,
+    exposure: Hashable | None = None,
+    scale: str | None = None,
+    strata: Names = (),
+    cluster: Hashable | None = None,
+    weights: Hashable | None = None,
     depth: int | str = 2,
     shape: str = "box",
     inside: Label = "any",
@@ -62,6 +72,7 @@ def find_subgroup(
     positive: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
@@ -145,7 +156,7 @@ def find_subgroup(
         `importance`, `stability` and `balance`.
     """
     arguments = dict(locals())
-    seed, listed = whole_number("seed", seed), whole_number("top", top, 1, MOST_TOP)
+    seed, listed = read_seed(seed), whole_number("top", top, 1, MOST_TOP)
     share, resamples = top_share(importance), _resample_count(resamples)
     with progress_bar(progress, "Finding a subgroup") as advance:
         work = Work.start(thread_count(threads), advance)
@@ -153,11 +164,30 @@ def find_subgroup(
         def stages(engine: Engine) -> Floats:
             return np.cumsum([1, COST_IN_SEARCHES * bool(share), inference_cost(engine, resamples)])
 
-        def vet(columns: Covariates, arms: Arms) -> None:
-            planned = _learner(columns, arms, arguments).engine
-            refuse_if_too_large(planned, stages(planned)[-1], work)
-
-        trial = read_patients(**trial_arguments(arguments | {"seed": seed, "vet": vet}))
+        roles = Roles(
+            outcome=OutcomeRoles(outcome, event, censored, competing, exposure, positive),
+            treatment=treatment,
+            control=control,
+            covariates=covariates,
+            adjust=adjust,
+            nominal=nominal,
+            design=DesignRoles(strata, cluster, weights),
+            id=id,
+            labels=labels,
+        )
+        estimation = Estimation(
+            better=better,
+            scale=scale,
+            horizon=horizon,
+            propensity=propensity,
+            missing=missing,
+            overlap=overlap,
+            seed=seed,
+        )
+        read = read_patients(data, roles)
+        planned = _learner(read.covariates, read.arms, arguments).engine
+        refuse_if_too_large(planned, stages(planned)[-1], work)
+        trial = prepare_trial(data, read, estimation, work.stage(0, 0).progress)
         # A patient without an outcome says nothing about their arm.
         informative = replace(trial.arms, codes=np.where(trial.seen, trial.arms.codes, -1))
         learner = _learner(trial.covariates, informative, arguments)
@@ -197,13 +227,13 @@ def find_subgroup(
         top=best_rules,
         importance=shares,
         stability=found.stability if found else None,
-        _rivals=rivals_of(engine, margins),
+        _comparators=comparators_of(engine, margins),
         _heterogeneity=found.heterogeneity if found else None,
         _orders=found.validation.orders if found else 0,
         _remarks=engine.grid.remarks(),
         _map=RuleMap.of(rule, trial.covariates, assigned, len(engine.arms)) if rule.box else None,
         _held_out=found.validation.assigned if found else None,
-        **tables.trial_fields(trial, scores.search, margins),
+        **tables.trial_fields(trial, scores.search, margins, tables.named_members(rule, groups)),
     )
 
 

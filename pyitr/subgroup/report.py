@@ -9,8 +9,8 @@ from pyitr._output.text import format_number, format_p
 from pyitr.subgroup._rule_result import RuleResult
 from pyitr.subgroup._rules.condition import label_text
 from pyitr.subgroup._rules.rule import Rule
+from pyitr.subgroup._scores.endpoint import Endpoint
 from pyitr.subgroup._scores.gain import Gain
-from pyitr.subgroup._scores.trial import Endpoint
 from pyitr.subgroup.search import GAPS_FAIL
 
 if TYPE_CHECKING:
@@ -45,10 +45,10 @@ def measure(endpoint: Endpoint) -> str:
 
 
 def rival(result: RuleResult) -> str:
-    if not result._rivals.lottery:
+    if not result._comparators.random_allocation:
         return "giving everyone the best single arm"
     lottery = "giving out the same arms at random"
-    return f"control for all and {lottery}" if result._rivals.arms else lottery
+    return f"control for all and {lottery}" if result._comparators.single_arms else lottery
 
 
 def interval(gain: Gain) -> str:

@@ -208,7 +208,7 @@ def test_restricted_means_equal_kaplan_meier_with_ties_and_times_of_zero():
         "horizon": 18,
     }
     result = find(data, event="cens", estimator="ipw", **roles)
-    assert "An event is cens = 1: 299 of 686 patients had one" in " ".join(result.summary().split())
+    assert "299 of 686 patients had the event" in " ".join(result.summary().split())
     for arm, patients in data.groupby("horTh"):
         curve = KaplanMeierFitter().fit(patients["time"], patients["cens"])
         expected = curve.survival_function_at_times(np.arange(18)).sum()

@@ -125,7 +125,7 @@ def test_too_few_events_give_no_verdict(events):
 def test_degenerate_trials_still_give_a_report(options, change):
     result = find(clear_trial(24, seed=1).assign(**change), resamples=20, **options)
     assert result.finding in ("none", "undetermined") or not change
-    assert result.summary().endswith("24 analysed, 0 left out.")
+    assert "24 analysed, 0 left out." in result.summary()
     assert result._charts()
 
 

@@ -56,9 +56,9 @@ SURVIVAL = {"outcome": "time", "event": "died", "horizon": 50}
         ({"died": ROWS % 3}, SURVIVAL, "competing risks.*Recode"),
         ({"CNSR": ROWS % 2}, SURVIVAL | {"event": "CNSR"}, "Pass censored='CNSR'"),
         ({}, SURVIVAL | {"horizon": 500}, "beyond the follow-up of arm.*no later"),
-        ({}, SURVIVAL | {"horizon": None}, "needs a positive horizon="),
+        ({}, SURVIVAL | {"horizon": 0}, "Give a positive horizon"),
         ({}, SURVIVAL | {"horizon": 0.5}, "No event comes before.*units"),
-        ({}, SURVIVAL | {"event": None}, "either event="),
+        ({}, SURVIVAL | {"event": None}, "needs event= or censored="),
     ],
 )
 def test_find_subgroup(columns, options, message):

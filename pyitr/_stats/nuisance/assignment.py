@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Integers
+from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.covariates import Covariates
+from pyitr._data.design import Design
+from pyitr._stats.nuisance.groups import design_effect
+from pyitr._stats.nuisance.multinomial import class_shares, fit_multinomial, softmax
+from pyitr._stats.nuisance.selection import NO_DESIGN, choose_terms
 from pyitr._stats.nuisance.terms import Basis, Candidates
 
 # Keeps a strong coefficient finite, yet lets "no one here had this arm" give a chance near zero.
 _STRONG_PENALTY = 1e-3
+_EVIDENCE = 1.0
+# What a chosen term can explain by luck: as much as one variable five standard errors from 0.
 _CLEAR_DEVIANCE = 25.0
 
 
@@ -22,68 +28,61 @@ class AssignmentModel:
     """Whether the covariates predict the class far beyond what randomisation could give."""
 
     def predict(self, covariates: Covariates) -> Floats:
-        return _softmax(
-            self.coefficients[0] + self.basis.matrix(covariates) @ self.coefficients[1:]
-        )
+        """Only for a model without strata."""
+        logits = self.coefficients[0] + self.basis.matrix(covariates) @ self.coefficients[1:]
+        return softmax(logits)
 
 
 def fit_assignment(
-    candidates: Candidates, codes: Integers, classes: int
+    candidates: Candidates,
+    codes: Integers,
+    classes: int,
+    design: Design = NO_DESIGN,
+    rows: Mask | None = None,
 ) -> tuple[AssignmentModel, Floats]:
-    """The model and its fitted chances (patients by classes). Every class must occur."""
-    n = len(codes)
-    received = (codes[:, None] == np.arange(classes)).astype(np.float64)
-    shares = received.mean(axis=0)
-    responses = received[:, 1:] if classes == 2 else received
-    terms = candidates.choose(responses, np.zeros(n, np.intp), np.ones(n, np.bool_), evidence=1)
-    # A logit moves by a change in chance over p(1 - p), which rescales the least-squares penalty.
-    weak_penalty = terms.penalty * np.mean(shares * (1 - shares))
-    penalties = np.append(0, np.where(terms.strong, _STRONG_PENALTY, weak_penalty))
-    used = np.isfinite(penalties)
-    matrix = np.column_stack([np.ones(n), terms.matrix[:, used[1:]]])
+    """The model and its fitted chances (patients by classes), among `rows` if they are given.
 
-    start = np.zeros((matrix.shape[1], classes - 1))
-    start[0] = np.log(shares[1:] / shares[0])
-    fitted, chances, freedom = _newton(matrix, received, penalties[used], start)
-    coefficients = np.zeros((len(penalties), classes - 1))
-    coefficients[used] = fitted
-    deviance = 2 * np.sum(np.log(chances[np.arange(n), codes] / shares[codes]))
-    confounded = deviance > _CLEAR_DEVIANCE + freedom + 3 * np.sqrt(2 * freedom)
+    Every class must occur. Each stratum has its own intercepts, and the fit is weighted by the
+    sampling weights, so that the chances are those in the population.
+    """
+    received = 1.0 * (codes[:, None] == np.arange(classes))
+    responses = received[:, 1:] if classes == 2 else received
+    terms = choose_terms(candidates, responses, _EVIDENCE, rows=rows, design=design)
+    matrix = terms.matrix
+    if rows is not None:
+        matrix, received, design = matrix[rows], received[rows], design.take(rows)
+    counts, strata = _counts_and_strata(received, design)
+    shares = class_shares(counts, strata).take(strata, axis=0)
+    ridge = terms.ridge(_STRONG_PENALTY, float(np.mean(shares * (1 - shares))))
+    fit = fit_multinomial(matrix, counts, ridge, strata)
+    chances, confounded = fit.chances, False
+    if matrix.size:
+        # In a stratum of m patients, its own intercept inflates the slopes and their deviance by
+        # about m / (m - 1) (Andersen, 1973: exactly so in pairs).
+        deflation = 1 - strata.max() / len(strata)
+        if design.strata is not None:
+            chances = within_strata(softmax(deflation * matrix @ fit.slopes), received, design)
+        deviance = 2 * deflation * np.vdot(counts, np.log(fit.chances / shares))
+        deviance /= design_effect(received - fit.chances, design)
+        confounded = deviance > _CLEAR_DEVIANCE + fit.freedom + 3 * np.sqrt(2 * fit.freedom)
+    coefficients = np.vstack([fit.intercepts[0], terms.in_basis(fit.slopes)])
     return AssignmentModel(terms.basis, coefficients, bool(confounded)), chances
 
 
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(np.clip(logits, -300, 300))
-    return np.column_stack([np.ones(len(odds)), odds]) / (1 + odds.sum(axis=1, keepdims=True))
+def shares_of_arms(received: Floats, design: Design) -> Floats:
+    """Patients by arms: each arm's weighted share of the patient's stratum."""
+    counts, strata = _counts_and_strata(received, design)
+    return class_shares(counts, strata).take(strata, axis=0)
 
 
-def _newton(
-    matrix: Floats, received: Floats, penalties: Floats, coefficients: Floats
-) -> tuple[Floats, Floats, float]:
-    """Coefficients, chances and effective degrees of freedom."""
-    width, others = coefficients.shape
-    ridge = np.tile(penalties, others)
+def within_strata(chances: Floats, received: Floats, design: Design) -> Floats:
+    """These chances, moved on the logit scale until they add up to each stratum's own counts."""
+    counts, strata = _counts_and_strata(received, design)
+    logits = np.log(np.maximum(chances, 1e-12))
+    offset = logits[:, 1:] - logits[:, :1]
+    return fit_multinomial(offset[:, :0], counts, np.empty(0), strata, offset).chances
 
-    def evaluate(trial: Floats) -> tuple[Floats, float]:
-        chances = _softmax(matrix @ trial)
-        likelihood = np.log(np.einsum("ij,ij->i", chances, received)).sum()
-        return chances, float(likelihood - np.sum(penalties @ trial**2) / 2)
 
-    chances, objective = evaluate(coefficients)
-    for _ in range(100):
-        hessian = np.empty((others, width, others, width))
-        for a in range(others):
-            for b in range(a + 1):
-                weight = chances[:, a + 1] * ((a == b) - chances[:, b + 1])
-                hessian[a, :, b] = hessian[b, :, a] = matrix.T @ (matrix * weight[:, None])
-        inverse = np.linalg.inv(hessian.reshape(len(ridge), -1) + np.diag(ridge + 1e-10))
-        gradient = matrix.T @ (received - chances)[:, 1:] - penalties[:, None] * coefficients
-        step = (inverse @ gradient.T.ravel()).reshape(others, width).T
-        if np.sum(step * gradient) < 1e-8:
-            break
-        for length in 0.5 ** np.arange(30):
-            chances, reached = evaluate(coefficients + length * step)
-            if reached >= objective:
-                break
-        coefficients, objective = coefficients + length * step, reached
-    return coefficients, chances, float(len(ridge) - ridge @ np.diag(inverse))
+def _counts_and_strata(received: Floats, design: Design) -> tuple[Floats, Integers]:
+    counts = received if design.weights is None else received * design.weights[:, None]
+    return counts, np.zeros(len(counts), np.intp) if design.strata is None else design.strata

@@ -6,14 +6,15 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._errors import InputError
+from pyitr._stats.resampling import Units, random_stream
 
 _FOLDS = 5
+_SEEDS = 2**32  # scikit-learn takes none larger
 
 
-def deal_folds(strata: Integers, seed: int) -> Integers:
-    """Deals each stratum round the folds. Unlike StratifiedKFold, it accepts a tiny stratum."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
-    return np.argsort(order) % _FOLDS
+def deal_folds(classes: Integers, clusters: Integers | None, seed: int) -> Integers:
+    """Each patient's fold. Folds share out each class evenly, and keep clusters whole."""
+    return Units(len(classes), clusters, classes).folds(_FOLDS, random_stream(seed, "cross-fit"))
 
 
 def cross_fit(
@@ -47,7 +48,7 @@ def cross_fit(
                 for name, value in fresh.get_params().items()
                 if name.endswith("random_state") and value is None
             ]
-            fresh.set_params(**dict.fromkeys(unseeded, seed))
+            fresh.set_params(**dict.fromkeys(unseeded, seed % _SEEDS))
             fresh.fit(matrix[train], target[train].astype(int if classifier else float))
             if classifier:
                 predictions[np.ix_(test, fresh.classes_)] = fresh.predict_proba(matrix[test])

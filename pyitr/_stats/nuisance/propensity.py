@@ -1,8 +1,8 @@
 """The `propensity` argument: each patient's chance of each arm."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,24 @@ import pandas as pd
 from pyitr._data.arguments import listing
 from pyitr._data.arms import Arms
 from pyitr._data.chances import StatedChances
-from pyitr._data.columns import Floats, Mask
+from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.covariates import Covariate, Covariates, read_like
+from pyitr._data.design import Design
 from pyitr._errors import InputError
-from pyitr._stats.nuisance.assignment import AssignmentModel, fit_assignment
+from pyitr._stats.nuisance.assignment import (
+    AssignmentModel,
+    fit_assignment,
+    shares_of_arms,
+    within_strata,
+)
 from pyitr._stats.nuisance.crossfit import cross_fit, deal_folds
+from pyitr._stats.nuisance.groups import design_effect, group_sums
+from pyitr._stats.nuisance.selection import NO_DESIGN
 from pyitr._stats.nuisance.terms import Candidates
 
 _LEAST_CHANCE = 1e-3
-_LEAST_CLASSIFIER_CHANCE = 0.01
+_LEAST_CLASSIFIER_CHANCE = 0.01  # a forest says 0 of patients who are merely unusual
+_CONTRADICTION = 4.0  # standard errors between an arm's size and what stated chances imply
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,11 @@ class Propensity:
     description: str
     overlap: Overlap | None = None
     """None if the data look randomised, so that no one can lie outside the population."""
+    observational: bool = False
+    """Whether the chances clearly differ between patients of the same stratum."""
+    by_stratum: bool = False
+    """Whether they were estimated in each stratum, so that one that lacks an arm says nothing."""
+    source: Literal["estimate", "classifier", "stated"] = "estimate"
 
 
 def read_propensity(
@@ -50,8 +64,9 @@ def read_propensity(
     arms: Arms,
     covariates: Covariates | Candidates,
     seed: int = 0,
+    design: Design = NO_DESIGN,
 ) -> Propensity:
-    """`arms` and `covariates` hold only the `kept` rows of `data`, and so does the result."""
+    """`arms`, `covariates` and `design` hold only the `kept` rows of `data`, as does the result."""
     counts = arms.counts()
     if not counts.all():
         empty = [label for label, count in zip(arms.labels, counts, strict=True) if count == 0]
@@ -59,11 +74,11 @@ def read_propensity(
             f"No patient is left to analyse in arm {listing(empty)} of {arms.name!r}. "
             "Remove that arm's rows, or fill in what is missing."
         )
-    if isinstance(propensity, str) and propensity in ("randomized", "randomised"):
-        return Propensity(np.tile(counts / counts.sum(), (counts.sum(), 1)), "the arms' shares")
-    if hasattr(propensity, "fit") or (isinstance(propensity, str) and propensity == "estimate"):
-        ready = covariates if isinstance(covariates, Candidates) else Candidates(covariates)
-        return _estimate(propensity, arms, ready, seed)
+    word = propensity if isinstance(propensity, str) else None
+    if word in ("randomized", "randomised", "estimate") or hasattr(propensity, "fit"):
+        if design.clusters is not None and is_constant_in(arms.codes, design.clusters):
+            return _of_clusters(propensity, arms, covariates, seed, design)
+        return _estimate(propensity, arms, covariates, seed, design)
 
     unknown_word = isinstance(propensity, str) and propensity not in data.columns
     if unknown_word or propensity is None or not isinstance(propensity, Hashable | Mapping):
@@ -75,30 +90,98 @@ def read_propensity(
     stated = StatedChances.of(propensity, arms)
     chances = stated.read(data, kept)
     varies = not stated.constant and np.ptp(chances, axis=0).any()
-    gaps = (counts - chances.sum(axis=0)) ** 2 / np.sum(chances * (1 - chances), axis=0)
-    doubt = ", though the sizes of the arms contradict them" * bool(gaps.max() > 16)
-    return Propensity(chances, "as given" + doubt, Overlap(stated) if varies else None)
+    misses = _received(arms) - chances
+    if design.weights is not None:
+        misses *= design.weights[:, None]
+    variance = np.sum(chances * (1 - chances), axis=0) * design_effect(misses, design)
+    contradicted = np.any(misses.sum(axis=0) ** 2 > _CONTRADICTION**2 * variance)
+    words = "as given" + ", though the sizes of the arms contradict them" * bool(contradicted)
+    if not varies:
+        return Propensity(chances, words, source="stated")
+    by_design = design.strata is not None and is_constant_in(chances, design.strata)
+    return Propensity(chances, words, Overlap(stated), observational=not by_design, source="stated")
 
 
-def _estimate(propensity: Any, arms: Arms, candidates: Candidates, seed: int) -> Propensity:
+def is_constant_in(values: np.ndarray, groups: Integers) -> bool:
+    """Whether all patients of a group have the same value. Missing equals missing."""
+    return bool(np.array_equal(values, values[_one_of_each(groups)][groups], equal_nan=True))
+
+
+def _one_of_each(groups: Integers) -> Integers:
+    patients = np.empty(groups.max() + 1, np.intp)
+    patients[groups] = np.arange(len(groups))
+    return patients
+
+
+def _received(arms: Arms) -> Floats:
+    return 1.0 * (arms.codes[:, None] == np.arange(len(arms.labels)))
+
+
+def _of_clusters(
+    propensity: Any, arms: Arms, covariates: Covariates | Candidates, seed: int, design: Design
+) -> Propensity:
+    """Whole clusters were allocated, so the model has a row for each, and what describes it."""
+    clusters = design.clusters
+    assert clusters is not None
+    known = covariates.covariates if isinstance(covariates, Candidates) else covariates
+    pairs = zip(known.names, known.columns, strict=True)
+    known = known.without([name for name, x in pairs if not is_constant_in(x, clusters)])
+    rows, weights = _one_of_each(clusters), design.weights
+    nested = design.strata is not None and is_constant_in(design.strata, clusters)
+    if weights is not None:
+        weights = group_sums(weights, clusters) / np.bincount(clusters)
+    upper = Design(
+        strata=design.take(rows).strata if nested else None,
+        weights=None if weights is None else weights / weights.mean(),
+    )
+    found = _estimate(propensity, arms.take(rows), known.take(rows), seed, upper)
+    words = f"{found.description}, with whole clusters as the units"
+    return replace(found, chances=found.chances[clusters], description=words)
+
+
+def _estimate(
+    propensity: Any, arms: Arms, covariates: Covariates | Candidates, seed: int, design: Design
+) -> Propensity:
+    stratified, classes = design.strata is not None, len(arms.labels)
+    where = " within strata" * stratified
+    if isinstance(propensity, str) and propensity != "estimate":
+        chances = _at_least(_LEAST_CHANCE, shares_of_arms(_received(arms), design), arms)
+        return Propensity(chances, "the arms' shares" + where, by_stratum=stratified)
+
     # The built-in model decides who is in the population even beside a user's classifier, because
-    # it can be saved for new patients and does not see confounding in a randomised trial.
-    model, chances = fit_assignment(candidates, arms.codes, len(arms.labels))
+    # it can be saved for new patients and does not see confounding in a randomised trial. New
+    # patients come from new strata, so for that it is fitted without them.
+    candidates = covariates if isinstance(covariates, Candidates) else Candidates(covariates)
+    model, chances = fit_assignment(candidates, arms.codes, classes, replace(design, strata=None))
     overlap = Overlap(model, candidates.covariates.specs) if model.confounded else None
-    description, least = "estimated by shrunk logistic regression", _LEAST_CHANCE
+    if stratified:
+        model, chances = fit_assignment(candidates, arms.codes, classes, design)
+    words, least = "estimated by shrunk logistic regression", _LEAST_CHANCE
     if not isinstance(propensity, str):
-        if not hasattr(propensity, "predict_proba"):
-            raise InputError(
-                f"propensity: {type(propensity).__name__} gives no probabilities. "
-                "Pass a classifier with predict_proba."
-            )
-        codes, everyone = arms.codes.astype(np.float64), np.ones(len(arms.codes), np.bool_)
-        matrix = candidates.basis.design.matrix(candidates.covariates)
-        folds = deal_folds(arms.codes, seed)
-        chances = cross_fit(propensity, matrix, codes, everyone, folds, seed, "propensity")
-        description, least = (
-            f"cross-fitted by {type(propensity).__name__}",
-            _LEAST_CLASSIFIER_CHANCE,
+        chances = _classify(propensity, arms, candidates, seed, design)
+        words, least = f"cross-fitted by {type(propensity).__name__}", _LEAST_CLASSIFIER_CHANCE
+    chances = _at_least(least, chances, arms)
+    found = Propensity(chances, words + where, overlap, model.confounded, stratified)
+    return found if isinstance(propensity, str) else replace(found, source="classifier")
+
+
+def _classify(
+    classifier: Any, arms: Arms, candidates: Candidates, seed: int, design: Design
+) -> Floats:
+    if not hasattr(classifier, "predict_proba"):
+        raise InputError(
+            f"propensity: {type(classifier).__name__} gives no probabilities. "
+            "Pass a classifier with predict_proba."
         )
+    codes, everyone = arms.codes.astype(np.float64), np.ones(len(arms.codes), np.bool_)
+    matrix = candidates.basis.design.matrix(candidates.covariates)
+    folds = deal_folds(arms.codes, design.clusters, seed)
+    chances = cross_fit(classifier, matrix, codes, everyone, folds, seed, "propensity")
+    if design.strata is None and design.weights is None:
+        return chances
+    return within_strata(np.maximum(chances, _LEAST_CLASSIFIER_CHANCE), _received(arms), design)
+
+
+def _at_least(least: float, chances: Floats, arms: Arms) -> Floats:
     chances = np.maximum(chances, np.minimum(least, arms.counts() / len(arms.codes)))
-    return Propensity(chances / chances.sum(axis=1, keepdims=True), description, overlap)
+    return chances / (chances @ np.ones(len(arms.labels)))[:, None]

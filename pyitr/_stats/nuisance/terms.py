@@ -1,10 +1,7 @@
-"""Chooses the terms of a nuisance model: strong effects are kept whole and the rest are shrunk.
-
-Shrinking everything alike would leave part of a strong confounder in the estimate, and shrinking
-nothing fails with 200 patients and 30 covariates.
-"""
+"""The terms that a nuisance model may use: covariates, steps in them and products of two."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,14 +9,17 @@ from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.covariates import Covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr._errors import InputError
+from pyitr._stats.resampling import random_stream
 
 MAX_TERMS = 5000
+MOST_COMPONENTS = 1000
+"""Shrunk terms enter through at most so many principal directions: a fit costs their cube."""
 _STEP_QUANTILES = np.arange(1, 20) / 20
+_BINS = len(_STEP_QUANTILES) + 1
 _CLIP = 5.0  # in standard deviations, so that one wild value cannot steer a fit
 _FEWEST_PATIENTS = 10  # on each side of an unshrunk indicator
-_MOST_TERMS_TO_PAIR = 100
-_FALSE_SELECTION = 0.02
-_MOST_STRONG_TERMS = 40
+_MOST_TERMS_TO_PAIR = 100  # beyond that, the products would cost more than all the rest
+_VALUES_IN_CACHE = 2**16
 
 
 @dataclass(frozen=True)
@@ -33,27 +33,20 @@ class Basis:
     pairs: tuple[tuple[int, int], ...] = ()
 
     def matrix(self, covariates: Covariates) -> Floats:
-        linear = _standardise(self.design.matrix(covariates), self.centre, self.scale)
-        return self.extend(linear, covariates)
+        linear = np.clip((self.design.matrix(covariates) - self.centre) / self.scale, -_CLIP, _CLIP)
+        return np.column_stack([linear, *self.derived(linear, covariates)])
 
-    def extend(self, linear: Floats, covariates: Covariates) -> Floats:
-        steps = [covariates.columns[at] <= cut for at, cut in self.steps]
-        pairs = [linear[:, a] * linear[:, b] for a, b in self.pairs]
-        return np.column_stack([linear, *steps, *pairs]) if steps or pairs else linear
-
-
-@dataclass(frozen=True)
-class Terms:
-    basis: Basis
-    matrix: Floats
-    strong: Mask
-    """The columns that are not shrunk."""
-    penalty: float
-    """The ridge penalty of the others, in least squares; infinite if they carry nothing."""
+    def derived(self, linear: Floats, covariates: Covariates) -> list[Floats]:
+        """The steps, then the products."""
+        steps = [1.0 * (covariates.columns[at] <= cut) for at, cut in self.steps]
+        return steps + [linear[:, a] * linear[:, b] for a, b in self.pairs]
 
 
 class Candidates:
-    """The terms that a model may use. Prepared once for all models of the same patients."""
+    """Prepared once for all models of the same patients.
+
+    Candidates are numbered: the linear terms, then the steps, then the products.
+    """
 
     def __init__(self, covariates: Covariates) -> None:
         self.covariates = covariates
@@ -63,114 +56,121 @@ class Candidates:
                 f"The covariates expand to {len(design.terms):,} model terms and the limit is "
                 f"{MAX_TERMS:,}. Use fewer covariates, or group their levels."
             )
-        raw = design.matrix(covariates)
-        self.basis = Basis(design, raw.mean(axis=0), np.maximum(raw.std(axis=0), 1e-300))
-        off_mode = np.minimum((raw > raw.min(axis=0)).sum(0), (raw < raw.max(axis=0)).sum(0))
-        self.linear = _standardise(raw, self.basis.centre, self.basis.scale)
-        self.steps: list[tuple[int, float]] = []
-        self._bins: list[tuple[Integers, int]] = []
-        for index, spec in enumerate(covariates.specs):
-            if spec.kind != "nominal":
-                self._add_steps(index, covariates.columns[index])
-        self._paired = self.linear[:, : raw.shape[1] * (raw.shape[1] <= _MOST_TERMS_TO_PAIR)]
+        values = design.matrix(covariates)
+        lowest, highest = values.min(axis=0), values.max(axis=0)
+        off_mode = np.minimum(_count(values > lowest), _count(values < highest))
+        centre = values.mean(axis=0)
+        values -= centre
+        scale = np.maximum(np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)), 1e-300)
+        values /= scale
+        self.basis = Basis(design, centre, scale)
+        self.standardised = values
+        wild = np.any(np.maximum(highest - centre, centre - lowest) > _CLIP * scale)
+        self.linear = np.clip(values, -_CLIP, _CLIP) if wild else values
+        self._steps = _Steps(covariates)
+        self._paired = self.linear[:, : values.shape[1] * (values.shape[1] <= _MOST_TERMS_TO_PAIR)]
         squares = self._paired**2
-        # A product that rests on a few patients would fit them and no one else.
-        spread = (squares.T @ squares) ** 2 > 2 * _FEWEST_PATIENTS * ((squares**2).T @ squares**2)
-        self._pairs = np.nonzero(np.triu(spread))
-        derived = np.ones(len(self.steps) + len(self._pairs[0]), np.bool_)
-        self.common = np.concatenate([off_mode >= _FEWEST_PATIENTS, derived])
+        second, fourth = squares.T @ squares, np.square(squares, out=squares).T @ squares
+        # A product that rests on a few patients would fit them and no one else. Kish's effective
+        # number of patients behind z is (Σz²)² / Σz⁴.
+        self._pairs = np.nonzero(np.triu(second**2 > 2 * _FEWEST_PATIENTS * fourth))
+        self._pair_squares = second[self._pairs]
+        derived = np.ones(len(self._steps.cuts) + len(self._pair_squares), np.bool_)
+        self.common: Mask = np.concatenate([off_mode >= _FEWEST_PATIENTS, derived])
+        """The candidates that rest on enough patients to be fitted without shrinkage."""
 
-    def _add_steps(self, index: int, values: Floats) -> None:
-        seen = np.sort(values[~np.isnan(values)])
-        cuts = np.unique(seen[(_STEP_QUANTILES * len(seen)).astype(int)]) if len(seen) else seen
-        below = np.searchsorted(seen, cuts, side="right")
-        cuts = cuts[np.minimum(below, len(seen) - below) >= _FEWEST_PATIENTS]
-        if len(cuts):
-            self.steps += [(index, cut) for cut in cuts.tolist()]
-            self._bins.append((np.searchsorted(cuts, values).astype(np.uint8), len(cuts)))
+    def products(self, vector: Floats) -> Floats:
+        """The inner product of each candidate with `vector`. No candidate is built."""
+        pairs = ((self._paired * vector[:, None]).T @ self._paired)[self._pairs]
+        return np.concatenate([vector @ self.linear, self._steps.products(vector), pairs])
 
-    def products(self, vector: Floats, squared: bool = False) -> Floats:
-        """The inner product of each candidate, or its square, with `vector`. None is built."""
-        linear, paired = (it**2 if squared else it for it in (self.linear, self._paired))
-        pairs = ((paired * vector[:, None]).T @ paired)[self._pairs]
-        steps = [np.bincount(bins, vector, cuts)[:cuts].cumsum() for bins, cuts in self._bins]
-        return np.concatenate([vector @ linear, *steps, pairs])
+    def sums_of_squares(self, used: Floats) -> Floats:
+        """Of each candidate, over the patients for whom `used` is 1."""
+        if used.all():
+            linear = np.einsum("ij,ij->j", self.linear, self.linear)
+            return np.concatenate([linear, self._steps.counts, self._pair_squares])
+        squares = self._paired**2 * used[:, None]
+        pairs = (squares.T @ squares)[self._pairs]
+        return np.concatenate([used @ self.linear**2, self._steps.products(used), pairs])
 
-    def choose(self, responses: Floats, groups: Integers, rows: Mask, evidence: float) -> Terms:
-        """Forward selection for `responses` (patients by responses) among `rows`.
+    def column(self, candidate: int) -> Floats:
+        if candidate < self.linear.shape[1]:
+            return self.linear[:, candidate]
+        return self.basis_with([candidate]).derived(self.linear, self.covariates)[0]
 
-        Each of `groups` has an intercept. The weak terms are used only if that raises the log
-        marginal likelihood by `evidence`.
-        """
-        width, used = self.linear.shape[1], rows.astype(np.float64)
-        room = self.products(used, squared=True)
-        least_room = 1e-8 * room + 1e-12
-        residuals = responses * used[:, None]
-        fitted: list[Floats] = []
-
-        def absorb(direction: Floats) -> None:
-            for earlier in fitted:
-                direction = direction - earlier * (earlier @ direction)
-            direction = direction / np.linalg.norm(direction)
-            fitted.append(direction)
-            room[:] -= self.products(direction) ** 2
-            residuals[:] -= np.outer(direction, direction @ residuals)
-
-        for group in np.unique(groups[rows]):
-            absorb(used * (groups == group))
-        exhausted = 1e-20 * np.sum(residuals**2, axis=0) + 1e-300
-        threshold = 2 * np.log(max(len(room), 1) * responses.shape[1] / _FALSE_SELECTION)
-        chosen: list[int] = []
-        while len(room) and len(chosen) < min(_MOST_STRONG_TERMS, rows.sum() // 10):
-            variance = np.maximum(np.sum(residuals**2, axis=0), exhausted) / rows.sum()
-            explained = np.max([self.products(r) ** 2 for r in (residuals / variance**0.5).T], 0)
-            score = np.where(self.common & (room > least_room), explained, 0)
-            score /= np.maximum(room, least_room)
-            best = int(np.argmax(score))
-            if score[best] < threshold:
-                break
-            chosen.append(best)
-            column = self._basis_with([best]).extend(self.linear, self.covariates)
-            absorb(used * column[:, min(best, width)])
-
-        basis = self._basis_with(chosen)
-        matrix = basis.extend(self.linear, self.covariates)
-        strong = np.isin(np.arange(matrix.shape[1]), chosen) | (np.arange(matrix.shape[1]) >= width)
-        weak = self.linear[:, ~strong[:width]] * used[:, None]
-        overlap = np.array(fitted) @ weak
-        gram = weak.T @ weak - overlap.T @ overlap
-        penalty = best_penalty(
-            gram, weak.T @ residuals, residuals, rows.sum() - len(fitted), evidence
-        )
-        return Terms(basis, matrix, strong, penalty)
-
-    def _basis_with(self, chosen: list[int]) -> Basis:
+    def basis_with(self, chosen: list[int]) -> Basis:
+        """All linear terms, and the steps and products among `chosen`."""
         first_step = self.linear.shape[1]
-        first_pair = first_step + len(self.steps)
-        steps = tuple(self.steps[at - first_step] for at in chosen if first_step <= at < first_pair)
+        first_pair = first_step + len(self._steps.cuts)
+        steps = [at - first_step for at in chosen if first_step <= at < first_pair]
+        pairs = [at - first_pair for at in chosen if at >= first_pair]
         left, right = self._pairs
-        paired = [at - first_pair for at in chosen if at >= first_pair]
-        pairs = tuple((int(left[at]), int(right[at])) for at in paired)
-        return replace(self.basis, steps=steps, pairs=pairs)
+        return replace(
+            self.basis,
+            steps=tuple(
+                (int(self._steps.covariate[at]), float(self._steps.cuts[at])) for at in steps
+            ),
+            pairs=tuple((int(left[at]), int(right[at])) for at in pairs),
+        )
+
+    @cached_property
+    def rotation(self) -> Floats | None:
+        """For a wide table X, orthonormal columns Q such that X Q can stand for X in a ridge fit.
+
+        A ridge solution lies in the span of the rows of X, so with more terms than patients the
+        fit is exactly that on n columns (Hastie and Tibshirani, 2004). If both exceed the limit, Q
+        spans the leading principal directions (Halko, Martinsson and Tropp, 2011, algorithm 4.3).
+        """
+        n, width = self.linear.shape
+        if width <= min(n, MOST_COMPONENTS):
+            return None
+        span = self.linear.T
+        if n > MOST_COMPONENTS:
+            start = random_stream(0, "principal directions").normal(size=(width, MOST_COMPONENTS))
+            span = span @ (self.linear @ start)
+        return np.asarray(np.linalg.qr(span)[0], np.float64)
+
+    @cached_property
+    def components(self) -> Floats:
+        return self.linear if self.rotation is None else self.linear @ self.rotation
 
 
-def best_penalty(
-    gram: Floats, products: Floats, residuals: Floats, freedom: int, evidence: float
-) -> float:
-    """The likeliest ridge penalty, or infinity if its log likelihood gains under `evidence`."""
-    total = np.sum(residuals**2, axis=0)
-    if len(gram) == 0 or freedom < 2 or not np.all(total > 1e-200):
-        return np.inf
-    spread, axes = np.linalg.eigh(gram)
-    penalties = np.geomspace(0.1, 100 * freedom, 40)
-    inflated = np.maximum(spread, 0) + penalties[:, None]
-    left = 1 - (1 / inflated) @ (axes.T @ products) ** 2 / total
-    gain = -freedom * np.log(np.maximum(left, 1e-12)).mean(axis=1) / 2
-    gain -= np.log(inflated / penalties[:, None]).sum(axis=1) / 2
-    return float(penalties[np.argmax(gain)]) if gain.max() > evidence else np.inf
+class _Steps:
+    """Indicators of `covariate <= cut` at its twentieths, held as the bin of each patient."""
+
+    def __init__(self, covariates: Covariates) -> None:
+        ordered = [at for at, spec in enumerate(covariates.specs) if spec.kind != "nominal"]
+        self._width = max(1, min(_VALUES_IN_CACHE // max(covariates.n, 1), len(ordered)))
+        self._blocks: list[Integers] = []
+        cuts, seen = [np.empty((0, _BINS - 1))], [np.empty(0, np.intp)]
+        for start in range(0, len(ordered), self._width):
+            values = np.array([covariates.columns[at] for at in ordered[start:][: self._width]])
+            seen.append(covariates.n - _count(np.isnan(values).T))
+            places = (seen[-1][:, None] * _STEP_QUANTILES).astype(np.intp)
+            cuts.append(np.take_along_axis(np.sort(values), places, axis=1))
+            met = np.zeros(values.shape, np.uint8)
+            for cut in cuts[-1].T:
+                met += (values <= cut[:, None]).view(np.uint8)
+            last_bins = _BINS * np.arange(1, len(values) + 1) - 1
+            self._blocks.append((last_bins[:, None] - met).ravel())
+        every_cut, below = np.vstack(cuts), self._sums_below(None)
+        self._kept = np.minimum(below, np.concatenate(seen)[:, None] - below) >= _FEWEST_PATIENTS
+        self._kept[:, 1:] &= every_cut[:, 1:] > every_cut[:, :-1]
+        self.covariate = np.array(ordered, np.intp)[np.nonzero(self._kept)[0]]
+        self.cuts, self.counts = every_cut[self._kept], below[self._kept]
+
+    def products(self, vector: Floats) -> Floats:
+        return self._sums_below(np.tile(vector, self._width))[self._kept]
+
+    def _sums_below(self, tiled: Floats | None) -> Floats:
+        """Covariates by cuts: the sum of `tiled`, or else the count, at or below each cut."""
+        sums = [np.empty(0)]
+        for bins in self._blocks:
+            length = (bins[-1] // _BINS + 1) * _BINS
+            sums.append(np.bincount(bins, None if tiled is None else tiled[: len(bins)], length))
+        return np.concatenate(sums).reshape(-1, _BINS).cumsum(axis=1)[:, :-1]
 
 
-def _standardise(raw: Floats, centre: Floats, scale: Floats) -> Floats:
-    raw -= centre
-    raw /= scale
-    return np.clip(raw, -_CLIP, _CLIP, out=raw)
+def _count(flags: Mask) -> Integers:
+    """By column. Summing bytes is several times quicker than summing booleans."""
+    return flags.view(np.uint8).sum(axis=0, dtype=np.uint32).astype(np.intp)

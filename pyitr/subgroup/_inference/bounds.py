@@ -5,21 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Mask
+from pyitr._data.columns import Floats
 from pyitr._run import Work
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.resampling import Batches, Units, batch_size
+from pyitr.subgroup._scores.tables import Group
 from pyitr.subgroup._search.engine import Engine
 
 _LEAST_VARIANCE = 0.01  # of a replicate, as a share of the data's
 _STREAM = "bounds"
-
-
-@dataclass(frozen=True)
-class Group:
-    members: Mask
-    arm: int
-    versus: int
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ import pandas as pd
 
 from pyitr._data.columns import Floats, Integers
 from pyitr._run import Work
-from pyitr.subgroup._inference.bounds import Bounds, Group
+from pyitr.subgroup._inference.bounds import Bounds
 from pyitr.subgroup._inference.heterogeneity import Heterogeneity, HeterogeneityTest
 from pyitr.subgroup._inference.stability import Stability, bootstraps_in, measure_stability
 from pyitr.subgroup._inference.validation import FIRST_ORDERS, STEPS, Validation, Validator
-from pyitr.subgroup._scores.gain import Rivals
+from pyitr.subgroup._scores.gain import Comparators
 from pyitr.subgroup._scores.scores import Margins, Scores
+from pyitr.subgroup._scores.tables import Group
 from pyitr.subgroup._scores.trial import Trial
 from pyitr.subgroup._search.cost import REPLICATE_COST
 from pyitr.subgroup._search.engine import Engine
@@ -39,8 +40,8 @@ def inference_cost(engine: Engine, resamples: int) -> float:
     ) + REPLICATE_COST * 3 * resamples
 
 
-def rivals_of(engine: Engine, margins: Margins) -> Rivals:
-    return margins.rivals(engine.single_arms(), budget=engine.max_treated is not None)
+def comparators_of(engine: Engine, margins: Margins) -> Comparators:
+    return margins.comparators(engine.single_arms(), budget=engine.max_treated is not None)
 
 
 def infer(
@@ -72,7 +73,7 @@ def infer(
         np.ascontiguousarray(scores.weights.T),
         np.ascontiguousarray((scores.robust - margins.costs).T),
         margins,
-        rivals_of(engine, margins),
+        comparators_of(engine, margins),
     ).validate(resamples, seed, work.stage(0.8, 1))
 
     def validated(group: Group) -> float:

@@ -9,7 +9,7 @@ from pyitr._run import Work
 from pyitr._stats.levels import LEVEL, critical_value
 from pyitr._stats.resampling import Batches, batch_size
 from pyitr.subgroup._inference.resampling import SETTLED_ERRORS
-from pyitr.subgroup._scores.gain import Gain, Rivals, over_best_rival
+from pyitr.subgroup._scores.gain import Comparators, Gain, least_gain
 from pyitr.subgroup._scores.outcome_model import LinearModel
 from pyitr.subgroup._scores.scores import Margins
 from pyitr.subgroup._search.cost import patience
@@ -38,7 +38,7 @@ class Validator:
     """Arms by patients, as are `held_out_scores`."""
     held_out_scores: Floats
     margins: Margins
-    rivals: Rivals
+    comparators: Comparators
 
     def validate(self, resamples: int, seed: int, work: Work) -> Validation:
         """One order's verdict depends on the seed, so orders are added until it no longer does."""
@@ -59,7 +59,7 @@ class Validator:
             found += batches.draw(
                 more, work.stage(0.5 + done / most / 2, 0.5 + (done + more) / most / 2)
             )
-        gain = over_best_rival(estimates.mean(axis=0), typical)
+        gain = least_gain(estimates.mean(axis=0), typical)
         return Validation(gain, assigned, done)
 
     def training_scores(self, folds: np.ndarray) -> Floats:
@@ -103,7 +103,7 @@ class Validator:
         assigned = np.take_along_axis(learned, np.maximum(folds, 1)[:, None] - 1, axis=1)[:, 0]
         policies = (assigned[:, None] == np.arange(arms)[:, None]) & (folds > 0)[:, None]
         compared = [
-            self.rivals.compare(
+            self.comparators.compare(
                 self.held_out_scores.compress(rows, axis=1), policy.compress(rows, axis=1)
             )
             for policy, rows in zip(policies, folds > 0, strict=True)
@@ -116,7 +116,7 @@ class Validator:
         a fixed policy with the same chances, or a little more. This takes the midpoint."""
         held_out = assigned.sum(axis=0)
         rows = held_out > 0
-        fixed = self.rivals.compare(
+        fixed = self.comparators.compare(
             self.held_out_scores[:, rows], assigned[:, rows] / held_out[rows]
         )[1]
         return np.sqrt((np.mean(errors**2, axis=0) + fixed**2) / 2)

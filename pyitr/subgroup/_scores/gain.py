@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats
-from pyitr._stats.levels import LEVEL, critical_value
+from pyitr._stats.levels import LEVEL, Z, critical_value
+from pyitr.subgroup._scores.averaging import Averaging
 
 
 @dataclass(frozen=True)
@@ -21,40 +22,42 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class Rivals:
+class Comparators:
     """The policies that a rule must beat."""
 
-    arms: tuple[int, ...]
+    single_arms: tuple[int, ...]
     """Each of these given to everyone."""
-    lottery: bool
+    random_allocation: bool
     """The rule's own shares of the arms, given out at random."""
 
-    def compare(self, scores: Floats, chances: np.ndarray) -> tuple[Floats, Floats]:
-        """The gain over each rival and its standard error.
+    def compare(
+        self, scores: Floats, policy: np.ndarray, averaging: Averaging | None = None
+    ) -> tuple[Floats, Floats]:
+        """The gain over each comparator, and its standard error times `averaging.widening`.
 
-        Both arguments are arms by patients. `chances` is the policy: for a rule, 0 or 1.
+        Scores Γ and the policy d are arms by patients. For a rule, d is 0 or 1. The gain over arm
+        b is the mean of Σ_a d_a Γ_a - Γ_b (Athey and Wager, 2021). That over random allocation is
+        Σ_a cov(d_a, Γ_a), the population average prescriptive effect of Imai and Li (2023).
         """
-        count = scores.shape[1]
-        given = np.einsum("ai,ai->i", scores, chances)
-        gains = [given - scores[arm] for arm in self.arms]
-        if self.lottery:
-            shares, means = chances.mean(axis=1), scores.mean(axis=1)
-            gains.append(given - means @ chances - shares @ scores + shares @ means)
+        averaging = averaging or Averaging(scores.shape[1])
+        given = np.einsum("ai,ai->i", scores, policy)
+        gains = [given - scores[arm] for arm in self.single_arms]
+        if self.random_allocation:
+            shares, means = averaging.mean(policy), averaging.mean(scores)
+            gains.append(given - means @ policy - shares @ scores + shares @ means)
         each = np.array(gains)
-        estimates = each.sum(axis=1) / count
-        each -= estimates[:, None]
-        return estimates, np.sqrt(np.einsum("ri,ri->r", each, each) / count / max(count - 1, 1))
+        return averaging.mean(each), averaging.standard_error(each) * averaging.widening
 
 
-def over_best_rival(estimates: Floats, errors: Floats) -> Gain:
-    """The least gain. Its lower limit is positive only if the rule beats every rival.
+def least_gain(estimates: Floats, errors: Floats) -> Gain:
+    """Its lower limit is positive only if the rule beats every comparator.
 
-    Among tied rivals the lower limit hardly ever misses and each may pull the upper one too low,
-    so there they share the 5%.
+    That is an intersection-union test (Berger, 1982), which needs no allowance for their number.
+    But among tied comparators each may pull the upper limit too low, so there they share the 5%.
     """
-    below, above = critical_value(LEVEL / 2), critical_value(LEVEL / max(len(estimates), 2))
+    above = critical_value(LEVEL / max(len(estimates), 2))
     return Gain(
         float(estimates.min()),
-        float(np.min(estimates - below * errors)),
+        float(np.min(estimates - Z * errors)),
         float(np.min(estimates + above * errors)),
     )

@@ -1,17 +1,21 @@
 """Linear models of the outcome under each arm, which can be refitted cheaply on any folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
-from pyitr._stats.nuisance.terms import best_penalty
+from pyitr._data.design import Design
+from pyitr._stats.nuisance.groups import Within, design_effect
+from pyitr._stats.nuisance.selection import best_penalty, choose_terms
 from pyitr.subgroup._scores.trial import Trial
 
 _BARELY = 1e-6  # keeps a fit defined when a fold lacks an arm or a level
-_STRONG_PENALTY = 1e-2
-_EVIDENCE_FOR_INTERACTIONS = 3.0
-_MOST_INTERACTIONS = 1000
+_ARM_PENALTY = 1e-3  # more than the shared intercept's, so that it takes what the arms share
+STRONG_PENALTY = 1e-2
+_EVIDENCE_FOR_INTERACTIONS = 3.0  # in log likelihood
+_MOST_INTERACTIONS = 1000  # a fit costs their cube, and validation makes hundreds of fits
 
 
 @dataclass(frozen=True)
@@ -24,24 +28,54 @@ class LinearModel:
     arms: int
     codes: Integers
     seen: Mask
-    centre: float
+    centre: Floats
+    """For each patient, the mean outcome plus the effect of their stratum."""
     centred: Floats
     """The outcome less `centre`, and 0 where it is missing."""
 
     @classmethod
-    def of(
-        cls, trial: Trial, shared: Floats, by_arm: Floats, penalties: Floats, centre: float
-    ) -> "LinearModel":
+    def of(cls, trial: Trial, shared: Floats, by_arm: Floats, penalties: Floats) -> "LinearModel":
+        seen, arms = trial.benefit[trial.seen], trial.arms
+        # The mean of equal numbers can miss them by a rounding error, which a search would find.
+        centre = np.full(trial.n, seen.mean() if np.ptp(seen) > 0 else seen[0])
         centred = np.where(trial.seen, trial.benefit - centre, 0)
-        arms = trial.arms
-        return cls(
+        model = cls(
             shared, by_arm, penalties, len(arms.labels), arms.codes, trial.seen, centre, centred
         )
+        if trial.patients.design.strata is None:
+            return model
+        within = Within(1.0 * trial.seen, trial.patients.design.strata)(model.design())
+        slopes = model.solve(within.T @ within, centred @ within)
+        effects = stratum_effects(centred - model.design() @ slopes, trial)
+        return replace(model, centre=centre + effects, centred=trial.seen * (centred - effects))
 
     def design(self) -> Floats:
         """Each patient's terms under their own arm, and zeros where the outcome is missing."""
-        own = (self.by_arm * (self.codes == arm)[:, None] for arm in range(self.arms))
-        return np.ascontiguousarray(np.hstack([self.shared, *own]) * self.seen[:, None])
+        return self._design
+
+    @cached_property
+    def _design(self) -> Floats:
+        width, own = self.shared.shape[1], self.by_arm.shape[1]
+        design = np.empty((len(self.codes), width + self.arms * own))
+        design[:, :width] = self.shared
+        for arm in range(self.arms):
+            start = width + arm * own
+            design[:, start : start + own] = self.by_arm * (self.codes == arm)[:, None]
+        design[~self.seen] = 0
+        return design
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """(Z'Z + Λ)⁻¹, for the design Z and the penalties Λ."""
+        gram = self._design.T @ self._design + np.diag(self.penalties)
+        return np.asarray(np.linalg.inv(gram), dtype=np.float64)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return self.inverse @ (self.centred @ self._design)
+
+    def residuals(self) -> Floats:
+        return self.centred - self._design @ self.coefficients
 
     def solve(self, grams: Floats, products: Floats) -> Floats:
         """Coefficients for each of several sets of normal equations."""
@@ -57,75 +91,125 @@ class LinearModel:
 
     def fitted(self) -> Floats:
         """Patients by arms, from all patients, less `centre`."""
-        design = self.design()
-        return self.predict(self.solve(design.T @ design, self.centred @ design)[None])[0].T
+        return self.predict(self.coefficients[None])[0].T
 
-    def cross_fitted(self) -> Floats:
-        """Patients by arms, each from all other patients, less `centre`."""
-        design = self.design()
-        pull = design @ np.linalg.inv(design.T @ design + np.diag(self.penalties))
-        fitted = self.fitted()
-        leverage = np.einsum("ij,ij->i", pull, design)
-        residuals = self.seen * (self.centred - fitted[np.arange(len(fitted)), self.codes])
+    def cross_fitted(self, clusters: Integers | None = None) -> Floats:
+        """Patients by arms, less `centre`: each from all other patients, or all other clusters.
+
+        Leaving out the rows g changes the coefficients by (Z'Z + Λ)⁻¹ Z_g' (1 - H_gg)⁻¹ r_g, with
+        H the hat matrix and r the residuals (Cook and Weisberg, 1982, section 3.6).
+        """
+        change = self._design @ self.inverse
+        if clusters is None:
+            leverage = np.einsum("ij,ij->i", change, self._design)
+            change *= (self.residuals() / np.maximum(1 - leverage, 1e-9))[:, None]
+        else:
+            change = self._change_by_cluster(change, clusters)
         width = self.shared.shape[1]
-        own = pull[:, width:].reshape(len(pull), self.arms, self.by_arm.shape[1])
-        reach = np.einsum("ij,ij->i", pull[:, :width], self.shared)[:, None]
-        reach = reach + np.einsum("iaj,ij->ia", own, self.by_arm)
-        return fitted - reach * (residuals / np.maximum(1 - leverage, 1e-9))[:, None]
+        own = change[:, width:].reshape(len(change), self.arms, self.by_arm.shape[1])
+        shared = np.einsum("ij,ij->i", change[:, :width], self.shared)[:, None]
+        return self.fitted() - shared - np.einsum("iaj,ij->ia", own, self.by_arm)
+
+    def _change_by_cluster(self, solved: Floats, clusters: Integers) -> Floats:
+        """From Z (Z'Z + Λ)⁻¹. Clusters of one size are solved together, in the smaller of their
+        two dimensions, by the identity A (1 - B A)⁻¹ = (1 - A B)⁻¹ A."""
+        sizes, residuals = np.bincount(clusters), self.residuals()
+        order = np.argsort(clusters, kind="stable")
+        starts, change = sizes.cumsum() - sizes, np.empty((len(sizes), solved.shape[1]))
+        for size in np.unique(sizes):
+            alike = sizes == size
+            rows = order[starts[alike][:, None] + np.arange(size)]
+            a, b, r = solved[rows].swapaxes(1, 2), self._design[rows], residuals[rows][..., None]
+            one = (1 + 1e-9) * np.eye(min(size, solved.shape[1]))
+            if size <= solved.shape[1]:
+                change[alike] = (a @ np.linalg.solve(one - b @ a, r))[..., 0]
+            else:
+                change[alike] = np.linalg.solve(one - a @ b, a @ r)[..., 0]
+        return change.take(clusters, axis=0)
+
+
+def stratum_effects(residuals: Floats, trial: Trial) -> Floats:
+    """For each patient, the mean residual of the others in the stratum, or 0 if there are none.
+
+    With the patient's own in it, an effect within strata of m patients would shrink by 1 / m. The
+    others of the patient's cluster are left out too, unless they are all that the stratum has.
+    """
+    strata, clusters = trial.patients.design.strata, trial.patients.design.clusters
+    if strata is None:
+        return np.zeros(trial.n)
+    residuals, seen = np.where(trial.seen, residuals, 0), 1.0 * trial.seen
+    sums, counts = np.bincount(strata, residuals)[strata], np.bincount(strata, seen)[strata]
+    if clusters is not None:
+        cells = np.unique(strata * (clusters.max() + 1) + clusters, return_inverse=True)[1]
+        together = np.bincount(cells, seen)[cells]
+        residuals = np.where(together < counts, np.bincount(cells, residuals)[cells], residuals)
+        seen = np.where(together < counts, together, seen)
+    return (sums - residuals) / np.maximum(counts - seen, 1)
 
 
 def no_model(trial: Trial) -> LinearModel:
-    nothing = np.empty((trial.n, 0))
-    return LinearModel.of(trial, nothing, nothing, np.empty(0), 0.0)
+    nothing, arms, outcome = np.empty((trial.n, 0)), trial.arms, np.nan_to_num(trial.benefit)
+    centre = np.zeros(trial.n)
+    return LinearModel(
+        nothing, nothing, np.empty(0), len(arms.labels), arms.codes, trial.seen, centre, outcome
+    )
 
 
 def least_squares(trial: Trial) -> LinearModel:
     """The paper's model: the outcome on the covariates, whatever the arm."""
     candidates = trial.candidates
-    raw = candidates.basis.design.matrix(candidates.covariates)
-    shared = np.column_stack(
-        [np.ones(trial.n), (raw - candidates.basis.centre) / candidates.basis.scale]
+    terms = candidates.standardised if candidates.rotation is None else candidates.components
+    shared = np.column_stack([np.ones(trial.n), terms])
+    return LinearModel.of(trial, shared, shared[:, :0], np.full(shared.shape[1], _BARELY))
+
+
+def constant_effect_model(trial: Trial) -> LinearModel:
+    """An intercept, the prognostic terms, and one effect of each arm for all patients."""
+    seen, ones = trial.benefit[trial.seen], np.ones((trial.n, 1))
+    terms = choose_terms(
+        trial.candidates,
+        np.where(trial.seen, trial.benefit - seen[0], 0)[:, None],
+        evidence=0,
+        rows=trial.seen,
+        arms=trial.arms.codes,
+        design=trial.patients.design,
     )
-    penalties = np.full(shared.shape[1], _BARELY)
-    return LinearModel.of(trial, shared, shared[:, :0], penalties, _mean(trial))
+    by_arm = np.full(len(trial.arms.labels), _ARM_PENALTY)
+    penalties = np.concatenate([[_BARELY], terms.ridge(STRONG_PENALTY), by_arm])
+    return LinearModel.of(trial, np.hstack([ones, terms.matrix]), ones, penalties)
 
 
-def shrunk_models(trial: Trial) -> tuple[LinearModel, LinearModel]:
-    """One with a constant effect of each arm, and one that adds interactions if they help."""
-    centre, ones, arms = _mean(trial), np.ones((trial.n, 1)), len(trial.arms.labels)
-    centred = np.where(trial.seen, trial.benefit - centre, 0)
-    terms = trial.candidates.choose(centred[:, None], trial.arms.codes, trial.seen, evidence=0)
-    penalties = np.where(terms.strong, _STRONG_PENALTY, terms.penalty)
-    used = np.isfinite(penalties)
-    shared = np.hstack([ones, terms.matrix[:, used]])
-    penalties = np.append(_BARELY, penalties[used])
-    intercept = np.array([1000 * _BARELY])
-    constant = LinearModel.of(
-        trial, shared, ones, np.append(penalties, np.tile(intercept, arms)), centre
-    )
-
-    linear = trial.candidates.linear
-    if not 0 < linear.shape[1] * arms <= _MOST_INTERACTIONS:
-        return constant, constant
-    by_arm = np.hstack([ones, linear])
-    slopes = LinearModel.of(trial, shared[:, :0], linear, np.empty(0), centre).design()
-    design = constant.design()
-    solved = np.linalg.solve(design.T @ design + np.diag(constant.penalties), design.T @ slopes)
-    residuals = trial.seen * (centred - constant.fitted()[np.arange(trial.n), trial.arms.codes])
+def with_interactions(constant: LinearModel, trial: Trial) -> LinearModel:
+    """The model with each arm's own shrunk slopes if they clearly help, or else itself."""
+    linear, arms, clusters = trial.candidates.components, constant.arms, trial.averaging.clusters
+    width, patients = linear.shape[1], int(trial.seen.sum())
+    if not 0 < width * arms <= _MOST_INTERACTIONS:
+        return constant
+    residuals, design = constant.residuals(), constant.design()
+    gram, products = np.zeros((arms, width, arms, width)), np.empty((arms, width))
+    cross = np.empty((arms, width, design.shape[1]))
+    for arm in range(arms):
+        rows = np.flatnonzero(trial.seen & (constant.codes == arm))
+        slopes = linear.T.take(rows, axis=1)
+        gram[arm, :, arm], products[arm] = slopes @ slopes.T, slopes @ residuals[rows]
+        cross[arm] = slopes @ design.take(rows, axis=0)
+    across = cross.reshape(arms * width, -1)
+    strong = np.count_nonzero(constant.penalties == STRONG_PENALTY)
+    # Within a cluster the residuals share noise, which inflates a log likelihood alike.
+    inflation = 1.0 if clusters is None else design_effect(residuals, Design(clusters=clusters))
     penalty = best_penalty(
-        slopes.T @ slopes - (design.T @ slopes).T @ solved,
-        slopes.T @ residuals[:, None],
+        gram.reshape(arms * width, -1) - across @ constant.inverse @ across.T,
+        products.reshape(-1, 1),
         residuals[:, None],
-        int(trial.seen.sum() - arms - terms.strong.sum()),
-        _EVIDENCE_FOR_INTERACTIONS,
+        int(patients - arms - strong),
+        _EVIDENCE_FOR_INTERACTIONS * inflation,
     )
-    if np.isinf(penalty):
-        return constant, constant
-    own = np.tile(np.append(intercept, np.full(linear.shape[1], penalty)), arms)
-    return constant, LinearModel.of(trial, shared, by_arm, np.append(penalties, own), centre)
+    return constant if np.isinf(penalty) else with_own_terms(constant, linear, penalty)
 
 
-def _mean(trial: Trial) -> float:
-    seen = trial.benefit[trial.seen]
-    # The mean of equal numbers can miss them by a rounding error, which a search would then find.
-    return float(seen.mean() if np.ptp(seen) > 0 else seen[0])
+def with_own_terms(model: LinearModel, terms: Floats, penalty: float) -> LinearModel:
+    """The model with a further coefficient of each of `terms` for each arm."""
+    shared, own = np.split(model.penalties, [model.shared.shape[1]])
+    own = np.append(own[: model.by_arm.shape[1]], np.full(terms.shape[1], penalty))
+    penalties = np.append(shared, np.tile(own, model.arms))
+    return replace(model, by_arm=np.hstack([model.by_arm, terms]), penalties=penalties)

@@ -1,7 +1,7 @@
 """Scores: for each patient and arm, a number whose mean is the outcome under that arm."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,20 @@ import numpy as np
 from pyitr._data.arguments import is_number, number, one_of
 from pyitr._data.columns import Floats, find_level
 from pyitr._errors import InputError
+from pyitr._run import Progress, Work
 from pyitr._stats.nuisance.crossfit import cross_fit, deal_folds
-from pyitr.subgroup._scores.gain import Rivals
-from pyitr.subgroup._scores.outcome_model import LinearModel, least_squares, no_model, shrunk_models
+from pyitr.subgroup._scores.gain import Comparators
+from pyitr.subgroup._scores.outcome_model import (
+    LinearModel,
+    constant_effect_model,
+    least_squares,
+    no_model,
+    stratum_effects,
+    with_interactions,
+)
 from pyitr.subgroup._scores.trial import Trial
 
-_LEAST_CAP = 4.0
+_LEAST_CAP = 4.0  # times the typical weight: above any that unequal randomisation gives
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,13 @@ class Scores:
     model: LinearModel
     weights: Floats
     """The model and weights behind `search`, from which validation scores its training folds."""
+    terms: Floats
+    """Patients by the prognostic terms of the model behind `residuals`, without an intercept."""
+    penalties: Floats
+    """Their ridge penalties, in least squares."""
+    event_free: Floats | None = None
+    """As `robust`, for the time free of any event. Set only if a competing event, by preventing
+    the event of interest, could pass for a benefit."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +59,10 @@ class Margins:
         arms = trial.arms
         costs = np.zeros(len(arms.labels))
         if isinstance(margin, str) and margin == "average":
+            effects = trial.averaging.mean((scores - scores[:, :1]).T)
             # A shade less, so that a tie among single arms goes to the one that is better.
             # Never negative: to harm less than most is no reason to treat.
-            return cls(np.maximum((scores - scores[:, :1]).mean(axis=0), 0) * (1 - 1e-9), True)
+            return cls(np.maximum(effects, 0) * (1 - 1e-9), True)
         if isinstance(margin, Mapping):
             for arm, cost in margin.items():
                 costs[find_level(arm, arms.labels, "margin", arms.name)] = number("margin", cost)
@@ -58,38 +74,71 @@ class Margins:
             )
         return cls(costs)
 
-    def rivals(self, single_arms: Sequence[int], budget: bool = False) -> Rivals:
-        """Under a budget, or a margin that ties the single arms, a rule must beat a lottery."""
-        tied = self.average and self.costs[1:].all()
-        return Rivals(() if tied else tuple(single_arms), lottery=bool(tied) or budget)
+    def comparators(self, single_arms: Sequence[int], budget: bool = False) -> Comparators:
+        """Under a budget, or a margin that ties the single arms, also random allocation."""
+        tied = bool(self.average and self.costs[1:].all())
+        return Comparators(() if tied else tuple(single_arms), random_allocation=tied or budget)
 
 
-def make_scores(trial: Trial, estimator: str, outcome_model: Any, seed: int) -> Scores:
+def make_scores(
+    trial: Trial,
+    estimator: str,
+    outcome_model: Any,
+    seed: int,
+    progress: Progress = Work.progress,
+) -> Scores:
+    """Γ_a = m_a(x) + 1(A = a) (Y - m_a(x)) / π_a(x) (Robins, Rotnitzky and Zhao, 1994).
+
+    It is unbiased if either the outcome model m or the chances π are right. "residual" has one
+    least-squares m for all arms, and "ipw" has m = 0.
+    """
     one_of("estimator", estimator, ("aipw", "residual", "ipw"))
     if outcome_model is not None and (estimator != "aipw" or not hasattr(outcome_model, "predict")):
         raise InputError(
             'outcome_model must be a scikit-learn estimator, and goes with estimator="aipw" only.'
         )
-    constant, model = shrunk_models(trial)
-    weights, own = trial.weights, (np.arange(trial.n), trial.arms.codes)
-
-    def score(linear: LinearModel, expected: Floats, weights: Floats) -> Floats:
-        corrected = expected + weights * (linear.centred[:, None] - expected)
-        return np.ascontiguousarray(linear.centre + corrected)
-
-    pooled = constant.cross_fitted()
+    weights, clusters = trial.weights, trial.averaging.clusters
+    constant = constant_effect_model(trial)
+    progress(0.4)
+    model = with_interactions(constant, trial)
+    progress(0.7)
+    pooled = constant.cross_fitted(clusters)
     if outcome_model is not None:
-        expected = _users_predictions(trial, outcome_model, seed) - model.centre
+        expected = _users_predictions(trial, outcome_model, seed) - model.centre[:, None]
     else:
-        expected = pooled if model is constant else model.cross_fitted()
-    robust = score(model, expected, weights)
+        expected = pooled if model is constant else model.cross_fitted(clusters)
+    robust = _augmented(model, expected, weights)
     if estimator == "aipw":
         weights = _capped(weights)
     else:
         model = least_squares(trial) if estimator == "residual" else no_model(trial)
         expected = model.fitted()
-    residuals = trial.seen * (constant.centred - pooled[own])
-    return Scores(score(model, expected, weights), robust, residuals, model, weights)
+    event_free = None
+    if trial.event_free is not None and trial.endpoint.sign > 0:
+        event_free = robust_scores(trial, trial.event_free)
+    progress(1.0)
+    return Scores(
+        search=_augmented(model, expected, weights),
+        robust=robust,
+        residuals=trial.seen * (constant.centred - pooled[np.arange(trial.n), trial.arms.codes]),
+        model=model,
+        weights=weights,
+        terms=constant.shared[:, 1:],
+        penalties=constant.penalties[1 : constant.shared.shape[1]],
+        event_free=event_free,
+    )
+
+
+def robust_scores(trial: Trial, outcome: Floats) -> Floats:
+    """Doubly robust scores of another outcome of the same patients."""
+    model = constant_effect_model(replace(trial, benefit=outcome))
+    return _augmented(model, model.cross_fitted(trial.averaging.clusters), trial.weights)
+
+
+def _augmented(model: LinearModel, expected: Floats, weights: Floats) -> Floats:
+    """`expected` is m less the model's centre."""
+    corrected = expected + weights * (model.centred[:, None] - expected)
+    return np.ascontiguousarray(model.centre[:, None] + corrected)
 
 
 def _capped(weights: Floats) -> Floats:
@@ -99,7 +148,7 @@ def _capped(weights: Floats) -> Floats:
     grows with n (7 at 500, 17 at 2,000), so its bias vanishes.
     """
     n = len(weights)
-    typical = n / np.count_nonzero(weights, axis=0)
+    typical = n / np.array([np.count_nonzero(arm) for arm in weights.T])
     return np.minimum(weights, typical * max(np.sqrt(n) * np.log(n) / 20, _LEAST_CAP))
 
 
@@ -111,7 +160,7 @@ def _users_predictions(trial: Trial, outcome_model: Any, seed: int) -> Floats:
         )
     candidates, sign = trial.candidates, trial.endpoint.sign
     matrix = candidates.basis.design.matrix(candidates.covariates)
-    folds = deal_folds(2 * trial.arms.codes + trial.seen, seed)
+    folds = deal_folds(2 * trial.arms.codes + trial.seen, trial.averaging.clusters, seed)
     by_arm = [
         cross_fit(
             outcome_model,
@@ -124,4 +173,6 @@ def _users_predictions(trial: Trial, outcome_model: Any, seed: int) -> Floats:
         )[:, -1]
         for arm in range(len(trial.arms.labels))
     ]
-    return sign * np.column_stack(by_arm)
+    expected = sign * np.column_stack(by_arm)
+    residuals = trial.benefit - expected[np.arange(trial.n), trial.arms.codes]
+    return expected + stratum_effects(residuals, trial)[:, None]

@@ -1,54 +1,47 @@
 """The patients of a subgroup analysis: who is in it, what they got and how they fared."""
 
-from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, distinct_roles, listing, number, one_of
-from pyitr._data.arms import Arms, Exclusions, read_arms
-from pyitr._data.columns import Floats, Label, Mask, check_patients, plain
-from pyitr._data.covariates import Covariates, Names, read_covariates
-from pyitr._data.outcomes import direction, is_binary, read_outcome, read_survival
+from pyitr._data.arguments import listing, number, one_of
+from pyitr._data.arms import Arms
+from pyitr._data.columns import Floats, Mask, plain
+from pyitr._data.covariates import Covariates
+from pyitr._data.design import Design
+from pyitr._data.outcomes import direction
+from pyitr._data.patients import Patients
 from pyitr._errors import InputError
-from pyitr._output.events import events_in_words
+from pyitr._run import Progress, Work
 from pyitr._stats.nuisance.assignment import fit_assignment
-from pyitr._stats.nuisance.propensity import Overlap, read_propensity
+from pyitr._stats.nuisance.propensity import Overlap, Propensity, read_propensity
 from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.resampling import Units
+from pyitr._stats.scales import Sample, Scale, choose_scale
+from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.censoring import restricted_times
+from pyitr.subgroup._scores.confounding import Confounding, balanced_sample
+from pyitr.subgroup._scores.endpoint import Endpoint, level_numbers, linearised_rates, shortage
+from pyitr.subgroup._scores.fingerprint import Fingerprint
 
-_LEAST_CHANCE_OF_OUTCOME = 0.05
-_FEWEST_EVENTS_PER_ARM = 10
-_LARGEST_OUTCOME = 1e15
+_LEAST_CHANCE_OF_OUTCOME = 0.05  # so no patient stands for more than 20 who lack an outcome
+_LARGEST_OUTCOME = 1e15  # beyond it, a float no longer holds whole numbers
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """What a result needs to know of the outcome and the arms."""
+@dataclass(frozen=True, kw_only=True)
+class Estimation:
+    """The arguments of a public function that say how effects are estimated."""
 
-    name: Hashable
-    kind: Literal["continuous", "binary", "survival"]
-    sign: int
-    """1 if higher is better, else -1."""
-    horizon: float | None
-    positive: tuple[Label, ...]
-    treatment: Hashable
-    arms: tuple[Label, ...]
-    shortage: str
-    """Why there is too little information for a verdict. Empty if there is enough."""
-    events: str
-    """In words, how events were read and how many there are. Empty for a continuous outcome."""
-    missing: int
-    """Patients who are analysed although their outcome is missing."""
-    propensity: str
-
-    def clip(self, means: Floats) -> Floats:
-        """A weighted estimate in a small group can stray outside the outcome's range."""
-        if self.kind == "continuous":
-            return means
-        return np.clip(means, 0, self.horizon if self.kind == "survival" else 1)
+    better: str
+    scale: str | None = None
+    horizon: float | None = None
+    propensity: Any = "estimate"
+    missing: str = "weight"
+    overlap: float = 0.01
+    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -62,185 +55,217 @@ class Population:
         return self.overlap.least_chance(data, rows) >= self.least
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Trial:
     """Arrays have a row for each patient analysed."""
 
+    patients: Patients
     endpoint: Endpoint
-    kept: Mask
-    """Which rows of the user's table those are."""
-    excluded: pd.DataFrame
+    scale: Scale
+    sample: Sample
+    """For the scale's fits. It has balancing weights if the data are observational."""
     population: Population | None
-    covariates: Covariates
+    confounding: Confounding | None
+    fingerprint: Fingerprint
     candidates: Candidates
     """Terms for the nuisance models: the covariates and `adjust`."""
-    arms: Arms
     benefit: Floats
     """The outcome, turned so that higher is better. NaN where it is missing."""
+    event_free: Floats | None
+    """Under competing risks, the restricted time free of any event."""
     chances: Floats
+    """Patients by arms."""
     seen_chance: Floats
+    compared: Mask
+    """False in a stratum that lacks an arm, whose outcomes say nothing of any effect."""
 
     @property
     def n(self) -> int:
-        return len(self.benefit)
+        return self.patients.n
 
     @property
+    def kept(self) -> Mask:
+        """Which rows of the user's table are analysed."""
+        return self.patients.kept
+
+    @property
+    def excluded(self) -> pd.DataFrame:
+        return self.patients.exclusions.table()
+
+    @property
+    def covariates(self) -> Covariates:
+        return self.patients.covariates
+
+    @property
+    def arms(self) -> Arms:
+        return self.patients.arms
+
+    @cached_property
     def seen(self) -> Mask:
         return ~np.isnan(self.benefit)
 
-    @property
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.n, self.patients.design.clusters, self.patients.design.strata)
+
+    @cached_property
+    def averaging(self) -> Averaging:
+        return Averaging.of(self.n, self.patients.design)
+
+    @cached_property
+    def stands_for(self) -> Floats:
+        """How many patients each outcome stands for, beside any sampling weight: itself, and its
+        share of those who lack an outcome or whose stratum lacks an arm."""
+        share = 1.0 if self.compared.all() else self.averaging.mean(self.compared)
+        return (self.seen & self.compared) / (self.seen_chance * share)
+
+    @cached_property
     def weights(self) -> Floats:
-        """Patients by arms: one over the chance of this arm and outcome, or 0 for other arms."""
+        """Patients by arms: `stands_for` over the chance of this arm, or 0 for other arms."""
         received = self.arms.codes[:, None] == np.arange(len(self.arms.labels))
-        return received * (self.seen / self.seen_chance)[:, None] / self.chances
+        return received * self.stands_for[:, None] / self.chances
 
 
-def read_patients(
+def prepare_trial(
     data: pd.DataFrame,
-    *,
-    outcome: Hashable,
-    treatment: Hashable,
-    covariates: Names,
-    better: str,
-    control: Any,
-    event: Hashable | None,
-    censored: Hashable | None,
-    horizon: float | None,
-    propensity: Any,
-    adjust: Names,
-    missing: str,
-    overlap: float,
-    positive: Any,
-    id: Hashable | None,
-    nominal: Names,
-    seed: int,
-    vet: Callable[[Covariates, Arms], object] = lambda covariates, arms: None,
+    patients: Patients,
+    estimation: Estimation,
+    progress: Progress = Work.progress,
 ) -> Trial:
-    """`vet` may refuse the covariates before any time is spent on models."""
-    check_patients(data, id)
-    sign, least = direction(better), number("overlap", overlap, 0, 0.5)
-    one_of("missing", missing, ("weight", "drop", "error"))
-    names, adjusters = as_list(covariates), as_list(adjust)
-    roles = {
-        "outcome": outcome,
-        "treatment": treatment,
-        "event": event,
-        "censored": censored,
-        "id": id,
-    }
-    for role, columns in (("covariates", names), ("adjust", adjusters)):
-        distinct_roles(**{k: [v] for k, v in roles.items() if v is not None}, **{role: columns})
-    arms = read_arms(data, treatment, control)
-    values, events = _read_endpoint(data, outcome, event, censored, horizon, positive)
-    searched = read_covariates(data, names, nominal)
-    adjusted = read_covariates(data, adjusters, nominal, "adjust")
-    vet(searched, arms)
-    nuisance = searched + adjusted.without(names)
+    """Fits the chances of each arm, of having an outcome, and of staying uncensored."""
+    sign, least = direction(estimation.better), number("overlap", estimation.overlap, 0, 0.5)
+    patients = _with_outcomes(patients, estimation.missing)
+    scale = choose_scale(estimation.scale, patients.outcome, estimation.horizon, patients.arms)
+    progress(0.0)
+    candidates = _candidates(patients)
+    progress(0.3)
+    propensity = read_propensity(
+        estimation.propensity,
+        data,
+        patients.kept,
+        patients.arms,
+        candidates,
+        estimation.seed,
+        patients.design,
+    )
+    progress(0.6)
+    everyone, population, inside = patients, None, np.ones(patients.n, np.bool_)
+    if propensity.overlap is not None:
+        inside = Population(propensity.overlap, least).holds(data, patients.kept)
+        if not inside.all():
+            population = Population(propensity.overlap, least)
+            patients = patients.leave_out(~inside, f"chance of some arm below {least:g}")
+            who = f"who could have had every arm (overlap={least:g})"
+            _check_arms(patients.arms.take(patients.outcome.seen), who)
+            candidates = _candidates(patients)
+            scale = choose_scale(scale.name, patients.outcome, estimation.horizon, patients.arms)
 
-    exclusions = Exclusions(len(data), arms)
-    gaps = np.isnan(values) & exclusions.kept
+    values, event_free = _values(patients, scale, candidates)
+    progress(0.8)
+    compared = _compared(patients, propensity)
+    seen_chance = _seen_chance(patients, candidates)
+    sample, confounding = balanced_sample(
+        patients, scale, propensity, everyone.arms, inside, seen_chance, values
+    )
+    progress(1.0)
+    return Trial(
+        patients=patients,
+        endpoint=_endpoint(patients, scale, sign, propensity, compared),
+        scale=scale,
+        sample=sample,
+        population=population,
+        confounding=confounding,
+        fingerprint=Fingerprint.of(data, patients),
+        candidates=candidates,
+        benefit=sign * values,
+        event_free=event_free,
+        chances=propensity.chances if population is None else propensity.chances[inside],
+        seen_chance=seen_chance,
+        compared=compared,
+    )
+
+
+def _with_outcomes(patients: Patients, missing: str) -> Patients:
+    one_of("missing", missing, ("weight", "drop", "error"))
+    outcome = patients.outcome
+    if np.any(np.abs(outcome.values) > _LARGEST_OUTCOME):
+        raise InputError(
+            f"Column {outcome.name!r} has values beyond {_LARGEST_OUTCOME:g}. Rescale it."
+        )
+    gaps = ~outcome.seen
     if missing == "error" and gaps.any():
         raise InputError(
-            f"The outcome {outcome!r} is missing for {gaps.sum():,} patient(s). Fill it in, or "
-            'use missing="weight" or missing="drop".'
+            f"The outcome {outcome.name!r} is missing for {gaps.sum():,} patient(s). Fill it in, "
+            'or use missing="weight" or missing="drop".'
         )
-    if missing == "drop":
-        exclusions.drop(gaps, "missing outcome")
-    kept = exclusions.kept
-    _check_arms(arms.take(kept & ~gaps), "with an outcome")
-    candidates = Candidates(nuisance.take(kept))
-    estimated = read_propensity(propensity, data, kept, arms.take(kept), candidates, seed)
-    chances, population = estimated.chances, None
-    if estimated.overlap is not None:
-        eligible = Population(estimated.overlap, least)
-        inside = eligible.holds(data, kept)
-        if not inside.all():
-            population, outside = eligible, kept.copy()
-            outside[kept] = ~inside
-            exclusions.drop(outside, f"chance of some arm below {least:g}")
-            kept, chances = exclusions.kept, chances[inside]
-            _check_arms(
-                arms.take(kept & ~gaps), f"who could have had every arm (overlap={least:g})"
-            )
-            candidates = Candidates(nuisance.take(kept))
-
-    arms, values = arms.take(kept), values[kept]
-    seen = ~gaps[kept]
-    kind: Any = "binary" if is_binary(values) else "continuous"
-    event_count = _rarer_of_two(values[seen])
-    counted = f"Patients with that outcome: {np.sum(values == 1):,}." if kind == "binary" else ""
-    if events is not None:
-        horizon, happened = number("horizon", horizon, 0), events[kept] == 1
-        kind, event_count = "survival", np.sum(happened & (values < horizon))
-        flag = event if censored is None else censored
-        counted = _count_events(data[flag][kept], happened, event_count, horizon)
-        values = restricted_times(
-            values, events[kept], horizon, arms, candidates.covariates, adjusted
-        )
-    endpoint = Endpoint(
-        plain(outcome),
-        kind,
-        sign,
-        horizon,
-        tuple(map(plain, as_list(positive))),
-        plain(treatment),
-        arms.labels,
-        _shortage(arms.take(seen), event_count),
-        counted,
-        int(np.sum(~seen)),
-        estimated.description,
-    )
-    seen_chance = _seen_chance(seen, arms, candidates.covariates)
-    return Trial(
-        endpoint,
-        kept,
-        exclusions.table(),
-        population,
-        searched.take(kept),
-        candidates,
-        arms,
-        sign * values,
-        chances,
-        seen_chance,
-    )
+    _check_arms(patients.arms.take(~gaps), "with an outcome")
+    return patients.leave_out(gaps, "missing outcome") if missing == "drop" else patients
 
 
-def trial_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a public function's arguments that `read_patients` takes."""
-    return {name: arguments[name] for name in read_patients.__annotations__ if name in arguments}
+def _candidates(patients: Patients) -> Candidates:
+    return Candidates(patients.covariates + patients.adjust.without(patients.covariates.names))
 
 
-def _read_endpoint(
-    data: pd.DataFrame,
-    outcome: Hashable,
-    event: Hashable | None,
-    censored: Hashable | None,
-    horizon: float | None,
-    positive: Any,
+def _values(
+    patients: Patients, scale: Scale, candidates: Candidates
 ) -> tuple[Floats, Floats | None]:
-    """The outcome or time, NaN where either part is missing, and the events of a time."""
-    if event is None and censored is None and horizon is None:
-        values, events = read_outcome(data, outcome, positive), None
-    else:
-        survival = read_survival(data, outcome, event, censored, positive)
-        values, events = np.where(np.isnan(survival.event), np.nan, survival.time), survival.event
-        if horizon is None or horizon == 0:
-            raise InputError(
-                f"A time to event needs a positive horizon=, in the units of {outcome!r}: arms are "
-                "compared by the mean time without the event up to then."
-            )
-    if np.any(np.abs(values) > _LARGEST_OUTCOME):
-        raise InputError(f"Column {outcome!r} has values beyond {_LARGEST_OUTCOME:g}. Rescale it.")
-    return values, events
+    """What a rule's value is the mean of, and the time free of any event if risks compete."""
+    outcome = patients.outcome
+    if scale.horizon is not None:
+        times = restricted_times(patients, scale.horizon, candidates)
+        return times.without_event, None if outcome.competing is None else times.without_any_event
+    if outcome.kind == "count":
+        return linearised_rates(patients, candidates), None
+    if outcome.kind == "ordered":
+        positions = np.nan_to_num(outcome.values).astype(np.intp)
+        return np.where(outcome.seen, level_numbers(outcome)[positions], np.nan), None
+    return outcome.values, None
 
 
-def _count_events(flags: pd.Series, happened: Mask, early: int, horizon: float) -> str:
-    if early == 0:
+def _compared(patients: Patients, propensity: Propensity) -> Mask:
+    strata, arms = patients.design.strata, patients.arms
+    if strata is None or not propensity.by_stratum:
+        return np.ones(patients.n, np.bool_)
+    present = np.zeros((strata.max() + 1, len(arms.labels)), np.bool_)
+    present[strata, arms.codes] = True
+    compared: Mask = np.all(present, axis=1)[strata]
+    if arms.take(compared & patients.outcome.seen).counts().min() < 2:
+        names = listing(patients.design.strata_names)
         raise InputError(
-            f"No event comes before horizon={horizon:g}. Give the horizon in the units of the "
-            f"time column, and check how {flags.name!r} is coded."
+            f"Hardly any stratum of {names} has every arm of {arms.name!r}, so the arms cannot be "
+            "compared within strata. Use fewer strata. If whole sites were allocated, name the "
+            "site in cluster= alone."
         )
-    return f"{events_in_words(flags, happened)} Before the horizon: {early:,}."
+    return compared
+
+
+def _endpoint(
+    patients: Patients, scale: Scale, sign: int, propensity: Propensity, compared: Mask
+) -> Endpoint:
+    outcome, strata = patients.outcome, patients.design.strata
+    ordered = outcome.kind == "ordered"
+    levels = zip(outcome.levels, level_numbers(outcome).tolist(), strict=True) if ordered else ()
+    early = ""
+    if outcome.event is not None and scale.horizon is not None:
+        count = np.count_nonzero(outcome.event & (outcome.values < scale.horizon))
+        early = f"{count:,} events came before the horizon."
+    return Endpoint(
+        name=plain(outcome.name),
+        kind=outcome.kind,
+        sign=sign,
+        horizon=scale.horizon,
+        treatment=plain(patients.arms.name),
+        arms=patients.arms.labels,
+        shortage=shortage(patients, compared, scale.horizon),
+        events=early,
+        missing=int(np.count_nonzero(~outcome.seen)),
+        propensity=propensity.description,
+        levels=tuple(levels),
+        competing=outcome.competing is not None,
+        default_horizon=scale.default_horizon,
+        incomplete_strata=0 if strata is None else len(np.unique(strata[~compared])),
+        not_compared=int(np.count_nonzero(~compared)),
+    )
 
 
 def _check_arms(arms: Arms, who: str) -> None:
@@ -253,26 +278,15 @@ def _check_arms(arms: Arms, who: str) -> None:
         )
 
 
-def _rarer_of_two(values: Floats) -> int | None:
-    """The events of an outcome with at most two values, however they are coded."""
-    lowest, highest = int(np.sum(values == values.min())), int(np.sum(values == values.max()))
-    return min(lowest, len(values) - lowest) if lowest + highest >= len(values) else None
+def _seen_chance(patients: Patients, candidates: Candidates) -> Floats:
+    """Each patient's chance of having an outcome, by a model within each arm.
 
-
-def _shortage(arms: Arms, events: Any) -> str:
-    needed = _FEWEST_EVENTS_PER_ARM * len(arms.labels)
-    if events is not None and events < needed:
-        return f"too few events ({events}, where {needed} are needed)"
-    if arms.counts().min() < _FEWEST_EVENTS_PER_ARM:
-        return f"too few patients (an arm has under {_FEWEST_EVENTS_PER_ARM} outcomes)"
-    return ""
-
-
-def _seen_chance(seen: Mask, arms: Arms, covariates: Covariates) -> Floats:
-    """Each patient's chance of having an outcome, by a model within each arm."""
-    chance = np.ones(len(seen))
-    for arm in np.unique(arms.codes[~seen]):
-        rows = arms.codes == arm
-        fitted = fit_assignment(Candidates(covariates.take(rows)), seen[rows].astype(np.intp), 2)[1]
+    The strata are left to the outcome model: in a small one, an arm may have no outcome at all.
+    """
+    seen, codes, chance = patients.outcome.seen, patients.arms.codes, np.ones(patients.n)
+    design = Design(clusters=patients.design.clusters, weights=patients.design.weights)
+    for arm in np.unique(codes[~seen]):
+        rows = codes == arm
+        fitted = fit_assignment(candidates, seen.astype(np.intp), 2, design, rows)[1]
         chance[rows] = np.maximum(fitted[:, 1], min(_LEAST_CHANCE_OF_OUTCOME, seen[rows].mean()))
     return chance

@@ -1,0 +1,126 @@
+"""The outcome as a number for each patient, whose mean is what a rule is valued by."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyitr._data.columns import Floats, Label, Mask, parse_numbers
+from pyitr._data.design import Design
+from pyitr._data.outcomes import Kind, Outcome
+from pyitr._data.patients import Patients
+from pyitr._stats.glm import fit_glm
+from pyitr._stats.nuisance.selection import choose_terms
+from pyitr._stats.nuisance.terms import Candidates
+
+_EVIDENCE = 3.0  # in log likelihood, as for censoring
+_RIDGE = 1.0
+_FEWEST_EVENTS_PER_ARM = 10
+_FEWEST_CLUSTERS_PER_ARM = 6
+"""With fewer, no cluster-robust interval is near its level (Cameron and Miller, 2015)."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """What a result needs to know of the outcome and the arms."""
+
+    name: Hashable
+    kind: Kind
+    sign: int
+    """1 if higher is better, else -1."""
+    horizon: float | None
+    treatment: Hashable
+    arms: tuple[Label, ...]
+    shortage: str
+    """Why there is too little information for a verdict. Empty if there is enough."""
+    events: str
+    """In words, the events that the rule's value rests on. Empty unless the outcome is a time."""
+    missing: int
+    """Patients who are analysed although their outcome is missing."""
+    propensity: str
+    positive: tuple[Label, ...] = ()
+    """The levels that count as 1, in a result that has no `Study` to say so."""
+    levels: tuple[tuple[Label, float], ...] = ()
+    """Of an ordered outcome, each level with the number that it counts as."""
+    competing: bool = False
+    default_horizon: bool = False
+    """Whether the horizon was chosen from the follow-up."""
+    incomplete_strata: int = 0
+    """How many strata lack an arm."""
+    not_compared: int = 0
+    """The patients in them."""
+
+    def clip(self, means: Floats) -> Floats:
+        """A weighted estimate in a small group can stray outside the outcome's range."""
+        if self.kind == "ordered":
+            return np.clip(means, self.levels[0][1], self.levels[-1][1])
+        if self.kind == "continuous":
+            return means
+        return np.clip(means, 0, 1 if self.kind == "binary" else self.horizon)
+
+
+def shortage(patients: Patients, compared: Mask, horizon: float | None) -> str:
+    """Why these patients are too few for a verdict, or nothing if they are enough."""
+    rows = compared & patients.outcome.seen
+    arms, clusters = patients.arms.take(rows), patients.design.clusters
+    events = _events(patients.outcome.take(rows), horizon)
+    needed = _FEWEST_EVENTS_PER_ARM * len(arms.labels)
+    if events is not None and events < needed:
+        return f"too few events ({events}, where {needed} are needed)"
+    if arms.counts().min() < _FEWEST_EVENTS_PER_ARM:
+        return f"too few patients (an arm has under {_FEWEST_EVENTS_PER_ARM} outcomes)"
+    if clusters is None:
+        return ""
+    present = np.zeros((clusters.max() + 1, len(arms.labels)), np.bool_)
+    present[clusters[rows], arms.codes] = True
+    fewest, count = present.sum(axis=0).min(), present.any(axis=1).sum()
+    if fewest < _FEWEST_CLUSTERS_PER_ARM:
+        return (
+            f"too few clusters (an arm has {fewest}, where {_FEWEST_CLUSTERS_PER_ARM} are needed)"
+        )
+    if count < 2 * _FEWEST_CLUSTERS_PER_ARM:
+        return f"too few clusters ({count}, where {2 * _FEWEST_CLUSTERS_PER_ARM} are needed)"
+    return ""
+
+
+def _events(outcome: Outcome, horizon: float | None) -> int | None:
+    """Also of an outcome with at most two values, however they are coded: the rarer."""
+    values = outcome.values
+    if outcome.event is not None and horizon is not None:
+        return int(np.count_nonzero(outcome.event & (values < horizon)))
+    if outcome.kind == "count":
+        return int(values.sum())
+    lowest, highest = (int(np.count_nonzero(values == it)) for it in (values.min(), values.max()))
+    return min(lowest, len(values) - lowest) if lowest + highest >= len(values) else None
+
+
+def level_numbers(outcome: Outcome) -> Floats:
+    """What the levels of an ordered outcome count as: their own numbers, or else 0, 1, 2, ..."""
+    own = parse_numbers(outcome.levels)
+    return own if np.all(np.diff(own) > 0) else np.arange(len(own), dtype=np.float64)
+
+
+def linearised_rates(patients: Patients, candidates: Candidates) -> Floats:
+    """r + (y - r t) / E(t | x, arm), for y events in time t at risk, and the arm's crude rate r.
+
+    Given the covariates its mean is the rate E(y | x) / E(t | x), by the linearisation of a ratio
+    (Cochran, 1977, chapter 6). Unlike y / t, it does not let a short exposure dominate.
+    """
+    outcome, design = patients.outcome, patients.design
+    exposure = np.ones(patients.n) if outcome.exposure is None else outcome.exposure
+    rates = np.full(patients.n, np.nan)
+    for arm in range(len(patients.arms.labels)):
+        rows = (patients.arms.codes == arm) & outcome.seen
+        weights = np.ones(rows.sum()) if design.weights is None else design.weights[rows]
+        events, time = outcome.values[rows], exposure[rows]
+        expected = np.average(time, weights=weights)
+        relative = np.where(rows, exposure / expected, 0)[:, None]
+        clustered = Design(clusters=design.clusters)
+        terms = choose_terms(candidates, relative - 1, _EVIDENCE, rows=rows, design=clustered)
+        if terms.matrix.size and np.ptp(time) > 0:
+            matrix, ridge = terms.matrix[rows], terms.ridge(_RIDGE)
+            fit = fit_glm(matrix, time / expected, "poisson", weights=weights, ridge=ridge)
+            expected *= np.exp(fit.coefficients[0, 0] + matrix @ fit.coefficients[0, 1:])
+        crude = (weights @ events) / (weights @ time)
+        rates[rows] = crude + (events - crude * time) / expected
+    return rates
