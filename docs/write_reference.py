@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import typing
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import is_dataclass
@@ -10,12 +11,11 @@ from typing import Any
 
 import pyitr
 from pyitr._interface.docstrings import field_docstrings, read_parameters, split_sections
+from pyitr._interface.entries import PUBLIC
 from pyitr._output.result import Result
 from pyitr.rbridge.objects import public_fields
 
 PAGE = Path(__file__).with_name("reference.md")
-_FIRST = ("find_subgroup", "evaluate_rule", "search_rules", "find_harm", "find_beneficiaries")
-_FIRST += ("segment_responders", "tumor_sizes")
 _OPENING = """\
 # Reference
 
@@ -25,7 +25,7 @@ Drawn from the docstrings by `python -m docs.write_reference`, so change those a
 
 
 def page() -> str:
-    named = (getattr(pyitr, name) for name in dict.fromkeys([*_FIRST, *pyitr.__all__]))
+    named = (entry.resolve() for entry in PUBLIC if "." not in entry.name)
     functions = list(filter(inspect.isfunction, named))
     simulators = [getattr(pyitr.simulate, name) for name in pyitr.simulate.__all__]
     parts = {
@@ -84,15 +84,27 @@ def _function(function: Callable[..., Any]) -> Iterator[str]:
     elif returned:
         kind, _, text = sections["Returns"].partition("\n")
         yield f"Returns a {kind}. {' '.join(text.split())}"
+    yield from _further_sections(sections)
+
+
+def _further_sections(sections: dict[str, str]) -> Iterator[str]:
+    """Examples, which the tests run, and any notes or references."""
+    for title, text in sections.items():
+        if title == "Examples":
+            for paragraph in re.split(r"\n\n+", text.strip()):
+                yield f"```pycon\n{paragraph}\n```" if paragraph.startswith(">>>") else paragraph
+        elif title not in ("Parameters", "Returns"):
+            yield f"{title}: {text.strip()}"
 
 
 def _class(cls: type) -> Iterator[str]:
     # A dataclass with no docstring is given its signature as one.
-    description = inspect.getdoc(cls) or ""
+    description, sections = split_sections(inspect.getdoc(cls) or "")
     if cls is Result:
         yield "Every result has these fields and methods. A result cannot be changed."
     elif not description.startswith(f"{cls.__name__}("):
         yield description
+    yield from _further_sections(sections)
     inherited = (*public_fields(Result), *_methods(Result)) if Result in cls.__mro__[1:] else ()
     described = field_docstrings(cls)
     fields = (name for name in public_fields(cls) if name not in inherited)

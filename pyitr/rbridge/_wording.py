@@ -30,7 +30,7 @@ _HELD = "\0"
 _VALUE = rf"(?:{_HELD}|-?\d[\d.e-]*|\.\.\.)"
 _REWRITES = (
     (r",? or a\s+scikit-learn\s+classifier", ""),
-    (r" and any\s+scikit-learn\s+model", ""),
+    (r" and any\s+scikit-learn\s+model| \(scikit-learn's [^)]*\)", ""),
     (r"`(?:data)?\.attrs\[(\0)\]`", r"`attr(x, \1)`"),
     (rf"(?<![\w\]])\[({_VALUE}(?:, {_VALUE})*)\]", r"c(\1)"),
     (r"\b(not|is) a str\b", r"\1 text"),

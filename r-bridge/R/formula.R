@@ -108,6 +108,9 @@ in_design_terms <- function(side) {
 # Returns the arguments, and the covariate's name unless the variable is part of the design.
 read_variable <- function(variable, arguments, declared, scope, is_reused) {
   kind <- called(variable)
+  if (kind == "|") {
+    refuse("Random effects are not supported. Write cluster(site) or strata(site) for the design.")
+  }
   if (kind %in% c("strata", "cluster")) {
     if (!kind %in% declared) refuse(kind, "() is not supported by this function. Leave it out.")
     parts <- as.list(variable)[-1]

@@ -173,7 +173,7 @@ def test_the_other_methods(r):
         ("Surv(time, cens) ~ age:progrec", "age:progrec is not supported"),
         ("Surv(time, cens) ~ scale(age)", "make the term a column"),
         ("Surv(time, cens) ~ cut(age, 3)", "make the term a column"),
-        ("Surv(time, cens) ~ (1 | site)", "make the term a column|not supported"),
+        ("Surv(time, cens) ~ (1 | site)", "Random effects are not supported"),
         ("cbind(time, cens) ~ age", r"cbind\(\) is not supported"),
         ("cens ~ age + offset(time)", r"offset\(log\(time\)\)"),
         ("formula = ~age", "needs an outcome on its left"),

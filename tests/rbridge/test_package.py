@@ -87,7 +87,7 @@ def test_r_cmd_check_runs_the_examples_and_finds_nothing(reticulate_command, env
 
 
 def test_the_manual_runs(r, require_r_packages):
-    require_r_packages("survival")
+    require_r_packages("survival", "ggplot2")
     manual = (ROOT / "docs" / "r.md").read_text(encoding="utf-8")
     blocks = re.findall(r"^```r\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
     assert len(blocks) > 2
