@@ -19,6 +19,8 @@ _SITE = re.compile(
 )
 # As mice, SAS, SPSS and Stata name the number of the imputation.
 _IMPUTATION = frozenset({".imp", "_Imputation_", "_IMPUTATION_", "Imputation_", "_mi_m", "_mj"})
+# ADaM's parameter, visit and flags, such as TRTEMFL.
+_ADAM = re.compile(r"param(cd)?|avisit|\w{1,6}fl")
 _FEWEST_PATIENTS = 10  # a column "patient" with fewer values is a category, such as "inpatient"
 
 
@@ -36,6 +38,15 @@ def names_patient(name: Hashable) -> bool:
 def names_site(name: Hashable) -> bool:
     """Whether numbers in a column of this name are codes for sites, studies or regions."""
     return _SITE.fullmatch(bare_name(name)) is not None
+
+
+def is_read_unasked(name: Hashable) -> bool:
+    """Whether an analysis looks at a column of this name even if no argument names it.
+
+    From R, only these and the columns that the call names are read.
+    """
+    is_adam = _ADAM.fullmatch(bare_name(name)) is not None
+    return is_adam or names_patient(name) or names_site(name) or name in _IMPUTATION
 
 
 def filled(identifiers: pd.Series) -> pd.Series:

@@ -7,7 +7,7 @@ import signal
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ import pandas as pd
 
 from pyitr import __version__
 from pyitr._data.arguments import as_list
+from pyitr._data.identifiers import is_read_unasked
 from pyitr._errors import InputError
 from pyitr._interface.spelling import spelling
 from pyitr.rbridge import _tables, from_r, memory
@@ -73,10 +74,12 @@ def _answer(exchange: Borrowed) -> Any:
     tables = {key: value for key, value in given.items() if from_r.is_table(value)}
     options = {key: _option(key, value) for key, value in given.items() if key not in tables}
 
-    # A wide table costs no more than a narrow one: only columns that the call mentions are read.
+    # A wide table costs little more than a narrow one: only the columns that matter are read.
     mentioned = texts_in((owner, *options.values())) if tables else set()
     if name == "predict":
         mentioned -= texts_in(list(map(owner.settings.get, _NEVER_PREDICTORS)))
+    else:
+        mentioned |= _implied_columns(tables.values(), options)
     frames = {key: _table(key, value, mentioned) for key, value in tables.items()}
     try:
         return function(**frames, **options)
@@ -85,6 +88,13 @@ def _answer(exchange: Borrowed) -> Any:
             raise
     # The refusal may come of a column left behind, or suggest one. The whole table settles it.
     return function(**{key: _table(key, value, None) for key, value in tables.items()}, **options)
+
+
+def _implied_columns(tables: Iterable[Borrowed], options: dict[str, Any]) -> set[str]:
+    """Those that are known by their names, such as USUBJID, and those in the text of a rule."""
+    phrases = "\n".join(text for text in texts_in(options) if not text.isidentifier())
+    names = (str(name) for table in tables if table.type == LIST for name in table.names())
+    return {name for name in names if is_read_unasked(name) or name in phrases}
 
 
 def _function(name: str, owner: Any) -> Callable[..., Any]:
