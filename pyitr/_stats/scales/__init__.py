@@ -11,6 +11,7 @@ from pyitr._stats.scales.effect import Coefficients, Effect, ScoreResiduals
 from pyitr._stats.scales.ratios import CommonOddsRatio, HazardRatio, OddsRatio, RateRatio, RiskRatio
 from pyitr._stats.scales.sample import Sample
 from pyitr._stats.scales.scale import Scale
+from pyitr._stats.scales.shortage import shortage
 
 __all__ = [
     "DEFAULT_HORIZON",
@@ -33,4 +34,5 @@ __all__ = [
     "contrast_rows",
     "contrast_table",
     "model_sentences",
+    "shortage",
 ]
