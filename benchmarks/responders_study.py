@@ -19,8 +19,12 @@ MODEL: dict[str, Any] = {
     "response": "responded",
     "covariates": ["age", "sex", "weight", "race", "smoking"],
     "sizes": ["baseline", "size_1", "size_2", "size_3", "size_4"],
+    "resamples": 0,
     "threads": 1,
 }
+UNRELATED = "Response is unrelated to survival"
+UNPREDICTABLE = "Response halves the hazard, but 20 covariates are noise"
+PREDICTABLE = "Response halves the hazard, and the scans predict it"
 
 
 def trials_of(n: int, **options: Any) -> pd.DataFrame:
@@ -53,24 +57,44 @@ def compare_cutoffs(shrinkage: float, visits: int, runs: int) -> list[str]:
     return [f"{rates.mean():.0%}", str(visits), *means, f"{lead.mean():+.3f} ± {error:.3f}"]
 
 
+def compare(test: pd.DataFrame, landmark: float, model: str, adjust: Any = None) -> dict[str, Any]:
+    """The one fit that is counted, of the column `called`."""
+    test = test[test["weeks"] > landmark]
+    covariates = read_covariates(test, MODEL["covariates"] if adjust is None else adjust)
+    design = ModelMatrix.learn(covariates)
+    time, died = test["weeks"].to_numpy() - landmark, test["died"].to_numpy(bool)
+    cohort = Cohort.of(time, died, design.matrix(covariates), design.names)
+    return cohort.compare(test["called"].to_numpy(), model).responders
+
+
 def false_survival_gap(n: int, landmark: float, model: str, runs: int) -> list[str]:
-    """Calls the one fit that is counted, as `evaluate` would spend most of its time on others."""
     score = segment_responders(trials_of(100, trials=2, hazard_ratio=1), **MODEL, trial="trial")
     data = trials_of(n, trials=runs, hazard_ratio=1, seed=n)
-    data = data.assign(called=score.predict(data)["responder"])[data["weeks"] > landmark]
-
-    def compare(place: int) -> dict[str, Any]:
-        test = data[data["trial"] == place + 1]
-        covariates = read_covariates(test, MODEL["covariates"])
-        cohort = Cohort.of(
-            test["weeks"].to_numpy() - landmark,
-            test["died"].to_numpy(float),
-            ModelMatrix.learn(covariates).matrix(covariates),
-        )
-        return cohort.compare(test["called"].to_numpy(), model)
-
-    rejected = (pd.DataFrame(simulate(compare, runs))[["p", "p_wald"]] < 0.05).mean()
+    data = data.assign(called=score.predict(data)["responder"])
+    fits = simulate(lambda at: compare(data[data["trial"] == at + 1], landmark, model), runs)
+    rejected = (pd.DataFrame(fits)[["p", "p_wald"]] < 0.05).mean()
     return [model, str(n), f"week {landmark}", f"{runs:,}", *(f"{rate:.1%}" for rate in rejected)]
+
+
+def one_trial(truth: str, n: int, schemes: str, seed: int) -> list[bool]:
+    """Whether survival differs at 5%, either way: cross-fitted, and by the score's own calls."""
+    data = trials_of(n, trials=1, hazard_ratio=1 if truth == UNRELATED else 0.5, seed=seed)
+    model = MODEL
+    if truth == UNPREDICTABLE:
+        noise = pd.DataFrame(np.random.default_rng([seed, 3]).normal(size=(n, 20))).add_prefix("x")
+        data, model = data.join(noise), MODEL | {"covariates": list(noise), "sizes": ()}
+    score = segment_responders(data, **model, schemes=schemes, seed=seed)
+    adjust = [] if truth == UNPREDICTABLE else None
+    checked = score.evaluate(
+        data, time="weeks", event="died", landmark=24, adjust=adjust, threads=1
+    )
+    own = compare(data.assign(called=score.predict(data)["responder"]), 24, "cox", adjust)
+    return [checked.finding != "undetermined" and checked.cox["p"].iloc[0] < 0.05, own["p"] < 0.05]
+
+
+def one_trial_rates(truth: str, n: int, schemes: str, runs: int) -> list[str]:
+    rates = np.mean(simulate(partial(one_trial, truth, n, schemes), runs), axis=0)
+    return [truth, str(n), f"`{schemes}`", f"{runs:,}", *(f"{rate:.1%}" for rate in rates)]
 
 
 def predicts_noise(seed: int) -> bool:
@@ -100,6 +124,18 @@ def main(quick: bool) -> None:
         "Rejections when response has no effect on survival",
         ["Model", "Patients", "Landmark", "Trials", "`p` < 0.05", "`p_wald` < 0.05"],
         (false_survival_gap(*design, scaled(runs)) for *design, runs in comparisons),
+    )
+    single = (
+        (UNRELATED, 150, "kfold_5", 1_000),
+        (UNRELATED, 100, "all", 200),
+        (UNPREDICTABLE, 300, "kfold_5", 500),
+        (PREDICTABLE, 150, "kfold_5", 200),
+        (PREDICTABLE, 300, "kfold_5", 200),
+    )
+    print_table(
+        "Rejections when one trial serves to learn and to evaluate",
+        ["Truth", "Patients", "Schemes", "Trials", "Cross-fitted", "The score's own calls"],
+        (one_trial_rates(*design, scaled(runs)) for *design, runs in single),
     )
     runs = scaled(600)
     rejected = np.mean(simulate(predicts_noise, runs))

@@ -1,6 +1,6 @@
 """Outcomes: numbers, yes or no, and times to an event."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -148,7 +148,7 @@ def _number_or_binary(series: pd.Series, positive: Any, argument: str) -> Outcom
 def _binary(levels: Levels, positive: Any) -> Outcome:
     ones = levels.named(positive, "positive")
     levels.refuse_missing_codes(ones)
-    unknown = _unknown(levels.others(ones))
+    unknown = unknown_levels(levels.others(ones))
     zeros = levels.others(ones, unknown)
     further = [level for level in zeros if fold(level) not in NO]
     if len(zeros) > len(further) > 0 and all(fold(level) in YES for level in ones):
@@ -166,7 +166,7 @@ def _binary(levels: Levels, positive: Any) -> Outcome:
 def _ordered(series: pd.Series) -> Outcome:
     levels = Levels.of(series)
     levels.refuse_missing_codes()
-    unknown = _unknown(levels.others())
+    unknown = unknown_levels(levels.others())
     scale = levels.others(unknown)
     positions = [np.nan if level in unknown else scale.index(level) for level in levels.found]
     coding = f"From lowest to highest, {levels.name} is {', '.join(map(str, scale))}."
@@ -194,7 +194,7 @@ def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:
     return Outcome(outcome.name, "count", counts, exposure=exposure, coding=coding)
 
 
-def _unknown(levels: list[Label]) -> list[Label]:
+def unknown_levels(levels: Iterable[Label]) -> list[Label]:
     return [it for it in levels if means_unknown(fold(it)) or means_left_study(fold(it))]
 
 

@@ -143,6 +143,7 @@ def opening_sections(
     blocks: list[Block] = [counted]
     if len(excluded):
         table = excluded.assign(arm=[study.arm(arm) for arm in excluded["arm"]])
+        table = table.drop(columns="arm") if set(table["arm"]) == {"all"} else table
         table = table.rename(columns={"arm": "Arm", "reason": "Reason", "n": "Left out"})
         blocks.append(captioned(table, "Patients left out"))
     sentences = (study.endpoint_words, study.design_words, _missing_words(study))

@@ -69,11 +69,20 @@ def render_text(document: Document) -> str:
     for section in document.sections:
         blocks = [block for block in section.blocks if not isinstance(block, Chart)]
         if section.printed and blocks:
-            body = [
-                _paragraph(it, "  ", "  ") if isinstance(it, str) else _table(it) for it in blocks
-            ]
-            parts.append("\n".join([_paragraph(section.heading), *body]))
+            parts.append("\n".join([_paragraph(section.heading), *_body(blocks)]).rstrip())
     return "\n\n".join(parts)
+
+
+def _body(blocks: list[str | pd.DataFrame]) -> Iterator[str]:
+    """The heading is caption enough for a section's only table."""
+    several = sum(not isinstance(block, str) for block in blocks) > 1
+    for block in blocks:
+        if isinstance(block, str):
+            yield _paragraph(block, "  ", "  ")
+            continue
+        if several and "caption" in block.attrs:
+            yield _paragraph(f"{block.attrs['caption']}:", "  ", "  ")
+        yield _table(block)
 
 
 def _paragraph(text: str, first: str = "", others: str = "") -> str:

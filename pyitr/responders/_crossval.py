@@ -8,13 +8,19 @@ from scipy.special import expit
 from pyitr._data.columns import Floats, Integers
 from pyitr._run import Progress
 from pyitr._stats.glm import fit_glm
-from pyitr.responders._schemes import ALL_PAIRS_UP_TO, GRID, Scheme, pairs, single_patients, split
+from pyitr._stats.resampling import Units, batch_size
+from pyitr.responders._cutoffs import Sweep
+from pyitr.responders._schemes import ALL_PAIRS_UP_TO, Scheme, pairs, single_patients, split
 
 PERMUTATIONS = 1_999
-_CELLS_PER_BATCH = 2**19
+"""With the data, 2,000: a p-value near 0.05 then has a standard error of 0.005."""
+BOOTSTRAP_FOLDS = 5
+"""A resample has one cross-validation: all 47 would cost a hundred times the analysis."""
+_CELLS_PER_BATCH = 2**20
 _LAST_STEP = 1e-5
 """Newton's error after a step is about its square, so this leaves some 1e-10."""
-_MOST_REPEATS = max(scheme.repeats for scheme in GRID)
+_ORDER_DECIMALS = 6
+"""Log odds that agree this far count as equal, whatever rounding did to them."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,23 @@ class OutOfFold:
         return cls(np.empty(0, dtype=np.intp), np.empty(0), 0, f"not used: {why}")
 
 
-class Trial:
-    """Logistic regression with a ridge penalty on all but the intercept, which comes first."""
+class TrialModel:
+    """Logistic regression with a ridge penalty on all but the intercept, which comes first.
+
+    It maximises sum(y log p + (1 - y) log(1 - p)) - penalty / 2 * |slopes|^2 (le Cessie and van
+    Houwelingen, 1992). Patients are held in an order that their own values decide, so the folds
+    do not depend on the order of the table's rows, on units, or on which level comes first.
+    """
 
     def __init__(
         self, columns: Floats, responded: Floats, penalty: float, seed: int, threads: int
     ) -> None:
-        self.columns, self.responded = np.ascontiguousarray(columns), responded
         self._penalty, self._seed, self._threads = penalty, seed, threads
-        self._fitted: dict[Scheme, tuple[list[Integers], list[Floats]]] = {}
+        self._fitted: dict[tuple[bool, int], tuple[list[Integers], list[Floats]]] = {}
+        self.columns, self.responded = np.ascontiguousarray(columns), responded
         self.coefficients = self._solve()[0]
+        order = np.lexsort((responded, (columns @ self.coefficients[1:]).round(_ORDER_DECIMALS)))
+        self.columns, self.responded = self.columns[order], responded[order]
 
     def out_of_fold(self, scheme: Scheme, progress: Progress | None = None) -> OutOfFold:
         n, responders = len(self.responded), int(self.responded.sum())
@@ -58,34 +71,53 @@ class Trial:
         return held
 
     def association(self, rng: np.random.Generator) -> Floats:
-        """The model's score statistic, followed by its values with the responses shuffled."""
+        """The model's score statistic, followed by its values with the responses shuffled.
+
+        It is U' (I + penalty)^-1 U, with U = X'(y - mean y) and I = mean y (1 - mean y) X'X for
+        centred X: Rao's score test of all slopes, under the model's own ridge.
+        """
         n, rate = len(self.responded), self.responded.mean()
         centred = self.columns - self.columns.mean(axis=0)
         information = rate * (1 - rate) * centred.T @ centred
         information += self._penalty * np.eye(len(information))
         whitened = np.linalg.solve(np.linalg.cholesky(information), centred.T).T
         sums = [self.responded[None] @ whitened]
-        batch = max(1, _CELLS_PER_BATCH // n)
+        batch, units = batch_size(n), Units(n)
         for first in range(0, PERMUTATIONS, batch):
-            copies = np.tile(self.responded, (min(batch, PERMUTATIONS - first), 1))
-            sums.append(rng.permuted(copies, axis=1, out=copies) @ whitened)
+            shuffled = units.shuffle(self.responded, min(batch, PERMUTATIONS - first), rng)
+            sums.append(shuffled @ whitened)
         return np.square(np.concatenate(sums)).sum(axis=1)
 
+    def bootstrap(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Each resample's coefficients and cutoff. Responders and others are drawn apart.
+
+        All copies of a patient lie in one fold, or a copy would be predicted from its twin.
+        """
+        n = len(self.responded)
+        units, patients = Units(n, strata=self.responded.astype(np.intp)), np.arange(n)
+        batch = max(1, _CELLS_PER_BATCH // (n * (BOOTSTRAP_FOLDS + 1)))
+        coefficients, cutoffs = [], []
+        for first in range(0, count, batch):
+            drawn = units.bootstrap(min(batch, count - first), rng)
+            folds = units.folds(BOOTSTRAP_FOLDS, rng)
+            # The last fit of each resample leaves out no fold.
+            weights = drawn[:, None] * (folds != np.arange(BOOTSTRAP_FOLDS + 1)[:, None])
+            fits = self._solve(None, self.coefficients, weights=weights.reshape(-1, n))
+            for copies, own in zip(drawn.astype(np.intp), np.split(fits, len(drawn)), strict=True):
+                log_odds = (self.columns @ own[:, 1:].T + own[:, 0])[patients, folds]
+                sweep = Sweep.of(expit(log_odds).repeat(copies), self.responded.repeat(copies))
+                coefficients.append(own[-1])
+                cutoffs.append(sweep.best()[0])
+        return np.array(coefficients), np.array(cutoffs)
+
     def _split_and_fit(self, scheme: Scheme) -> tuple[list[Integers], list[Floats]]:
-        """Each fold's patients and log odds. Schemes that differ only in repeats share them."""
-        longest = scheme
-        if scheme.splits:
-            family = "repeated_stratified_kfold" if scheme.stratified else "repeated_kfold"
-            longest = Scheme(family, scheme.splits, _MOST_REPEATS)
-        if longest not in self._fitted:
-            folds = split(longest, self.responded, self._seed)
-            fits = self._solve(folds, self.coefficients)
-            scores = [
-                fit[0] + self.columns[f] @ fit[1:] for f, fit in zip(folds, fits, strict=True)
-            ]
-            self._fitted[longest] = folds, scores
-        folds, scores = self._fitted[longest]
-        count = max(1, scheme.splits * scheme.repeats)
+        """Each fold's patients and log odds. A scheme with fewer repeats reuses the first ones."""
+        kind, count = (scheme.stratified, scheme.splits), max(1, scheme.splits * scheme.repeats)
+        if kind not in self._fitted or len(self._fitted[kind][0]) < count:
+            folds = split(scheme, self.responded, self._seed)
+            fits = zip(folds, self._solve(folds, self.coefficients), strict=True)
+            self._fitted[kind] = folds, [fit[0] + self.columns[f] @ fit[1:] for f, fit in fits]
+        folds, scores = self._fitted[kind]
         return folds[:count], scores[:count]
 
     def _leave_out(self, in_pairs: bool, progress: Progress | None) -> OutOfFold:
@@ -108,11 +140,13 @@ class Trial:
         folds: Integers | list[Integers] | None = None,
         start: Floats | None = None,
         progress: Progress | None = None,
+        weights: np.ndarray | None = None,
     ) -> Floats:
         """Coefficients without each fold. The ridge makes them unique, whatever the start."""
         return fit_glm(
             self.columns,
             self.responded,
+            weights=weights,
             left_out=folds,
             ridge=self._penalty,
             start=start,

@@ -14,7 +14,11 @@ _SAME_PROBABILITY = 1e-7
 
 @dataclass(frozen=True)
 class Sweep:
-    """Every way to split the patients by `probability > cutoff`, from the highest cutoff down."""
+    """Every way to split the patients by `probability > cutoff`, from the highest cutoff down.
+
+    F1 = 2 TP / (2 TP + FP + FN), and the AUC is the trapezoid under TP against FP, which is Mann
+    and Whitney's statistic with ties counted as a half (Hanley and McNeil, 1982).
+    """
 
     cutoffs: Floats
     lowest_called: Floats

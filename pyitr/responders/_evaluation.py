@@ -1,112 +1,201 @@
-"""The check of a finished score on an unseen trial."""
+"""The check of a score against survival: on unseen patients, or cross-fitted on its own."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, distinct_roles, number, one_of
-from pyitr._data.arms import Exclusions
-from pyitr._data.columns import Floats, Mask, check_patients, column, labels, numbers
-from pyitr._data.covariates import Covariates, Names, read_covariates
+from pyitr._data.arguments import listing
+from pyitr._data.columns import Floats, Mask, column, labels, numbers
+from pyitr._data.covariates import Covariates, read_covariates
 from pyitr._data.matrix import ModelMatrix
-from pyitr._data.outcomes import read_survival
+from pyitr._data.naming import Naming
+from pyitr._data.patients import Patients, read_patients
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
-from pyitr._output.events import events_in_words
-from pyitr._output.settings import plain_settings
+from pyitr._output.effects import round_times
+from pyitr._output.study import Study
+from pyitr._run import Work
+from pyitr._stats.survival import log_rank
 from pyitr.responders._cutoffs import STANDARD_CUTOFF, Sweep, agreement
-from pyitr.responders._findings import GROUPS, ResponderEvaluation
+from pyitr.responders._evaluation_result import GROUPS, ResponderEvaluation
+from pyitr.responders._learning import FEWEST_TO_JUDGE, Recipe, cross_fit, own_order
+from pyitr.responders._overlap import Fingerprint, recognise
 from pyitr.responders._response import Response
-from pyitr.responders._scoring import Scorecard, Terms
-from pyitr.responders._survival import AFT_FITTERS, Cohort
+from pyitr.responders._scoring import Scorecard, Terms, term_in_words
+from pyitr.responders._survival import Cohort, Comparison
 from pyitr.responders.scans import scan_time_column
 
-_NOT_SETTINGS = ("card", "response", "test")
+_RULES = pd.Index(["cross-validated", "standard"], name="rule")
+
+
+@dataclass(frozen=True)
+class Score:
+    """What an evaluation needs of a `ResponderResult`."""
+
+    card: Scorecard
+    response: Response
+    fingerprints: tuple[Fingerprint, ...]
+    n: int
+    settings: Mapping[str, Any]
+    naming: Naming
 
 
 def evaluate(
-    card: Scorecard,
-    response: Response,
-    test: pd.DataFrame,
-    *,
-    time: Hashable,
-    landmark: float,
-    event: Hashable | None,
-    censored: Hashable | None,
-    adjust: Names | None,
-    adjust_components: bool,
-    aft: str,
-    positive: Any,
-    id: Hashable | None,
-    nominal: Names,
+    score: Score, test: pd.DataFrame, roles: Roles, settings: dict[str, Any], work: Work
 ) -> ResponderEvaluation:
     """See `ResponderResult.evaluate`."""
-    arguments = {name: value for name, value in locals().items() if name not in _NOT_SETTINGS}
-    check_patients(test, id)
-    terms = card.terms
-    adjust = [spec.name for spec in terms.specs] if adjust is None else as_list(adjust)
-    distinct_roles(time=time, event=event, censored=censored, adjust=adjust, id=id)
-    one_of("aft", aft, tuple(AFT_FITTERS))
-    landmark = number("landmark", landmark, 0)
-    survival = read_survival(test, time, event, censored, positive, "time")
-    exclusions = Exclusions(len(test))
-    exclusions.drop(np.isnan(survival.time + survival.event), "missing time or event")
-    exclusions.drop((survival.time <= landmark) & (survival.event == 1), "event by the landmark")
-    exclusions.drop(survival.time <= landmark, "censored by the landmark")
-    kept = exclusions.kept
-    if not kept.any():
-        raise InputError(
-            f"No patient is still at risk after landmark={landmark:g}. Give it in the unit of "
-            f"column {time!r}."
+    card, landmark = score.card, settings["landmark"]
+    everyone = read_patients(test, roles)
+    naming = replace(everyone.naming, labels={**score.naming.labels, **everyone.naming.labels})
+    patients = _at_risk(replace(everyone, naming=naming), landmark)
+    _check_landmark(test, card.terms, landmark, patients.kept)
+
+    measured, responded = card.terms.read(test), score.response.read(test)
+    matrix = card.terms.matrix(measured)
+    probability, cutoffs = card.probability(matrix), np.full(len(test), card.cutoff)
+    seen = np.flatnonzero(_training_patients(score, test, measured, matrix, responded))
+    if len(seen):
+        _check_cross_fitting(score, test, seen, responded[seen])
+        trials = _trials(test, score.settings["trial"])
+        assert everyone.outcome.event is not None
+        values = (everyone.outcome.event, everyone.outcome.values, responded, trials, *matrix.T)
+        seen = seen[own_order(*(it[seen] for it in values))]
+        probability[seen], cutoffs[seen] = cross_fit(
+            card.encoding.columns(matrix[seen]),
+            responded[seen],
+            np.unique(trials[seen], return_inverse=True)[1],
+            Recipe.read(score.settings),
+            work,
         )
-    _check_landmark(test, terms, landmark, kept)
+    calls = [probability > cutoffs, probability > STANDARD_CUTOFF]
 
-    patients = terms.read(test)
-    matrix = terms.matrix(patients)
-    probability = card.probability(matrix)
-    codes = [spec.name for spec in terms.specs if spec.kind == "nominal" and spec.name in adjust]
-    others = read_covariates(test, adjust, [*as_list(nominal), *codes], "adjust").take(kept)
-    adjusters = ModelMatrix.learn(others).matrix(others)
-    if adjust_components:
-        adjusters = np.hstack([adjusters, card.encoding.component_scores(matrix[kept])])
-    cohort = Cohort.of(survival.time[kept] - landmark, survival.event[kept], adjusters)
-
-    cutoffs = {"cross-validated": card.cutoff, "standard": STANDARD_CUTOFF}
-    calls = {rule: probability[kept] > cutoff for rule, cutoff in cutoffs.items()}
-    rules = pd.Index(cutoffs, name="rule")
-    risk_times = _round_times(float(cohort.time.max()))
+    components = card.encoding.component_scores(matrix[patients.rows])
+    cohort = _cohort(test, patients, landmark, components, settings["adjust_components"])
+    at_risk = [called[patients.rows] for called in calls]
+    risk_times = np.array(round_times(float(cohort.time.max())))
     groups = {
-        (rule, group): cohort.kaplan_meier(rows, risk_times)
-        for rule, called in calls.items()
+        (rule, group): cohort.describe(rows, risk_times)
+        for rule, called in zip(_RULES, at_risk, strict=True)
         for group, rows in zip(GROUPS, (called, ~called), strict=True)
     }
-    followed = ~np.isnan(survival.time + survival.event)
-    flags = test[event if censored is None else censored][followed]
-    as_read = {"landmark": landmark, "adjust": adjust, "adjust_components": bool(adjust_components)}
+    cox, aft = ([cohort.compare(it, model) for it in at_risk] for model in ("cox", settings["aft"]))
     return ResponderEvaluation(
-        n=len(cohort.time),
-        excluded=exclusions.table(),
-        settings=plain_settings(arguments | as_read | {"nominal": as_list(nominal)}),
-        metrics=_metrics(probability, response.read(test), cutoffs).set_axis(rules),
+        n=patients.n,
+        excluded=patients.exclusions.table(),
+        settings=settings,
+        metrics=_metrics(probability, responded, calls, card.cutoff),
         medians=pd.DataFrame(
             [row for row, _ in groups.values()],
             pd.MultiIndex.from_tuples(groups, names=["rule", "group"]),
         ).reset_index(),
-        cox=pd.DataFrame([cohort.compare(called, "cox") for called in calls.values()], rules),
-        aft=pd.DataFrame([cohort.compare(called, aft) for called in calls.values()], rules),
-        log_rank=pd.Series([cohort.log_rank(called) for called in calls.values()], rules, name="p"),
+        cox=pd.DataFrame([it.responders for it in cox], _RULES),
+        aft=pd.DataFrame([it.responders for it in aft], _RULES),
+        cox_terms=_every_term(cox, "hazard_ratio"),
+        aft_terms=_every_term(aft, "time_ratio"),
+        log_rank=pd.Series(
+            [log_rank(cohort.time, cohort.event, it).p for it in at_risk], _RULES, name="p"
+        ),
+        cross_fitted=len(seen),
+        _study=Study.of(patients),
         _card=card,
-        _response=response.in_words(),
-        _events=events_in_words(flags, survival.event[followed] == 1),
+        _response=score.response.in_words(),
         _curves=tuple(curve for _, curve in groups.values()),
         _risk_times=risk_times,
         _terms=cohort.terms,
-        _notes=terms.unscanned_note(patients) + _unseen_levels(test, terms, patients),
+        _notes=card.terms.unscanned_note(measured) + _unseen_levels(test, card.terms, measured),
     )
 
 
-def _metrics(probability: Floats, responded: Floats, cutoffs: dict[str, float]) -> pd.DataFrame:
+def _at_risk(patients: Patients, landmark: float) -> Patients:
+    patients = patients.leave_out(~patients.outcome.seen, "missing time or event")
+    outcome = patients.outcome
+    assert outcome.event is not None
+    if not np.any(outcome.values > landmark):
+        raise InputError(
+            f"No patient is still at risk after landmark={landmark:g}. Give it in the unit of "
+            f"column {outcome.name!r}."
+        )
+    early = (outcome.values <= landmark) & outcome.event
+    patients = patients.leave_out(early, "event by the landmark")
+    return patients.leave_out(patients.outcome.values <= landmark, "censored by the landmark")
+
+
+def _training_patients(
+    score: Score, test: pd.DataFrame, measured: Covariates, matrix: Floats, responded: Floats
+) -> Mask:
+    """The very table is known by its means, which a result of format 1 has too."""
+    known, encoding = ~np.isnan(responded), score.card.encoding
+    for rows in (known, np.ones_like(known)):
+        if rows.sum() == score.n and np.allclose(
+            encoding.columns(matrix[rows]).mean(0), 0, atol=1e-6
+        ):
+            return rows
+    return recognise(score.fingerprints, measured.columns, test)
+
+
+def _check_cross_fitting(
+    score: Score, test: pd.DataFrame, seen: np.ndarray, responded: Floats
+) -> None:
+    responders, others = int(np.sum(responded == 1)), int(np.sum(responded == 0))
+    if min(responders, others) >= FEWEST_TO_JUDGE:
+        return
+    remedy = "Evaluate on patients that it has not seen"
+    if score.response.name not in test.columns:
+        remedy = f"Add the column {score.response.name!r}"
+    elif len(seen) < score.n:
+        remedy = "Pass all the patients that it was learned from, or none of them"
+    raise InputError(
+        f"The score was learned from {len(seen):,} of these {len(test):,} patients (rows "
+        f"{listing(test.index[seen].tolist(), 5)}), so it would flatter itself on them. To learn "
+        f"it again without each takes {FEWEST_TO_JUDGE} responders and {FEWEST_TO_JUDGE} "
+        f"non-responders among them, and there are {responders} and {others}. {remedy}."
+    )
+
+
+def _trials(test: pd.DataFrame, name: Hashable | None) -> np.ndarray:
+    if name is None or name not in test.columns:
+        return np.zeros(len(test), np.intp)
+    return labels(column(test, name, "trial"))[0]
+
+
+def _cohort(
+    test: pd.DataFrame, patients: Patients, landmark: float, components: Floats, with_them: bool
+) -> Cohort:
+    # The accelerated failure time model has no strata, so many sites are terms like any others.
+    sites = patients.design.strata_names
+    others = patients.adjust + read_covariates(test, sites, sites, "adjust").take(patients.rows)
+    design = ModelMatrix.learn(others)
+    names = []
+    for term in design.terms:
+        spec, values = others.specs[term.covariate], others.columns[term.covariate]
+        against = f" vs {spec.levels[int(np.nanmin(values))]}" if term.kind == "level" else ""
+        names.append(term_in_words(term, patients.naming(spec.name), others.specs) + against)
+    adjusters = design.matrix(others)
+    if with_them:
+        adjusters = np.hstack([adjusters, components])
+        names += [f"Component {at + 1} of tumour change" for at in range(components.shape[1])]
+    assert patients.outcome.event is not None
+    return Cohort.of(patients.outcome.values - landmark, patients.outcome.event, adjusters, names)
+
+
+def _every_term(models: list[Comparison], ratio: str) -> pd.DataFrame:
+    rows = [
+        {"rule": rule} | it for rule, one in zip(_RULES, models, strict=True) for it in one.terms
+    ]
+    return term_table(rows, ratio)
+
+
+def term_table(rows: list[dict[str, Any]], ratio: str) -> pd.DataFrame:
+    columns = ["rule", "term", "coefficient", "se", ratio, "lower", "upper", "p", "p_wald"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _metrics(
+    probability: Floats, responded: Floats, calls: list[Mask], cutoff: float
+) -> pd.DataFrame:
     known = ~np.isnan(responded)
     probability, responded = probability[known], responded[known]
     both_kinds = 0 < responded.sum() < len(responded)
@@ -114,12 +203,11 @@ def _metrics(probability: Floats, responded: Floats, cutoffs: dict[str, float]) 
         "auc": Sweep.of(probability, responded).auc if both_kinds else np.nan,
         "brier": np.mean((probability - responded) ** 2) if known.any() else np.nan,
     }
-    return pd.DataFrame(
-        {"cutoff": cutoff, "n": len(responded)}
-        | agreement(probability > cutoff, responded)
-        | shared
-        for cutoff in cutoffs.values()
-    )
+    rows = [
+        {"cutoff": value, "n": len(responded)} | agreement(called[known], responded) | shared
+        for value, called in zip((cutoff, STANDARD_CUTOFF), calls, strict=True)
+    ]
+    return pd.DataFrame(rows, _RULES)
 
 
 def _check_landmark(test: pd.DataFrame, terms: Terms, landmark: float, at_risk: Mask) -> None:
@@ -155,10 +243,3 @@ def _unseen_levels(test: pd.DataFrame, terms: Terms, patients: Covariates) -> tu
                     "did not, and are scored as if it were missing."
                 )
     return tuple(notes)
-
-
-def _round_times(longest: float) -> Floats:
-    """About five round times from 0 on, for the numbers at risk."""
-    steps = 10 ** np.floor(np.log10(longest / 6)) * np.array([1, 2, 5, 10])
-    step = steps[np.argmax(longest / steps <= 7)]
-    return np.round(step * np.arange(longest // step + 1), 12)

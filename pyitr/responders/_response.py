@@ -9,7 +9,8 @@ import pandas as pd
 
 from pyitr._data.arguments import as_list, listing
 from pyitr._data.columns import Floats, Label, column, fold, labels, plain
-from pyitr._data.outcomes import read_binary
+from pyitr._data.levels import either
+from pyitr._data.outcomes import read_binary, unknown_levels
 from pyitr._errors import InputError
 
 
@@ -21,10 +22,11 @@ class Response:
     others: tuple[Label, ...]
 
     @classmethod
-    def learn(cls, data: pd.DataFrame, name: Hashable, positive: Any) -> tuple["Response", Floats]:
-        responded = read_binary(data, name, positive, "response")
-        others = labels(data[name][responded == 0])[1]
-        return cls(name, tuple(map(plain, as_list(positive))), others), responded
+    def learn(
+        cls, name: Hashable, series: pd.Series, responded: Floats, positive: Any
+    ) -> "Response":
+        others = labels(series[responded == 0])[1]
+        return cls(name, tuple(map(plain, as_list(positive))), others)
 
     def read(self, test: pd.DataFrame) -> Floats:
         """NaN where unknown: the response may not be in yet, or a level may not have occurred."""
@@ -33,7 +35,8 @@ class Response:
         codes, levels = labels(column(test, self.name, "response"))
         if levels and not self.positive:
             return read_binary(test, self.name, argument="response")
-        meaning = {fold(level): 0.0 for level in self.others}
+        meaning = dict.fromkeys(map(fold, unknown_levels(levels)), np.nan)
+        meaning |= {fold(level): 0.0 for level in self.others}
         meaning |= {fold(level): 1.0 for level in self.positive}
         if unseen := [level for level in levels if fold(level) not in meaning]:
             raise InputError(
@@ -43,9 +46,5 @@ class Response:
         return np.array([*(meaning[fold(level)] for level in levels), np.nan])[codes]
 
     def in_words(self) -> str:
-        text = f"A responder has {self.name} = {_either(self.positive or (1,))}"
-        return text + (f", and a non-responder {_either(self.others)}." if self.positive else ".")
-
-
-def _either(levels: tuple[Label, ...]) -> str:
-    return " or ".join(map(str, levels))
+        text = f"A responder has {self.name} = {either(self.positive or (1,))}"
+        return text + (f", and a non-responder {either(self.others)}." if self.positive else ".")

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from pyitr.responders._findings import ResponderEvaluation
+from pyitr.responders._evaluation import term_table
+from pyitr.responders._evaluation_result import ResponderEvaluation
+from pyitr.responders._overlap import Fingerprint
 from pyitr.responders._response import Response
 from pyitr.responders._scoring import Encoding, Scorecard, Terms
-from pyitr.responders._survival import Curve
+from pyitr.responders._survival import Steps
 from pyitr.responders.result import ResponderResult
 
 TYPES: dict[str, type] = {
-    "curve": Curve,
+    "curve": Steps,
     "encoding": Encoding,
+    "fingerprint": Fingerprint,
     "scorecard": Scorecard,
     "terms": Terms,
     "evaluation": ResponderEvaluation,
@@ -19,12 +22,24 @@ TYPES: dict[str, type] = {
     "response": Response,
 }
 
+
+def _evaluation(*, _events: str, _notes: tuple[str, ...], **fields: Any) -> ResponderEvaluation:
+    """Format 1 kept only the responders' term of each model."""
+    return ResponderEvaluation(
+        cox_terms=term_table([], "hazard_ratio"),
+        aft_terms=term_table([], "time_ratio"),
+        cross_fitted=0,
+        _notes=(_events, *_notes),
+        **fields,
+    )
+
+
 FORMAT_1: dict[str, Callable[..., Any]] = {
-    "Curve": Curve,
+    "Curve": Steps,
     "Encoding": Encoding,
     "Scorecard": Scorecard,
     "Terms": Terms,
-    "ResponderEvaluation": ResponderEvaluation,
+    "ResponderEvaluation": _evaluation,
     "ResponderResult": ResponderResult,
     "Response": Response,
 }

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pyitr._data.arguments import as_list, listing
 from pyitr._data.columns import Floats, Integers
 from pyitr._errors import InputError
+from pyitr._stats.resampling import Units, random_stream
 
 ALL_PAIRS_UP_TO = 250
+"""Patients: their 31,125 pairs take about a tenth of a second."""
 SAMPLED_FOLDS = 2_500
 """Each fold costs a pass over the trial, so a cap on the folds keeps the whole cost linear."""
 
-_HOLDOUT_SHARE = 0.25
+_HOLDOUT_FOLDS = 4
+"""The holdout is one of so many folds: the paper's 25%."""
 
 
 @dataclass(frozen=True)
@@ -62,26 +64,29 @@ def single_patients(n: int, seed: int) -> Integers:
     """Folds by 1: every patient, or a sample of them."""
     if n <= SAMPLED_FOLDS:
         return np.arange(n)[:, None]
-    return np.random.default_rng(seed).permutation(n)[:SAMPLED_FOLDS, None]
+    return random_stream(seed, "single patients").permutation(n)[:SAMPLED_FOLDS, None]
 
 
 def pairs(n: int, seed: int) -> Integers:
     """Folds by 2: every pair, or a sample that holds out all patients about equally often."""
     if n <= ALL_PAIRS_UP_TO:
         return np.column_stack(np.triu_indices(n, 1))
-    rng = np.random.default_rng(seed)
+    rng = random_stream(seed, "pairs")
     rounds = [rng.permutation(n)[: n - n % 2] for _ in range(SAMPLED_FOLDS // (n // 2) + 1)]
     return np.concatenate(rounds).reshape(-1, 2)[:SAMPLED_FOLDS]
 
 
 def split(scheme: Scheme, responded: Floats, seed: int) -> list[Integers]:
     """The folds of a holdout or K-fold scheme. Fewer repeats give the first of the same folds."""
-    from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, ShuffleSplit
-
-    splitter: Any
+    units = Units(len(responded), strata=responded.astype(np.intp) if scheme.stratified else None)
     if scheme.family == "holdout":
-        splitter = ShuffleSplit(n_splits=1, test_size=_HOLDOUT_SHARE, random_state=seed)
-    else:
-        kind = RepeatedStratifiedKFold if scheme.stratified else RepeatedKFold
-        splitter = kind(n_splits=scheme.splits, n_repeats=scheme.repeats, random_state=seed)
-    return [held_out for _, held_out in splitter.split(responded, responded)]
+        return members(units.folds(_HOLDOUT_FOLDS, random_stream(seed, "holdout")), 1)
+    stream = random_stream(
+        seed, "stratified folds" if scheme.stratified else "folds", scheme.splits
+    )
+    deals = (units.folds(scheme.splits, stream) for _ in range(scheme.repeats))
+    return [fold for deal in deals for fold in members(deal, scheme.splits)]
+
+
+def members(folds: Integers, count: int) -> list[Integers]:
+    return [np.flatnonzero(folds == fold) for fold in range(count)]

@@ -1,6 +1,6 @@
 """The terms of the score, one encoding and one PCA for all trials, and the finished scorecard."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,11 @@ from scipy.special import expit
 
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Covariate, Covariates, read_like
-from pyitr._data.matrix import ModelMatrix
+from pyitr._data.matrix import ModelMatrix, Term
 from pyitr.responders.scans import percent_change, read_changes, read_sizes
 
 _VARIANCE_KEPT = 0.95
+"""The share of the changes' variance that the components keep, unless `components=` is given."""
 
 
 def read_visits(
@@ -26,6 +27,12 @@ def read_visits(
     else:
         columns, names = tuple(read_changes(data, name, "changes") for name in changes), changes
     return Covariates(tuple(Covariate(name, "numeric") for name in names), columns, len(data))
+
+
+def term_in_words(term: Term, name: str, specs: Sequence[Covariate]) -> str:
+    if term.kind == "level":
+        return f"{name}: {specs[term.covariate].levels[term.level]}"
+    return f"{name}: missing" if term.kind == "missing" else name
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,17 @@ class Terms:
 
     def read(self, data: pd.DataFrame) -> Covariates:
         return read_like(data, self.specs) + read_visits(data, self.sizes, self.changes)
+
+    def readable(self, naming: Callable[[Hashable], str]) -> list[str]:
+        """The terms' names for a reader."""
+        visits = [f"% change at {naming(name)}" for name in self.sizes[1:]]
+        names = [
+            *(naming(spec.name) for spec in self.specs),
+            *(visits or map(naming, self.changes)),
+        ]
+        return [
+            term_in_words(term, names[term.covariate], self.specs) for term in self.design.terms
+        ]
 
     def unscanned_note(self, patients: Covariates) -> tuple[str, ...]:
         visits = patients.columns[len(self.specs) :]
@@ -133,12 +151,12 @@ def _principal_components(changes: Floats, count: int | None) -> tuple[Floats, F
     """Loadings, standard deviations and shares of the variance."""
     if changes.shape[1] == 0:
         return np.empty((0, 0)), np.empty(0), np.empty(0)
-    from sklearn.decomposition import PCA
-
-    pca = PCA(svd_solver="full").fit(changes)
-    shares = pca.explained_variance_ratio_
+    _, singular, loadings = np.linalg.svd(changes - changes.mean(axis=0), full_matrices=False)
+    # A component's sign is arbitrary: its largest loading is made positive.
+    loadings *= np.sign(np.take_along_axis(loadings, np.abs(loadings).argmax(1)[:, None], 1))
+    shares = singular**2 / np.sum(singular**2)
     if count is None:
         count = int(np.searchsorted(np.cumsum(shares), _VARIANCE_KEPT)) + 1
     count = min(count, int(np.sum(shares > 1e-12)))
-    spreads = pca.singular_values_[:count] / np.sqrt(len(changes))
-    return pca.components_[:count], spreads, shares[:count]
+    spreads = singular[:count] / np.sqrt(len(changes))
+    return loadings[:count], spreads, shares[:count]

@@ -1,32 +1,38 @@
-"""Survival of predicted responders against the rest, by lifelines."""
+"""Survival of predicted responders against the rest, from a landmark (Anderson et al., 1983)."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from pyitr._data.columns import Floats, Mask
-from pyitr._stats.levels import critical_value
+from pyitr._stats.levels import Z
+from pyitr._stats.regression.cox import Cox
+from pyitr._stats.regression.model import independent_columns, maximise
+from pyitr._stats.survival import kaplan_meier
+from pyitr.responders._aft import fit_aft
 
-AFT_FITTERS = {
-    "weibull": "WeibullAFTFitter",
-    "lognormal": "LogNormalAFTFitter",
-    "loglogistic": "LogLogisticAFTFitter",
-}
-_Z = critical_value(0.025)
-_RESCUE_PENALTY = 1e-3
+RESPONDER = "Predicted responder"
 _DIVERGED_ERROR = 10.0
-"""A standard error of a log ratio this large means that the estimate ran off to infinity."""
+"""A standard error this large, of a log ratio per SD, means that the estimate ran off."""
 
 
 @dataclass(frozen=True)
-class Curve:
+class Steps:
+    """A Kaplan-Meier curve, as it is drawn."""
+
     times: Floats
     survival: Floats
     at_risk: tuple[int, ...]
+    censored: Floats = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    responders: dict[str, Any]
+    """The ratio for predicted responders, with the model's AIC, or a note on why there is none."""
+    terms: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -34,66 +40,48 @@ class Cohort:
     """Patients at risk at the landmark, with times counted from it."""
 
     time: Floats
-    event: Floats
+    event: Mask
     adjusters: Floats
+    names: list[str]
 
     @classmethod
-    def of(cls, time: Floats, event: Floats, adjusters: Floats) -> "Cohort":
-        """Standardises the adjusters, and drops those that earlier ones determine."""
-        varying = adjusters[:, np.ptp(adjusters, axis=0) > 0]
-        standard = (varying - varying.mean(axis=0)) / varying.std(axis=0)
-        kept: list[int] = []
-        for at in range(standard.shape[1]):
-            if _adds_to(standard[:, kept], standard[:, at]):
-                kept.append(at)
-        return cls(time, event, standard[:, kept])
+    def of(cls, time: Floats, event: Mask, adjusters: Floats, names: list[str]) -> "Cohort":
+        """Without the adjusters that are constant, or that earlier ones determine."""
+        kept = _independent(adjusters)
+        return cls(time, event, adjusters[:, kept], [names[at] for at in kept])
 
     @property
     def terms(self) -> int:
-        return self.adjusters.shape[1] + 1
+        return len(self.names) + 1
 
-    def kaplan_meier(self, rows: Mask, risk_times: Floats) -> tuple[dict[str, Any], Curve | None]:
+    def describe(self, rows: Mask, risk_times: Floats) -> tuple[dict[str, Any], Steps | None]:
         """A group's median with its 95% interval, infinite where not reached, and its curve."""
-        from lifelines import KaplanMeierFitter
-        from lifelines.utils import median_survival_times
-
         counts = {"n": int(rows.sum()), "events": int(self.event[rows].sum())}
+        ends = ("median", "lower", "upper")
         if not rows.any():
-            return counts | dict.fromkeys(("median", "lower", "upper"), np.nan), None
-        fit = KaplanMeierFitter().fit(self.time[rows], self.event[rows])
-        lower, upper = median_survival_times(fit.confidence_interval_).iloc[0]
-        at_risk = tuple(int(np.sum(self.time[rows] >= time)) for time in risk_times)
-        curve = Curve(fit.timeline, fit.survival_function_.iloc[:, 0].to_numpy(), at_risk)
-        return counts | {"median": fit.median_survival_time_, "lower": lower, "upper": upper}, curve
+            return counts | dict.fromkeys(ends, np.nan), None
+        curve = kaplan_meier(self.time[rows], self.event[rows])
+        median = np.nan_to_num(curve.median(), nan=np.inf).tolist()
+        steps = Steps(
+            np.append(0, curve.times),
+            np.append(1, curve.values),
+            tuple(curve.number_at_risk(risk_times).tolist()),
+            curve.times[curve.censored],
+        )
+        return counts | dict(zip(ends, median, strict=True)), steps
 
-    def log_rank(self, called: Mask) -> float:
-        from lifelines.statistics import logrank_test
-
-        if called.all() or not called.any() or not self.event.any():
-            return np.nan
-        time, event = self.time, self.event
-        # lifelines calls pandas in a way that pandas 3 deprecates.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            test = logrank_test(time[called], time[~called], event[called], event[~called])
-        return float(test.p_value)
-
-    def compare(self, called: Mask, model: str) -> dict[str, Any]:
-        """The adjusted ratio for responders: of hazards if `model` is "cox", else of times."""
-        log_ratio = plain_error = error = aic = np.nan
-        note = self._obstacle(called)
-        if not note:
-            log_ratio, plain_error, aic, note = self._regress(called, model)
-            # Each term uses up an event. Without this, 7 terms and 30 events reject 9% of nulls.
-            error = plain_error / np.sqrt(1 - self.terms / self.event.sum())
-        return {
-            "hazard_ratio" if model == "cox" else "time_ratio": float(np.exp(log_ratio)),
-            "lower": float(np.exp(log_ratio - _Z * error)),
-            "upper": float(np.exp(log_ratio + _Z * error)),
-            "p": float(2 * ndtr(-abs(log_ratio / error))),
-            "p_wald": float(2 * ndtr(-abs(log_ratio / plain_error))),
-            "aic": aic,
-            "note": note,
-        }
+    def compare(self, called: Mask, model: str) -> Comparison:
+        """The adjusted ratios: of hazards if `model` is "cox", and else of survival times."""
+        ratio = "hazard_ratio" if model == "cox" else "time_ratio"
+        shown = (ratio, "lower", "upper", "p", "p_wald")
+        if not (note := self._obstacle(called)):
+            terms, aic = self._regress(called, model, ratio)
+            if not np.isnan(terms[0]["p"]):
+                return Comparison(
+                    {it: terms[0][it] for it in shown} | {"aic": aic, "note": ""}, terms
+                )
+            note = "the model did not converge"
+        return Comparison(dict.fromkeys((*shown, "aic"), np.nan) | {"note": note}, [])
 
     def _obstacle(self, called: Mask) -> str:
         for rows, who in ((called, "responder"), (~called, "non-responder")):
@@ -102,38 +90,47 @@ class Cohort:
         for rows, who in ((called, "responder"), (~called, "non-responder")):
             if not self.event[rows].any():
                 return f"no predicted {who} had an event"
-        if not _adds_to(self.adjusters, called - called.mean()):
+        if len(_independent(np.column_stack([self.adjusters, called]))) < self.terms:
             return "the columns in adjust= determine the groups"
         if self.event.sum() <= self.terms:
-            return "too few events for the columns in adjust="
+            return "there are too few events for the columns in adjust="
         return ""
 
-    def _regress(self, called: Mask, model: str) -> tuple[float, float, float, str]:
-        import lifelines
-        from lifelines.exceptions import ConvergenceError
+    def _regress(self, called: Mask, model: str, ratio: str) -> tuple[list[dict[str, Any]], float]:
+        x = np.column_stack([called, self.adjusters])
+        centre, spread = x.mean(axis=0), x.std(axis=0)
+        standard, names = (x - centre) / spread, [RESPONDER, *self.names]
+        if model == "cox":
+            fit = maximise(Cox(standard, self.time, self.event, np.ones(len(x))))
+            to_units = np.diag(1 / spread)
+        else:
+            fit = fit_aft(standard, self.time, self.event, model)
+            names += ["Intercept", "Log scale"]
+            to_units = np.diag(np.append(1 / spread, [1, 1]))
+            to_units[-2, :-2] = -centre / spread
+        own_variances = np.diag(fit.covariance)
+        sound = (own_variances > 0) & (own_variances < _DIVERGED_ERROR**2)
+        sound &= ~(to_units != 0)[:, ~sound].any(axis=1)
+        estimates = np.where(sound, to_units @ fit.coefficients, np.nan)
+        plain = np.sqrt(np.where(sound, np.diag(to_units @ fit.covariance @ to_units.T), np.nan))
+        # Each term uses up an event. Without this, 7 terms and 30 events reject 9% of nulls.
+        errors = plain / np.sqrt(1 - self.terms / self.event.sum())
+        with np.errstate(over="ignore"):  # A term in tiny units has a huge ratio per unit.
+            ratios = np.exp(estimates + Z * errors * np.array([[0], [-1], [1]]))
+        ratios[:, self.terms :] = np.nan
+        columns = {
+            "term": names,
+            "coefficient": estimates.tolist(),
+            "se": errors.tolist(),
+            **dict(zip((ratio, "lower", "upper"), ratios.tolist(), strict=True)),
+            "p": (2 * ndtr(-np.abs(estimates / errors))).tolist(),
+            "p_wald": (2 * ndtr(-np.abs(estimates / plain))).tolist(),
+        }
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return rows, 2 * len(fit.free) - 2 * fit.objective
 
-        table = pd.DataFrame(self.adjusters).add_prefix("x")
-        table = table.assign(responder=called.astype(float), time=self.time, event=self.event)
-        fitter = lifelines.CoxPHFitter if model == "cox" else getattr(lifelines, AFT_FITTERS[model])
-        for penalty in (0.0, _RESCUE_PENALTY):
-            try:
-                # A level with no events sends its own coefficient off, which lifelines warns of.
-                # Whether the responders' coefficient is sound is checked below.
-                with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                    fit = fitter(penalizer=penalty).fit(table, "time", "event")
-            except (ConvergenceError, np.linalg.LinAlgError):
-                continue
-            at = fit.params_.index.get_level_values(-1).get_loc("responder")
-            log_ratio, error = fit.params_.iloc[at], fit.standard_errors_.iloc[at]
-            if error >= _DIVERGED_ERROR:
-                break
-            if error > 0:
-                aic = fit.AIC_partial_ if model == "cox" else fit.AIC_
-                return log_ratio, error, aic, "needed a small ridge penalty" if penalty else ""
-        return np.nan, np.nan, np.nan, "the model did not converge"
 
-
-def _adds_to(centred: Floats, values: Floats) -> bool:
-    """Whether the centred `values` are more than a combination of the columns."""
-    residual = values - centred @ np.linalg.lstsq(centred, values, rcond=None)[0]
-    return bool(np.linalg.norm(residual) > 1e-6 * np.linalg.norm(values))
+def _independent(columns: Floats) -> list[int]:
+    varying = np.flatnonzero(np.ptp(columns, axis=0) > 0)
+    standard = (columns[:, varying] - columns[:, varying].mean(axis=0)) / columns[:, varying].std(0)
+    return varying[independent_columns(standard.T @ standard)].tolist()

@@ -1,27 +1,30 @@
 """What `segment_responders` returns."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
+from pyitr._data.arguments import as_list, number, one_of
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
-from pyitr._output.charts import Bars, Chart, Lines
-from pyitr._output.document import Block, Document, Section
-from pyitr._output.result import Result
-from pyitr._output.text import format_p
-from pyitr.responders._crossval import PERMUTATIONS
-from pyitr.responders._cutoffs import CURVE_CUTOFFS, STANDARD_CUTOFF
-from pyitr.responders._evaluation import evaluate
-from pyitr.responders._findings import ResponderEvaluation
+from pyitr._data.naming import Naming
+from pyitr._data.roles import OutcomeRoles, Roles
+from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
+from pyitr._output.result import Finding, Result
+from pyitr._output.settings import plain_settings
+from pyitr._run import start_work
+from pyitr._stats.levels import LEVEL
+from pyitr.responders._aft import DISTRIBUTIONS
+from pyitr.responders._evaluation import Score, evaluate
+from pyitr.responders._evaluation_result import ResponderEvaluation
+from pyitr.responders._learning import FEWEST_TO_JUDGE
+from pyitr.responders._overlap import Fingerprint
 from pyitr.responders._response import Response
 from pyitr.responders._scoring import Scorecard
-
-_FEW_OF_A_KIND = 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -38,10 +41,22 @@ class ResponderResult(Result):
     """Each trial's size and chosen scheme."""
     p_value: float
     """Of the permutation test that nothing in the model is related to response."""
+    stability: pd.DataFrame | None = None
+    """A row per bootstrap resample: its `cutoff`, and the share of the patients whose call it
+    `changed`. None with resamples=0."""
+    _fingerprints: tuple[Fingerprint, ...] = ()
     _card: Scorecard
     _response: Response
     _curves: tuple[Floats, ...]
     _notes: tuple[str, ...]
+
+    @property
+    def finding(self) -> Finding:
+        """Is "supported" if the covariates and early sizes predict response."""
+        responders = int(self.trials["responders"].sum())
+        if min(responders, self.n - responders) < FEWEST_TO_JUDGE:
+            return "undetermined"
+        return "supported" if self.p_value <= LEVEL else "none"
 
     @property
     def scoring(self) -> pd.DataFrame:
@@ -60,16 +75,18 @@ class ResponderResult(Result):
             ["variance_share", *(terms.design.names[at] for at in terms.visits)],
         )
 
+    @documented
     def predict(self, data: pd.DataFrame) -> pd.DataFrame:
         """Each patient's `probability` of response, and `responder`: is it above the cutoff?
 
         Parameters
         ----------
-        data : DataFrame
+        data
             New patients, with the covariates and sizes under the same names.
         """
         return self._card.predict(data)
 
+    @documented
     def evaluate(
         self,
         test: pd.DataFrame,
@@ -84,164 +101,79 @@ class ResponderResult(Result):
         positive: Any = None,
         id: Hashable | None = None,
         nominal: Names = (),
+        labels: Mapping[Hashable, str] | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
     ) -> ResponderEvaluation:
-        """Check the score on an unseen trial, beside the standard cutoff of 0.5.
+        """Check the score against response and survival, beside the standard cutoff of 0.5.
+
+        Patients that the score was learned from are recognised, and each is called by a score and
+        cutoff learned without them. So one trial can serve for both steps.
 
         Parameters
         ----------
-        test : DataFrame
-            The unseen trial, with a row per patient. Nothing is learned from it. Without the
-            response column, only survival is compared.
-        time : str
+        test
+            An unseen trial or the training trial, with a row per patient. An unseen one may lack
+            the response column, and then only survival is compared.
+        time
             The column of time to the event, such as overall survival.
-        landmark : float
+        landmark
             Survival is compared from this time on, among patients still at risk. Every scan that
             the score uses must have been taken by then.
-        event : str, optional
-            The column in which 1 is an event.
-        censored : str, optional
-            In place of `event`, the column in which 0 is an event (CDISC's CNSR).
-        adjust : list of str, optional
-            Columns that the Cox and AFT models adjust for. By default the score's covariates;
-            an empty list for none.
-        adjust_components : bool, default False
+        adjust
+            Baseline columns that the Cox and AFT models adjust for. By default the score's
+            covariates; an empty list for none.
+        adjust_components
             Also adjust for the principal components of tumour change, as the paper does. What is
             left to test is then only a jump in survival at the cutoff.
-        aft : {"weibull", "lognormal", "loglogistic"}, default "weibull"
-            The distribution of the accelerated failure time model.
-        positive : str or list of str, optional
-            The levels that count as 1 in a text `event` or `censored` column.
-        id : str, optional
-            The patient column. Repeated patients are refused.
-        nominal : list of str, optional
-            Columns of `adjust` whose numbers are really codes.
+        aft
+            The distribution of the accelerated failure time model: "weibull", "lognormal" or
+            "loglogistic".
 
         Returns
         -------
         ResponderEvaluation
-            With `.metrics`, `.medians`, `.cox` and `.aft`.
+            With `.metrics`, `.medians`, `.cox`, `.aft`, `.cox_terms` and `.aft_terms`.
+
+        Examples
+        --------
+        >>> trial = pyitr.simulate.lung_trials(200, trials=1, hazard_ratio=0.3)
+        >>> score = pyitr.segment_responders(
+        ...     trial, response="response", positive=["CR", "PR"], covariates=["age"],
+        ...     sizes=["baseline", "size_1", "size_2", "size_3"], schemes="kfold_5",
+        ... )
+        >>> checked = score.evaluate(trial, time="weeks", event="died", landmark=18)
+        >>> checked.cross_fitted, checked.finding
+        (200, 'supported')
         """
-        return evaluate(
-            self._card,
-            self._response,
-            test,
-            time=time,
-            landmark=landmark,
-            event=event,
-            censored=censored,
+        specs = self._card.terms.specs
+        adjust = [spec.name for spec in specs] if adjust is None else as_list(adjust)
+        codes = [spec.name for spec in specs if spec.kind == "nominal" and spec.name in adjust]
+        roles = Roles(
+            outcome=OutcomeRoles(time, event, censored, positive=positive, argument="time"),
             adjust=adjust,
-            adjust_components=adjust_components,
-            aft=aft,
-            positive=positive,
+            nominal=[*as_list(nominal), *codes],
             id=id,
-            nominal=nominal,
+            labels=labels,
         )
-
-    def _document(self) -> Document:
-        sections = [self._cutoff_section(), self._score_section(), self._scheme_section()]
-        if len(self._card.encoding.loadings):
-            sections.append(Section("Principal components of tumour change", (self.components,)))
-        return Document("Early responders", self._verdict(), tuple(sections), self._methods())
-
-    def _verdict(self) -> str:
-        responders = int(self.trials["responders"].sum())
-        test = f"permutation {format_p(self.p_value)}"
-        if min(responders, self.n - responders) < _FEW_OF_A_KIND:
-            return (
-                f"With {responders:,} responders among {self.n:,} patients there is too little to "
-                f"judge the score, so do not rely on its cutoff of {self.cutoff:.3g}."
+        if event is None and censored is None:
+            raise InputError(
+                "Survival needs either event= (1 is an event) or censored= (0 is an event)."
             )
-        if self.p_value > 0.05:
-            return (
-                f"There is no evidence that these data predict response ({test}), so do not rely "
-                f"on the cutoff of {self.cutoff:.3g}."
-            )
-        return (
-            f"These data predict response ({test}): call a patient a responder above a "
-            f"probability of {self.cutoff:.3g}, and confirm that on an unseen trial."
-        )
-
-    def _cutoff_section(self) -> Section:
-        trials = self.trials
-        everyone = 2 * trials["responders"] / (trials["n"] + trials["responders"])
-        rule = "best F1" if self.settings["choose"] == "f1" else "largest cutoff"
-        mean = " The cutoff is the mean over trials." if len(trials) > 1 else ""
-        families = set(self.schemes.dropna(subset="f1")["family"])
-        if "holdout" in families and len(families) > 1:
-            rule += ", other than the single holdout split,"
-        return Section(
-            "Cutoff",
-            (
-                f"{self._response.in_words()} The scheme with the {rule} is chosen.{mean}",
-                trials.assign(f1_calling_everyone=everyone),
-                "F1 and AUC are out of fold, but flatter the score: the same probabilities chose "
-                "the cutoff and the scheme. Use evaluate on an unseen trial for fair figures.",
-            ),
-        )
-
-    def _score_section(self) -> Section:
-        how = (
-            "Multiply each term by its points and add the intercept. A term in brackets is 1 if "
-            "true and otherwise 0. A missing value or an unknown level counts as [missing] and "
-            "takes the value under if_missing"
-        )
-        if len(self._card.terms.visits) > 1:
-            how += ", but for a missed visit use the patient's last change if there is one"
-        threshold = logit(self.cutoff)
-        how += f". A responder has a total (log odds) above {threshold:.6g}."
-        table = self.scoring.map(lambda value: "-" if np.isnan(value) else f"{value:.6g}")
-        return Section("Score", (how, table, *self._notes))
-
-    def _scheme_section(self) -> Section:
-        schemes = self.schemes
-        ranked = schemes.sort_values(
-            ["chosen", self.settings["choose"]], ascending=False, kind="stable"
-        )
-        best = ranked.drop_duplicates(["trial", "family"]).sort_index()
-        shown = ["trial"] * (len(self.trials) > 1) + ["scheme", "folds", "cutoff", "f1", "auc"]
-        shown += ["note"] * bool((best["note"] != "").any())
-        blocks: tuple[Block, ...] = (
-            f"The best of each family. Over all {len(schemes)} rows of .schemes the cutoff runs "
-            f"from {schemes['cutoff'].min():.3g} to {schemes['cutoff'].max():.3g}.",
-            best[shown],
-        )
-        return Section("Cross-validation", blocks)
-
-    def _methods(self) -> str:
-        return (
-            "Response was modelled in each training trial by logistic regression with a ridge "
-            "penalty, on the baseline covariates and any principal components of percent change "
-            "in tumour size. All trials shared one encoding and one set of components. Missing "
-            "values were imputed, with an indicator. Under each cross-validation scheme the cutoff "
-            "maximised F1 over the pooled out-of-fold probabilities. The coefficients of the "
-            "whole-trial fits and the chosen cutoffs were averaged over trials. The p-value "
-            f"compares the model's score statistic with {PERMUTATIONS:,} permutations of response "
-            "within trials."
-        )
-
-    def _charts(self) -> list[Chart]:
-        trials, schemes = self.trials, self.schemes
-        names = [
-            scheme if len(trials) == 1 else f"trial {trial}: {scheme}"
-            for trial, scheme in trials["scheme"].items()
-        ]
-        marks = {"chosen cutoff": self.cutoff, "standard cutoff": STANDARD_CUTOFF}
-        by_family = schemes.groupby(["family", "trial"], sort=False)["cutoff"].median()
-        return [
-            Lines(
-                title="Out-of-fold F1 at each cutoff",
-                x_label="Cutoff",
-                y_label="F1",
-                x_marks=marks,
-                series={
-                    name: (CURVE_CUTOFFS, f1) for name, f1 in zip(names, self._curves, strict=True)
-                },
-            ),
-            Bars(
-                title="Median cutoff in each family of cross-validation",
-                x_label="Cutoff",
-                x_marks=marks,
-                labels=schemes["family"].unique().tolist(),
-                series={f"trial {t}": by_family.xs(t, level=1).to_numpy() for t in trials.index},
-            ),
-        ]
+        settings = {
+            "time": time,
+            "landmark": number("landmark", landmark, 0),
+            "event": event,
+            "censored": censored,
+            "adjust": adjust,
+            "adjust_components": bool(adjust_components),
+            "aft": one_of("aft", aft, tuple(DISTRIBUTIONS)),
+            "positive": positive,
+            "id": id,
+            "nominal": as_list(nominal),
+            "labels": labels,
+        }
+        naming = self._study.naming if self._study else Naming()
+        score = Score(self._card, self._response, self._fingerprints, self.n, self.settings, naming)
+        with start_work("Cross-fitting", threads, progress) as work:
+            return evaluate(score, test, roles, plain_settings(settings), work)

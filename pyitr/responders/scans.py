@@ -18,6 +18,7 @@ from pyitr._data.columns import (
     numbers,
 )
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 
 MAX_VISITS = 100
 _MAX_CONFLICT_SHARE = 0.1
@@ -25,6 +26,7 @@ _MOST_MISSING_CODES = 3
 _LESION = ["patient", "lesion"]
 
 
+@documented
 def tumor_sizes(
     long_table: pd.DataFrame,
     *,
@@ -43,31 +45,32 @@ def tumor_sizes(
 
     Parameters
     ----------
-    long_table : DataFrame
+    long_table
         A row for each scan, or for each lesion on each scan.
-    id : str
+    id
         The patient column.
-    time : str
+    time
         The time of the scan since treatment began, as a number.
-    size : str, optional
+    size
         The size of the lesion, or the sum over lesions.
-    change : str, optional
+    change
         In place of `size`, a column that already holds percent change from baseline.
-    lesion : str, optional
+    lesion
         The column that tells a patient's lesions apart. Those measured at baseline are summed,
         and a visit that lacks one of them is missing.
-    visits : int or list of float, default 4
+    visits
         A count takes each patient's first scans in order. A list gives the scheduled times, and
         each takes the scan nearest to it.
-    window : float, optional
+    window
         How far a scan may be from its scheduled time. By default, half way to the next visit.
-    until : float, optional
+    until
         Later scans are not used. Set it to the landmark of the survival comparison.
-    baseline : float, default 0
+    baseline
         The last measurement at or before this time is the baseline.
-    repeated : {"missing", "mean", "sum"}, default "missing"
-        What to make of different values for one patient, lesion and time: nothing, their mean
-        (several readers) or their sum (unnamed lesions). Exact repeats count once, but for "sum".
+    repeated
+        What to make of different values for one patient, lesion and time: "missing", their
+        "mean" (several readers) or their "sum" (unnamed lesions). Exact repeats count once, but
+        for "sum".
 
     Returns
     -------
@@ -75,6 +78,15 @@ def tumor_sizes(
         A row for every patient: the id, `baseline`, and for each visit `size_1`, `change_1`
         (percent) and `scan_time_1`, which are missing for a missed visit. `unused_rows` counts the
         patient's rows that were not used, and `.attrs["unused_rows"]` counts them by reason.
+
+    Examples
+    --------
+    >>> sizes = pyitr.tumor_sizes(
+    ...     pyitr.simulate.lung_scans(50, trials=1),
+    ...     id="patient", time="week", size="diameter", lesion="lesion", visits=[6, 12],
+    ... )
+    >>> sizes[["baseline", "size_1", "size_2"]].shape
+    (50, 3)
     """
     check_table(long_table, "long_table")
     distinct_roles(id=id, time=time, size=size, change=change, lesion=lesion)

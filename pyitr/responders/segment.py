@@ -1,34 +1,47 @@
 """`segment_responders`: learn a score and its cutoff from one or more trials."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, distinct_roles, listing, number, one_of, whole_number
-from pyitr._data.arms import Exclusions
-from pyitr._data.columns import Floats, Label, Mask, check_patients, check_spelling, column, labels
-from pyitr._data.covariates import Covariates, Names, read_covariates
+from pyitr._data import columns
+from pyitr._data.arguments import as_list, distinct_roles, listing, whole_number
+from pyitr._data.columns import Floats, Integers, Label, check_spelling, check_table, column
+from pyitr._data.covariates import Covariates, Names
 from pyitr._data.matrix import ModelMatrix
+from pyitr._data.naming import read_naming
+from pyitr._data.outcomes import read_binary
+from pyitr._data.patients import Patients, read_patients
+from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import Progress, part_of, progress_bar, thread_count
-from pyitr.responders._crossval import Trial
-from pyitr.responders._cutoffs import Sweep, agreement
+from pyitr._output.study import Study
+from pyitr._run import start_work
+from pyitr.responders._learning import (
+    FEWEST_TO_LEARN,
+    Learned,
+    Recipe,
+    association_p,
+    learn,
+    own_order,
+    stability,
+)
+from pyitr.responders._overlap import fingerprints
 from pyitr.responders._response import Response
-from pyitr.responders._schemes import Scheme, read_schemes
 from pyitr.responders._scoring import Encoding, Scorecard, Terms, read_visits
 from pyitr.responders.result import ResponderResult
 from pyitr.responders.scans import read_sizes, sort_sizes
 
 MAX_TRIALS = 100
 MAX_TERMS = 200
-MIN_OF_A_KIND = 3
-"""Leaving a pair out must leave a responder and a non-responder to learn from."""
+MAX_RESAMPLES = 10_000
 
 
+@documented
 def segment_responders(
     data: pd.DataFrame,
     *,
@@ -41,9 +54,11 @@ def segment_responders(
     choose: str = "f1",
     components: int | None = None,
     penalty: float = 1.0,
+    resamples: int = 100,
     positive: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
@@ -52,155 +67,152 @@ def segment_responders(
 
     Parameters
     ----------
-    data : DataFrame
+    data
         The training trials, with a row per patient.
-    response : str
+    response
         The column of best overall response: 0/1, or text with `positive`.
-    covariates : list of str
+    covariates
         Baseline columns. May be empty if there are `sizes` or `changes`.
-    sizes : list of str, optional
+    sizes
         Tumour size at baseline and then at each early visit, in order, as `tumor_sizes` gives
         them. The model takes the principal components of the percent changes. Visits with many
         negative values are read as percent changes already. A size that is not followed by
         another enters as a covariate.
-    changes : list of str, optional
+    changes
         In place of `sizes`, the percent change from baseline at each early visit, in order.
-    trial : str, optional
+    trial
         The column that tells training trials apart. Each gets its own model and cutoff, and
         these are averaged.
-    schemes : str or list of str, default "all"
-        Families of cross-validation ("leave_one_out", "leave_pair_out", "holdout", "kfold",
-        "stratified_kfold", "repeated_kfold", "repeated_stratified_kfold") or single schemes, such
-        as "kfold_5" or "repeated_kfold_10x2".
-    choose : {"f1", "cutoff"}, default "f1"
-        Take the scheme with the best F1, or the one with the largest cutoff. "holdout" is taken
-        only if no other scheme ran.
-    components : int, optional
+    schemes
+        "all", or families of cross-validation ("leave_one_out", "leave_pair_out", "holdout",
+        "kfold", "stratified_kfold", "repeated_kfold", "repeated_stratified_kfold") or single
+        schemes, such as "kfold_5" or "repeated_kfold_10x2".
+    choose
+        Take the scheme with the best "f1", or the one with the largest "cutoff". "holdout" is
+        taken only if no other scheme ran.
+    components
         The most principal components to keep. By default, enough for 95% of the variance.
-    penalty : float, default 1
+    penalty
         The ridge penalty on standardised terms (scikit-learn's 1/C). It keeps the score finite
         when the terms separate responders from the rest.
-    positive : str or list of str, optional
+    resamples
+        How many bootstrap resamples show how far the cutoff and the calls move; 0 for none.
+    positive
         The levels of `response` that count as a response, such as ["CR", "PR"].
-    id : str, optional
-        The patient column. Repeated patients are refused.
-    nominal : list of str, optional
-        Covariates whose numbers are really codes.
-    seed : int, default 0
-        Fixes the folds and the permutation test.
-    threads : int, optional
-        By default, all that the process may use. The result does not depend on it.
-    progress : bool, optional
-        Show a progress bar. By default, only for long work in a terminal.
 
     Returns
     -------
     ResponderResult
-        With `.cutoff`, `.schemes`, `.coefficients`, `.predict` and `.evaluate`.
+        With `.cutoff`, `.schemes`, `.coefficients`, `.stability`, `.predict` and `.evaluate`.
+
+    Examples
+    --------
+    >>> trials = pyitr.simulate.lung_trials(100, trials=2)
+    >>> score = pyitr.segment_responders(
+    ...     trials, response="response", positive=["CR", "PR"], covariates=["age", "smoking"],
+    ...     sizes=["baseline", "size_1", "size_2"], trial="trial",
+    ... )
+    >>> score.finding
+    'supported'
+    >>> list(score.predict(trials))
+    ['probability', 'responder']
     """
-    arguments = dict(locals())
-    check_patients(data, id)
+    check_table(data)
     covariates, sizes, changes = as_list(covariates), as_list(sizes), as_list(changes)
     _check_roles(response, covariates, sizes, changes, trial, id)
     covariates, sizes, changes, reading = _place_sizes(data, covariates, sizes, changes)
-    grid = read_schemes(schemes)
-    one_of("choose", choose, ("f1", "cutoff"))
     components = None if components is None else whole_number("components", components, 1)
-    penalty = number("penalty", penalty, 0.001, 1_000)
-    seed, threads = whole_number("seed", seed, 0, 2**32 - 1), thread_count(threads)
+    resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
+    settings = {
+        "response": response, "covariates": covariates, "sizes": sizes, "changes": changes,
+        "trial": trial, "schemes": as_list(schemes), "choose": choose, "components": components,
+        "penalty": penalty, "resamples": resamples, "positive": as_list(positive) or None,
+        "id": id, "nominal": as_list(nominal), "labels": labels, "seed": seed,
+    }  # fmt: skip
+    recipe = Recipe.read(settings)
+    outcome = OutcomeRoles(response, positive=positive, argument="response")
+    roles = Roles(outcome=outcome, covariates=covariates, nominal=nominal, id=id, labels=labels)
+    patients, trials, names = _read_training(data, roles, trial, [*sizes, *changes])
 
-    coding, responded = Response.learn(data, response, positive)
-    exclusions = Exclusions(len(data))
-    exclusions.drop(np.isnan(responded), "missing response")
-    members = _read_trials(data, trial, exclusions)
-    kept = exclusions.kept
-    responded = responded[kept]
-    for label, rows in members.items():
-        _check_both_kinds(
-            responded[rows], "The data have" if trial is None else f"Trial {label!r} has"
-        )
-
-    baseline = read_covariates(data, covariates, nominal)
-    patients = (baseline + read_visits(data, sizes, changes)).take(kept)
-    terms = Terms(baseline.specs, tuple(sizes), tuple(changes), _learn_design(patients))
-    matrix = terms.matrix(patients)
-    encoding = Encoding.learn(terms, matrix, components)
-    columns = encoding.columns(matrix)
-
-    learned: dict[Label, _Learned] = {}
-    association: Any = 0
-    rng = np.random.default_rng(seed)
-    with progress_bar(progress, "Cross-validating") as advance:
-        for at, (label, rows) in enumerate(members.items()):
-            model = Trial(columns[rows], responded[rows], penalty, seed, threads)
-            stage = part_of(advance, at / len(members), (at + 1) / len(members))
-            learned[label] = _compare_schemes(model, grid, choose, stage)
-            association = association + model.association(rng)
-
-    points = {label: encoding.points(one.coefficients) for label, one in learned.items()}
-    trials = pd.DataFrame([one.chosen for one in learned.values()], pd.Index(learned, name="trial"))
-    card = Scorecard(
-        terms, encoding, np.mean(list(points.values()), axis=0), float(trials["cutoff"].mean())
+    measured = patients.covariates + read_visits(data, sizes, changes).take(patients.rows)
+    order = own_order(patients.outcome.values, trials, *measured.columns)
+    measured, responded, trials = (
+        measured.take(order),
+        patients.outcome.values[order],
+        trials[order],
     )
-    by_trial = {} if trial is None else {f"trial {label}": own for label, own in points.items()}
-    tables = {label: one.table for label, one in learned.items()}
-    as_read = {"covariates": covariates, "sizes": sizes, "changes": changes}
-    as_read |= {"schemes": as_list(schemes), "nominal": as_list(nominal)}
+    terms = Terms(patients.covariates.specs, tuple(sizes), tuple(changes), _learn_design(measured))
+    matrix = terms.matrix(measured)
+    encoding = Encoding.learn(terms, matrix, components)
+    encoded = encoding.columns(matrix)
+    with start_work("Cross-validating", threads, progress) as work:
+        learned = learn(encoded, responded, trials, recipe, work.stage(0, 0.85))
+        p_value = association_p(learned, recipe.seed)
+        resampled = None
+        if resamples:
+            resampled = stability(learned, encoded, resamples, recipe.seed, work.stage(0.85, 1))
+
+    points = [encoding.points(it.model.coefficients) for it in learned]
+    chosen = pd.DataFrame(map(_chosen, learned), pd.Index(names, name="trial"))
+    card = Scorecard(terms, encoding, np.mean(points, axis=0), float(chosen["cutoff"].mean()))
+    by_trial = {f"trial {name}": own for name, own in zip(names, points, strict=True)}
     return ResponderResult(
         n=patients.n,
-        excluded=exclusions.table(),
-        settings=plain_settings(arguments | as_read | {"positive": coding.positive or None}),
+        excluded=patients.exclusions.table(),
+        settings=plain_settings(settings),
         cutoff=card.cutoff,
-        schemes=pd.concat(tables, names=["trial", None]).reset_index(0).reset_index(drop=True),
+        schemes=_schemes(learned, names),
         coefficients=pd.DataFrame(
-            {"coefficient": card.points, **by_trial},
+            {"coefficient": card.points, **({} if trial is None else by_trial)},
             pd.Index(["intercept", *terms.design.names], name="term"),
         ),
-        trials=trials,
-        # Shuffles that equal the data count against it, whatever the rounding.
-        p_value=float(np.mean(association >= association[0] * (1 - 1e-9))),
+        trials=chosen,
+        p_value=p_value,
+        stability=resampled,
+        _study=Study.of(patients),
+        _fingerprints=fingerprints(measured.columns, data, patients.rows[order], id, response),
         _card=card,
-        _response=coding,
-        _curves=tuple(one.curve for one in learned.values()),
-        _notes=reading + _data_notes(terms, patients, matrix, members),
+        _response=Response.learn(
+            response, data[response].iloc[patients.rows], patients.outcome.values, positive
+        ),
+        _curves=tuple(it.sweep.curve() for it in learned),
+        _notes=reading + _data_notes(terms, measured, matrix, trials, names),
     )
 
 
-@dataclass(frozen=True)
-class _Learned:
-    coefficients: Floats
-    table: pd.DataFrame
-    chosen: dict[str, Any]
-    curve: Floats
+def _read_training(
+    data: pd.DataFrame, roles: Roles, trial: Hashable | None, visits: list[Hashable]
+) -> tuple[Patients, Integers, tuple[Label, ...]]:
+    """The patients with a known response, each one's trial, and the trials' names."""
+    assert roles.outcome is not None
+    patients = read_patients(data, roles)
+    outcome = patients.outcome
+    if outcome.kind != "binary":
+        read_binary(data, outcome.name, roles.outcome.positive, "response")  # Refuses the column.
+    naming = read_naming(data, replace(roles, adjust=visits))
+    patients = replace(patients, naming=naming).leave_out(~outcome.seen, "missing response")
+    codes, names = _read_trials(data, trial)
+    patients = patients.leave_out(codes[patients.rows] < 0, "missing trial")
+    codes = codes[patients.rows]
+    for code, name in enumerate(names):
+        subject = "The data have" if trial is None else f"Trial {name!r} has"
+        _check_both_kinds(patients.outcome.values[codes == code], subject)
+    return patients, codes, names
 
 
-def _compare_schemes(model: Trial, grid: list[Scheme], choose: str, progress: Progress) -> _Learned:
-    rows, curves = [], {}
-    for at, scheme in enumerate(grid):
-        held = model.out_of_fold(scheme, part_of(progress, at / len(grid), (at + 1) / len(grid)))
-        row: dict[str, Any] = {"scheme": scheme.name, "family": scheme.family, "folds": held.folds}
-        if held.folds:
-            truth = model.responded[held.patients]
-            sweep = Sweep.of(held.probability, truth)
-            cutoff, f1 = sweep.best()
-            row |= {"cutoff": cutoff, "f1": f1, "auc": sweep.auc}
-            row |= agreement(held.probability > cutoff, truth)
-            curves[at] = sweep.curve()
-        rows.append(row | {"note": held.note})
-    if not curves:
-        raise InputError(
-            f"No scheme can be used with so few patients ({rows[0]['scheme']} was "
-            f"{rows[0]['note']}). Use schemes='all' or 'leave_one_out'."
-        )
-    # The holdout scores a quarter of the patients once, so its figures would often lead by luck.
-    rivals = [at for at in curves if grid[at].family != "holdout"] or curves
-    # Of tied schemes, the one that rests on the most folds.
-    best = max(rivals, key=lambda at: (rows[at][choose], rows[at]["f1"], rows[at]["folds"]))
-    table = pd.DataFrame(rows)
-    table = table.assign(chosen=table.index == best, note=table.pop("note"))
-    counts = {"n": len(model.responded), "responders": int(model.responded.sum())}
-    chosen = counts | {name: rows[best][name] for name in ("scheme", "cutoff", "f1", "auc")}
-    return _Learned(model.coefficients, table, chosen, curves[best])
+def _chosen(learned: Learned) -> dict[str, Any]:
+    responded, scheme = learned.model.responded, learned.schemes[learned.chosen]
+    counts = {"n": len(responded), "responders": int(responded.sum())}
+    return counts | {name: scheme[name] for name in ("scheme", "cutoff", "f1", "auc")}
+
+
+def _schemes(learned: list[Learned], names: tuple[Label, ...]) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"trial": name} | scheme | {"chosen": at == trial.chosen}
+        for name, trial in zip(names, learned, strict=True)
+        for at, scheme in enumerate(trial.schemes)
+    )
+    return table[[*table.columns.drop(["chosen", "note"]), "chosen", "note"]]
 
 
 def _check_roles(
@@ -237,30 +249,26 @@ def _place_sizes(
     return covariates, sizes, changes + moved, tuple(notes)
 
 
-def _read_trials(
-    data: pd.DataFrame, trial: Hashable | None, exclusions: Exclusions
-) -> dict[Label, Mask]:
-    """Each trial's patients among those who are kept."""
+def _read_trials(data: pd.DataFrame, trial: Hashable | None) -> tuple[Integers, tuple[Label, ...]]:
     if trial is None:
-        return {"all": np.ones(exclusions.kept.sum(), dtype=np.bool_)}
-    codes, levels = labels(column(data, trial, "trial"))
+        return np.zeros(len(data), np.intp), ("all",)
+    codes, levels = columns.labels(column(data, trial, "trial"))
     if not 0 < len(levels) <= MAX_TRIALS:
         raise InputError(
             f"Column {trial!r} has {len(levels):,} different values. In trial=, name a column "
             f"that tells 1 to {MAX_TRIALS} trials apart."
         )
     check_spelling(trial, levels)
-    exclusions.drop(codes < 0, "missing trial")
-    return {level: codes[exclusions.kept] == code for code, level in enumerate(levels)}
+    return codes, levels
 
 
 def _check_both_kinds(responded: Floats, subject: str) -> None:
     responders = int(responded.sum())
-    if min(responders, len(responded) - responders) < MIN_OF_A_KIND:
+    if min(responders, len(responded) - responders) < FEWEST_TO_LEARN:
         raise InputError(
             f"{subject} {responders:,} responder(s) among {len(responded):,} patients with a known "
-            f"response. Cross-validation needs at least {MIN_OF_A_KIND} responders and "
-            f"{MIN_OF_A_KIND} non-responders: check positive=, or pool small trials."
+            f"response. Cross-validation needs at least {FEWEST_TO_LEARN} responders and "
+            f"{FEWEST_TO_LEARN} non-responders: check positive=, or pool small trials."
         )
 
 
@@ -280,14 +288,14 @@ def _learn_design(patients: Covariates) -> ModelMatrix:
 
 
 def _data_notes(
-    terms: Terms, patients: Covariates, matrix: Floats, members: dict[Label, Mask]
+    terms: Terms, patients: Covariates, matrix: Floats, trials: Integers, names: tuple[Label, ...]
 ) -> tuple[str, ...]:
     notes = [*terms.unscanned_note(patients)]
     used = {term.covariate for term in terms.design.terms}
     if idle := [name for at, name in enumerate(patients.names) if at not in used]:
         notes.append(f"Left out of the score for being constant or empty: {listing(idle)}.")
-    for label, rows in members.items():
-        flat = np.ptp(matrix[rows], axis=0) == 0
+    for code, label in enumerate(names):
+        flat = np.ptp(matrix[trials == code], axis=0) == 0
         absent = [name for name, gone in zip(terms.design.names, flat, strict=True) if gone]
         if absent:
             notes.append(

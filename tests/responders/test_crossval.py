@@ -8,25 +8,19 @@ from sklearn import metrics
 from sklearn import model_selection as splitters
 from sklearn.linear_model import LogisticRegression
 
-from pyitr.responders._crossval import Trial
+from pyitr._stats.resampling import Units
+from pyitr.responders._crossval import TrialModel
 from pyitr.responders._cutoffs import CURVE_CUTOFFS, Sweep, agreement
-from pyitr.responders._schemes import GRID, SAMPLED_FOLDS, Scheme, pairs
+from pyitr.responders._schemes import GRID, SAMPLED_FOLDS, Scheme, pairs, split
 
 SEED = 7
 
 
-def sklearn_splitter(scheme):
-    shuffled = {"shuffle": True, "random_state": SEED}
-    repeated = {"n_splits": scheme.splits, "n_repeats": scheme.repeats, "random_state": SEED}
-    return {
-        "leave_one_out": splitters.LeaveOneOut,
-        "leave_pair_out": lambda: splitters.LeavePOut(2),
-        "holdout": lambda: splitters.ShuffleSplit(1, test_size=0.25, random_state=SEED),
-        "kfold": lambda: splitters.KFold(scheme.splits, **shuffled),
-        "stratified_kfold": lambda: splitters.StratifiedKFold(scheme.splits, **shuffled),
-        "repeated_kfold": lambda: splitters.RepeatedKFold(**repeated),
-        "repeated_stratified_kfold": lambda: splitters.RepeatedStratifiedKFold(**repeated),
-    }[scheme.family]()
+def folds_of(scheme, y):
+    if scheme.family.startswith("leave"):
+        size = 2 if scheme.family == "leave_pair_out" else 1
+        return [held_out for _, held_out in splitters.LeavePOut(size).split(y)]
+    return split(scheme, y, SEED)
 
 
 def sklearn_probability(x, y, held_out, penalty):
@@ -42,21 +36,51 @@ def sample(n, noise=1.0):
 
 
 def assert_matches_sklearn(scheme, x, y, penalty):
-    held = Trial(x, y, penalty, SEED, threads=1).out_of_fold(scheme)
-    folds = [held_out for _, held_out in sklearn_splitter(scheme).split(x, y)]
+    model = TrialModel(x, y, penalty, SEED, threads=1)
+    held, x, y = model.out_of_fold(scheme), model.columns, model.responded
+    folds = folds_of(scheme, y)
     expected = np.concatenate([sklearn_probability(x, y, fold, penalty) for fold in folds])
     assert held.folds == len(folds)
     np.testing.assert_array_equal(held.patients, np.concatenate(folds))
     np.testing.assert_allclose(held.probability, expected, rtol=0, atol=1e-7)
 
 
-@pytest.mark.parametrize("scheme", GRID, ids=lambda scheme: scheme.name)
+@pytest.mark.parametrize("scheme", {it.family: it for it in GRID}.values(), ids=lambda it: it.name)
 def test_out_of_fold_probabilities_match_a_scikit_learn_loop(scheme):
     assert_matches_sklearn(scheme, *sample(30), penalty=1.0)
 
 
 def test_they_still_match_under_separation_and_a_weak_penalty():
     assert_matches_sklearn(Scheme("leave_pair_out"), *sample(18, noise=0), penalty=0.01)
+
+
+@pytest.mark.parametrize("scheme", GRID[2:], ids=lambda scheme: scheme.name)
+def test_folds_have_the_sizes_of_scikit_learns(scheme):
+    y = sample(43)[1]
+    folds = split(scheme, y, SEED)
+    kind = splitters.StratifiedKFold if scheme.stratified else splitters.KFold
+    expected = [held_out for _, held_out in kind(scheme.splits or 4).split(y, y)]
+    expected = expected * scheme.repeats if scheme.splits else expected[:1]
+    assert sorted(map(len, folds)) == sorted(map(len, expected))
+    assert len({tuple(fold) for fold in folds}) == len(folds)
+    if scheme.splits:
+        assert set(np.bincount(np.concatenate(folds))) == {scheme.repeats}
+    if scheme.stratified:
+        assert np.ptp([y[fold].sum() for fold in folds]) <= 1
+
+
+def test_a_bootstrap_resample_is_learned_as_scikit_learn_would_with_no_twin_in_another_fold():
+    model = TrialModel(*sample(60), 1.0, SEED, threads=1)
+    coefficients, cutoffs = model.bootstrap(2, np.random.default_rng(1))
+    rng, units = np.random.default_rng(1), Units(60, strata=model.responded.astype(int))
+    rows = np.arange(60).repeat(units.bootstrap(2, rng)[1].astype(int))
+    x, y, folds = model.columns[rows], model.responded[rows], units.folds(5, rng)[rows]
+    probability = np.empty(60)
+    for fold in range(5):
+        probability[folds == fold] = sklearn_probability(x, y, folds == fold, 1.0)
+    whole = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(x, y)
+    np.testing.assert_allclose(coefficients[1, 1:], whole.coef_[0], atol=1e-6)
+    assert cutoffs[1] == pytest.approx(Sweep.of(probability, y).best()[0], abs=1e-6)
 
 
 def test_the_grid_is_the_papers():
@@ -67,7 +91,8 @@ def test_the_grid_is_the_papers():
 @pytest.mark.parametrize(("family", "size"), [("leave_one_out", 1), ("leave_pair_out", 2)])
 def test_large_trials_sample_the_folds_and_fit_each_exactly(family, size):
     x, y = sample(2_600)
-    held = Trial(x, y, 1.0, SEED, threads=1).out_of_fold(Scheme(family))
+    model = TrialModel(x, y, 1.0, SEED, threads=1)
+    held, x, y = model.out_of_fold(Scheme(family)), model.columns, model.responded
     assert held.folds == SAMPLED_FOLDS
     assert held.note.startswith("sampled 2,500 of")
     expected = sklearn_probability(x, y, held.patients[-size:], 1.0)

@@ -3,6 +3,7 @@ import subprocess
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
@@ -17,11 +18,12 @@ d <- d[d$weeks > 24, ]
 y <- Surv(d$weeks - 24, d$died)
 cox <- coxph(y ~ called + age + sex + smoking, d)
 aft <- survreg(y ~ called + age + sex + smoking, d, dist = commandArgs(TRUE))
-km <- summary(survfit(y ~ I(1 - called), d, conf.type = "log-log"))$table
+km <- summary(survfit(y ~ I(1 - called), d))$table
 cat(format(digits = 12, c(
   coef(cox)["called"], sqrt(vcov(cox)["called", "called"]), AIC(cox),
   coef(aft)["called"], sqrt(vcov(aft)["called", "called"]), AIC(aft),
-  1 - pchisq(survdiff(y ~ called, d)$chisq, 1), t(km[, c("median", "0.95LCL", "0.95UCL")])
+  1 - pchisq(survdiff(y ~ called, d)$chisq, 1), t(km[, c("median", "0.95LCL", "0.95UCL")]),
+  coef(cox), sqrt(diag(vcov(cox))), summary(aft)$table[c(2:6, 1, 7), 1:2]
 )))
 """
 
@@ -56,11 +58,32 @@ def test_survival_figures_match_r(score, aft, tmp_path):
     ):
         margin = 1.959964 * error * np.sqrt(events / (events - 5))
         interval = np.exp(log_ratio + np.array([0, -margin, margin]))
-        np.testing.assert_allclose(models.iloc[0, :3].astype(float), interval, rtol=2e-3)
+        np.testing.assert_allclose(models.iloc[0, :3].astype(float), interval, rtol=1e-5)
         assert models["aic"].iloc[0] == pytest.approx(aic, abs=1e-3)
     assert result.log_rank.iloc[0] == pytest.approx(expected[6])
     medians = result.medians[["median", "lower", "upper"]].iloc[:2]
-    np.testing.assert_allclose(medians.to_numpy().ravel(), expected[7:])
+    np.testing.assert_allclose(medians.to_numpy().ravel(), expected[7:13])
+    for terms, in_r in ((result.cox_terms, expected[13:23]), (result.aft_terms, expected[23:])):
+        own = terms[terms["rule"] == "cross-validated"]
+        plain = own["se"] / np.sqrt(events / (events - 5))
+        np.testing.assert_allclose([*own["coefficient"], *plain], in_r, rtol=1e-4)
+    assert result.cox_terms["term"][3] == "smoking: former vs current"
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_models_match_lifelines(score, checked):
+    lifelines = pytest.importorskip("lifelines")
+    table = pd.get_dummies(TEST[["weeks", "died", "age", "sex", "smoking"]], drop_first=True)
+    table = table.assign(called=score.predict(TEST)["responder"], weeks=TEST["weeks"] - 24)
+    table = table[table["weeks"] > 0].astype(float)
+    cox = lifelines.CoxPHFitter().fit(table, "weeks", "died")
+    aft = lifelines.WeibullAFTFitter().fit(table, "weeks", "died")
+    for ours, theirs in (
+        (checked.cox, cox.summary.loc["called"]),
+        (checked.aft, aft.summary.loc[("lambda_", "called"), :]),
+    ):
+        assert ours.iloc[0, 0] == pytest.approx(theirs["exp(coef)"], rel=1e-3)
+        assert ours["p_wald"].iloc[0] == pytest.approx(theirs["p"], rel=1e-2)
 
 
 def test_measures_match_scikit_learn_at_both_cutoffs(score, checked):
@@ -113,7 +136,7 @@ def test_the_chart_has_the_numbers_at_risk(score, checked):
     chart = checked._charts()[0]
     weeks = TEST.loc[score.predict(TEST)["responder"] & (TEST["weeks"] > 24), "weeks"]
     expected = [(weeks - 24 >= time).sum() for time in chart.risk_times]
-    assert list(chart.at_risk["predicted responder"]) == expected
+    assert list(chart.at_risk["Predicted responder"]) == expected
     assert 4 <= len(expected) <= 8
 
 
@@ -162,6 +185,8 @@ def test_redundant_adjusters_and_a_level_without_events_do_no_harm(score, checke
     np.testing.assert_allclose(result.cox["p"], checked.cox["p"])
     lone = TEST.index[TEST["died"] == 0][0]
     result = evaluate(score, TEST.assign(rare=TEST.index == lone), adjust="rare")
+    assert result.cox_terms["hazard_ratio"].isna().tolist() == [False, True] * 2
+    assert result.aft_terms["time_ratio"][:2].isna().tolist() == [False, True]
     without = evaluate(score, TEST.drop(index=lone), adjust=[])
     np.testing.assert_allclose(result.cox["hazard_ratio"], without.cox["hazard_ratio"], rtol=1e-3)
 
@@ -174,6 +199,15 @@ def test_components_can_be_adjusted_for_and_unseen_levels_are_counted(score, che
 
 def test_few_events_get_no_verdict(score):
     assert "too few events" in " ".join(evaluate(score, TEST.iloc[:16]).summary()[:200].split())
+
+
+def test_a_group_of_four_gets_no_verdict_however_it_fares(score):
+    called = score.predict(TEST)["responder"] & (TEST["weeks"] > 24)
+    four = TEST[~called & (TEST["weeks"] > 24)][:4].assign(weeks=[25, 26, 27, 40], died=1)
+    result = evaluate(score, pd.concat([TEST[called], four]), adjust=[])
+    assert result.cox["p"].iloc[0] < 0.01
+    assert result.finding == "undetermined"
+    assert "only 4 patient(s)" in result.verdict and "hazard ratio" not in result.verdict
 
 
 @pytest.mark.parametrize(
@@ -197,6 +231,7 @@ def test_refusals_name_the_cause(score, test, options, message):
 def test_the_summary_says_how_events_and_response_were_read(role, code):
     test = TEST.rename(columns={"died": "flag"})
     summary = segment().evaluate(test, time="weeks", landmark=24, **{role: "flag"}).summary()
-    count = (TEST["died"] == code).sum()
-    assert f"An event is flag = {code}: {count} of {len(TEST)} patients" in summary
+    at_risk, summary = TEST[TEST["weeks"] > 24], " ".join(summary.split())
+    assert f"In flag, {code} counts as an event" in summary
+    assert f"{(at_risk['died'] == code).sum()} of {len(at_risk)} patients had the event" in summary
     assert "A responder has response = CR or PR" in summary

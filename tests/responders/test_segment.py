@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 from pyitr import InputError, load, segment_responders
+from pyitr.simulate.responders import lung_trials
 from tests.responders.trials import SIZES, TEST, TRAIN, segment
 
 
@@ -61,22 +62,25 @@ def test_the_holdout_is_chosen_if_nothing_else_ran():
     assert segment(schemes="holdout").trials["scheme"].tolist() == ["holdout"]
     responded = TRAIN["response"].isin(["CR", "PR"])
     four_responders = pd.concat([TRAIN[responded][:4], TRAIN[~responded][:12]])
-    result = segment(four_responders, positive="PR", schemes=["holdout", "stratified_kfold_5"])
+    result = segment(
+        four_responders, positive="PR", schemes=["holdout", "stratified_kfold_5"], seed=1
+    )
     assert result.trials["scheme"].tolist() == ["holdout"]
     assert "other than" not in " ".join(result.summary().split())
 
 
 def test_the_printed_score_can_be_applied_by_hand():
     result = segment(trial="trial")
-    lines = [line.strip().rsplit(maxsplit=2) for line in result.summary().splitlines()]
-    printed = {line[0]: line[1:] for line in lines if line and line[0] in result.scoring.index}
+    section = result.summary().partition("Value if missing\n")[2].partition("\n\n")[0]
+    lines = [line.strip().rsplit(maxsplit=2) for line in section.splitlines()]
+    printed = {line[0]: line[1:] for line in lines}
     changes = percent_changes(TEST)
-    values = {"intercept": 1, "age": TEST["age"], "sex[male]": TEST["sex"] == "male"}
-    values |= {f"smoking[{level}]": TEST["smoking"] == level for level in ("former", "never")}
+    values = {"Intercept": 1, "age": TEST["age"], "sex: male": TEST["sex"] == "male"}
+    values |= {f"smoking: {level}": TEST["smoking"] == level for level in ("former", "never")}
     for name in changes:
         term = f"% change at {name}"
         values[term] = changes.ffill(axis=1)[name].fillna(float(printed[term][1]))
-        values[f"{term}[missing]"] = changes[name].isna()
+        values[f"{term}: missing"] = changes[name].isna()
     total = sum(float(points) * values[term] for term, (points, _) in printed.items())
     predicted = result.predict(TEST)
     np.testing.assert_allclose(1 / (1 + np.exp(-total)), predicted["probability"], atol=1e-5)
@@ -96,6 +100,38 @@ def test_results_ignore_threads_units_level_order_and_how_changes_are_given():
     result = segment(other, schemes="all", sizes=(), changes=SIZES[1:])
     assert result.cutoff == pytest.approx(expected.cutoff)
     pd.testing.assert_frame_equal(result.predict(other), expected.predict(TRAIN))
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    expected = segment(trial="trial", schemes="all")
+    for rows in (TRAIN[::-1], TRAIN.sort_values("age"), TRAIN.sample(frac=1, random_state=0)):
+        result = segment(rows, trial="trial", schemes="all")
+        assert (result.cutoff, result.p_value) == (expected.cutoff, expected.p_value)
+        assert result.schemes.equals(expected.schemes)
+        assert result.stability.equals(expected.stability)
+
+
+def test_the_calls_move_less_in_a_larger_trial():
+    small, large = (segment(lung_trials(n, trials=1), sizes=SIZES[:2]) for n in (60, 1_500))
+    assert len(small.stability) == 100
+    assert small.stability["changed"].median() > 2 * large.stability["changed"].median() > 0
+    assert f"{small.stability['changed'].median():.1%} of the patients" in " ".join(
+        small.summary().split()
+    )
+    assert segment(resamples=0).stability is None
+
+
+def test_labels_name_the_terms_and_an_unknown_response_is_left_out():
+    data = TRAIN.assign(response=TRAIN["response"].mask(TRAIN.index < 4, "Unknown"))
+    result = segment(data, labels={"age": "Age (years)", "size_1": "Week 6", "response": "RECIST"})
+    assert result.excluded["n"].tolist() == [4]
+    for words in ("Age (years)", "% change at Week 6", "Endpoint: RECIST"):
+        assert words in result.summary()
+    checked = result.evaluate(
+        TEST.replace({"response": {"PD": "Unknown"}}), time="weeks", event="died", landmark=24
+    )
+    assert checked.metrics["n"].iloc[0] == (TEST["response"] != "PD").sum()
+    assert "Age (years)" in checked.cox_terms["term"].tolist()
 
 
 def test_a_prediction_does_not_depend_on_the_other_new_patients():

@@ -1,0 +1,130 @@
+"""Tells whether a table holds the patients that a score was learned from, without their records.
+
+A result keeps a Bloom filter (Bloom, 1970): bits that each record's hashes set. It can say that a
+given record was probably there, and cannot list any. It covers no response.
+"""
+
+import zlib
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import bdtrc
+
+from pyitr._data.columns import Floats, Integers, Mask, labels
+
+Hashes = NDArray[np.uint64]
+
+_BITS_PER_PATIENT, _PROBES = 16, 11
+_FALSE_MATCHES = 0.0005
+"""What those two give: (1 - exp(-11 / 16))^11."""
+_BEYOND_CHANCE = 1e-6
+"""So many matches must be this unlikely in new patients, since a false alarm changes the method."""
+_COMMON_RECORDS = 0.05
+"""If more new patients than this would match by chance, another column must tell them apart."""
+_MOST_WITNESSES = 50
+_DROPPED_BITS = np.uint64(36)
+"""Of a double's 52: five digits are left, which survive single precision and a text file."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    bits: str
+    """In hexadecimal."""
+    chance: float
+    """That a new patient matches, at most."""
+    witness: Hashable | None = None
+    """A column, such as the identifier, that is hashed together with the score's own."""
+
+    @classmethod
+    def of(cls, hashes: Hashes, chance: float, witness: Hashable | None = None) -> "Fingerprint":
+        bits = np.zeros(_BITS_PER_PATIENT * len(hashes), np.bool_)
+        bits[_probes(hashes, len(bits))] = True
+        return cls(np.packbits(bits).tobytes().hex(), min(1.0, chance + _FALSE_MATCHES), witness)
+
+    def matches(self, hashes: Hashes) -> Mask:
+        bits = np.unpackbits(np.frombuffer(bytes.fromhex(self.bits), np.uint8))
+        return bits[_probes(hashes, len(bits))].all(axis=0)
+
+
+def fingerprints(
+    values: Sequence[Floats], data: pd.DataFrame, rows: Integers, id: Hashable, response: Hashable
+) -> tuple[Fingerprint, ...]:
+    """Of the patients at `rows`, whose covariates and visits are `values`."""
+    records = _hash(values)
+    alone = Fingerprint.of(records, _chance_of_repeat(records))
+    witness = None if alone.chance <= _COMMON_RECORDS else _witness(data, id, response)
+    if witness is None:
+        return (alone,)
+    joint = _mix(records ^ _hash_labels(data[witness])[rows])
+    # Another trial may number its patients alike: two then match if their records do.
+    same_record = np.square(np.unique(records, return_counts=True)[1] / len(records)).sum()
+    return Fingerprint.of(joint, _chance_of_repeat(joint) + float(same_record), witness), alone
+
+
+def recognise(known: Sequence[Fingerprint], values: Sequence[Floats], data: pd.DataFrame) -> Mask:
+    """The rows that match, if there are more of them than chance explains. Else none."""
+    records = _hash(values)
+    for fingerprint in known:
+        hashes = records
+        if fingerprint.witness is not None:
+            if not _is_usable(data, fingerprint.witness):
+                continue
+            hashes = _mix(records ^ _hash_labels(data[fingerprint.witness]))
+        matched = fingerprint.matches(hashes)
+        # Rows that share a record are one piece of evidence.
+        count = len(np.unique(hashes[matched]))
+        if count and bdtrc(count - 1, len(hashes), fingerprint.chance) < _BEYOND_CHANCE:
+            return matched
+    return np.zeros(len(records), np.bool_)
+
+
+def _chance_of_repeat(hashes: Hashes) -> float:
+    """Good's (1953) estimate, the share of records that are not unique, plus a margin of 2 SE."""
+    counts = np.unique(hashes, return_counts=True)[1]
+    repeated = counts[counts > 1].sum()
+    return float((repeated + 2 * np.sqrt(2 * repeated) + 1) / len(hashes))
+
+
+def _witness(data: pd.DataFrame, id: Hashable, response: Hashable) -> Hashable | None:
+    """The identifier, or else the column with the most distinct values."""
+    names = [id] if id is not None else data.columns[:_MOST_WITNESSES].tolist()
+    usable = [it for it in names if it != response and _is_usable(data, it)]
+    return max(usable, key=lambda name: data[name].nunique(), default=None)
+
+
+def _is_usable(data: pd.DataFrame, name: Hashable) -> bool:
+    if not isinstance(name, str | int) or not isinstance(data.get(name), pd.Series):
+        return False
+    kind = pd.api.types.infer_dtype(data[name])
+    return kind in ("string", "integer", "floating", "categorical")
+
+
+def _hash(values: Sequence[Floats]) -> Hashes:
+    hashes = np.zeros(len(values[0]), np.uint64)
+    for column in values:
+        bits = (np.where(np.isnan(column), np.inf, column) + 0.0).view(np.uint64)
+        rounded = (bits + (np.uint64(1) << (_DROPPED_BITS - np.uint64(1)))) >> _DROPPED_BITS
+        hashes = _mix(hashes ^ rounded)
+    return hashes
+
+
+def _hash_labels(series: pd.Series) -> Hashes:
+    codes, levels = labels(series)
+    texts = (f"{it:.5g}" if isinstance(it, float) else str(it) for it in levels)
+    sums = [zlib.crc32(text.encode(errors="replace")) for text in texts]
+    return np.array([*sums, 0], np.uint64)[codes]
+
+
+def _mix(hashes: Hashes) -> Hashes:
+    """SplitMix64 (Steele, Lea and Flood, 2014). It is written out because saved bits rest on it."""
+    hashes = hashes + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
+    return hashes ^ (hashes >> np.uint64(31))
+
+
+def _probes(hashes: Hashes, size: int) -> Hashes:
+    return _mix(hashes + np.arange(_PROBES, dtype=np.uint64)[:, None]) % np.uint64(size)
