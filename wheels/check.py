@@ -21,7 +21,7 @@ from wheels.build import (
     run,
 )
 
-TESTS = ("tests/subgroup/test_engine.py", "tests/glm/test_glm.py")
+TESTS = ("tests/subgroup/test_engine.py", "tests/glm/test_glm.py", "tests/output/test_paths.py")
 DEMO = (
     "-m pyitr subgroup example:gbsg2 --outcome time --event cens --horizon 1825 --treatment horTh "
     "--control no --better higher --covariates age,menostat,tsize,tgrade,pnodes,progrec,estrec"

@@ -1,6 +1,7 @@
 """Paths that users give: checked with a clear refusal, and written whole or not at all."""
 
 import os
+import re
 import shutil
 import time
 import uuid
@@ -13,6 +14,9 @@ PathLike = str | os.PathLike[str]
 
 # Windows cannot replace a file that is open. A virus scanner or an indexer lets go within this.
 _REPLACE_WAITS_SECONDS = (0.02, 0.1, 0.4)
+# A character that Windows forbids, or the name of a device. After a colon it would write a hidden
+# stream of another file.
+_NOT_A_WINDOWS_NAME = re.compile(r'[<>:"|?*\x01-\x1f]|^(CON|PRN|AUX|NUL|COM\d|LPT\d)(\.|$)', re.I)
 
 
 def readable(path: PathLike) -> Path:
@@ -32,6 +36,8 @@ def writable(path: PathLike) -> Path:
     """Cheap enough to call before a long analysis whose result would have nowhere to go."""
     file = _as_path(path)
     try:
+        if os.name == "nt" and _NOT_A_WINDOWS_NAME.search(file.name):
+            raise _cannot_write(file, "Windows does not allow that name")
         if not file.parent.is_dir():
             raise _cannot_write(file, f"there is no folder '{file.parent}'")
         if file.exists() and not file.is_file():

@@ -22,6 +22,7 @@ def test_a_full_disk_leaves_the_old_file_whole_and_no_draft(tmp_path, monkeypatc
     assert list(tmp_path.iterdir()) == [file]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes and links")
 def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
     file, link = tmp_path / "result.json", tmp_path / "latest.json"
     file.write_text("old")
@@ -76,3 +77,10 @@ def test_a_tilde_is_the_home_folder_only_before_a_separator(tmp_path, monkeypatc
     assert (tmp_path / "home" / "a.csv").read_text() == "at home"
     with pytest.raises(InputError, match="backslashes"):
         readable("C:\trials\001\0.csv")
+
+
+@pytest.mark.skipif(os.name != "nt", reason="needs Windows")
+@pytest.mark.parametrize("name", ["con.html", "NUL", "why?.html", "at 12:30.html"])
+def test_a_name_that_windows_forbids_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="does not allow"):
+        write_whole(tmp_path / name, "")
