@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from pyitr._data.chances import StatedChances
+from pyitr._data.conditions import Condition
 from pyitr._data.covariates import Covariate
 from pyitr._data.matrix import ModelMatrix, Term
 from pyitr._data.naming import Naming
 
 TYPES: dict[str, type] = {
+    "condition": Condition,
     "covariate": Covariate,
     "model_matrix": ModelMatrix,
     "term": Term,

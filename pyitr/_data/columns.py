@@ -89,9 +89,7 @@ def _as_floats(series: pd.Series) -> Floats:
             else series.to_numpy(float, na_value=np.nan)
         )
         values = raw.astype(np.float64, copy=False)
-        if dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4:
-            return as_displayed(values)
-        return values
+        return as_displayed(values) if is_single(series) else values
     codes, levels = labels(series)
     parsed = parse_numbers(levels)
     stray = [level for level, value in zip(levels, parsed, strict=True) if np.isnan(value)]
@@ -120,6 +118,11 @@ def _finite_range(series: pd.Series, values: Floats) -> tuple[float, ...]:
     return low, high
 
 
+def is_single(series: pd.Series) -> bool:
+    dtype = series.dtype
+    return getattr(dtype, "itemsize", 8) == 4 and dtype.kind == "f"
+
+
 def as_displayed(values: Floats) -> Floats:
     """Single precision stores 0.2 as 0.200000003, which would fail the printed `x <= 0.2`."""
     with np.errstate(all="ignore"):
@@ -144,6 +147,8 @@ def labels(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:
             f"Column {series.name!r} holds {series.dtype} values. Turn it into plain numbers, "
             "such as days since randomisation."
         )
+    if is_single(series):
+        series = pd.Series(_as_floats(series), name=series.name)
     ordered_by_user = isinstance(series.dtype, pd.CategoricalDtype)
     try:
         codes, uniques = pd.factorize(series, sort=ordered_by_user)
@@ -158,6 +163,13 @@ def labels(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:
     position = {level: index for index, level in enumerate(levels)}
     recode = np.array([*(position.get(level, -1) for level in found), -1], dtype=np.intp)
     return recode[codes], tuple(levels)
+
+
+def blanks(series: pd.Series) -> Mask:
+    """Who has no value, in a column of any type."""
+    if series.dtype.kind == "O":
+        return labels(series)[0] < 0
+    return series.isna().to_numpy()
 
 
 def plain(value: Any) -> Label:

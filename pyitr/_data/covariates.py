@@ -16,13 +16,14 @@ from pyitr._data.columns import (
     check_spelling,
     check_table,
     column,
-    fold,
+    is_single,
     labels,
     measurements,
     numbers,
     parse_numbers,
     plain,
 )
+from pyitr._data.recoding import positions_in, refuse_shifted_pair
 from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._errors import InputError
 
@@ -30,6 +31,8 @@ MAX_LEVELS = 250
 _AS_CODES = ", or name the column in nominal= if its numbers are all codes"
 
 Names = Hashable | Iterable[Hashable]
+Storage = Literal["double", "single", "text"]
+"""How a column held its values, which an exported rule must allow for. Decimals count as text."""
 
 
 @dataclass(frozen=True)
@@ -37,28 +40,23 @@ class Covariate:
     name: Hashable
     kind: Literal["numeric", "ordered", "nominal"]
     levels: tuple[Label, ...] = ()
+    pair: tuple[int, ...] = ()
+    """(0, 1) or (1, 2), if those are a numeric covariate's only values."""
+    storage: Storage = "double"
 
     def read(self, data: pd.DataFrame) -> Floats:
         """The numbers, or positions in `levels`; NaN for a missing value or an unseen level."""
         series = column(data, self.name, "covariates")
         if self.kind == "numeric":
-            return numbers(series)
+            values = measurements(series)
+            refuse_shifted_pair(self.name, values, self.pair)
+            return values
         codes, found = labels(series)
-        return np.array([*map(self._position, found), np.nan])[codes]
+        return np.append(positions_in(self.name, found, self.levels), np.nan)[codes]
 
-    def _position(self, label: Label) -> float:
-        if label in self.levels:
-            return self.levels.index(label)
-        for index, level in enumerate(self.levels):
-            if str(level) == str(label):
-                return index
-        for level in self.levels:
-            if fold(level) == fold(label):
-                raise InputError(
-                    f"Column {self.name!r} has {label!r} where the analysis had {level!r}. "
-                    "Spell it the same way."
-                )
-        return np.nan
+    @staticmethod
+    def storage_of(series: pd.Series) -> Storage:
+        return "text" if series.dtype.kind == "O" else "single" if is_single(series) else "double"
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
     name = name.item() if isinstance(name, np.generic) else name
     if series.dtype.kind in "fiu":
         if not nominal:
-            return Covariate(name, "numeric"), measurements(series, _AS_CODES)
+            return _numeric(name, series)
         numbers(series)  # refuses infinite codes
     codes, levels = labels(series)
     categorical = isinstance(series.dtype, pd.CategoricalDtype)
@@ -122,7 +120,7 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
         codes = np.array([*map(levels.index, used), -1])[codes]
     elif not nominal:
         if not categorical and mostly_numbers(levels):
-            return Covariate(name, "numeric"), measurements(series, _AS_CODES)
+            return _numeric(name, series)
         refuse_disguised_numbers(name, levels, ", or name the column in nominal=")
         _refuse_identifier(name, len(levels), int((codes >= 0).sum()))
         check_spelling(name, levels, ", or name the column in nominal= if they really differ")
@@ -131,8 +129,26 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
             f"Column {name!r} has {len(levels):,} levels and the limit is {MAX_LEVELS}. "
             "Group the levels, or leave the column out."
         )
-    spec = Covariate(name, "ordered" if ordered else "nominal", levels)
+    spec = Covariate(
+        name, "ordered" if ordered else "nominal", levels, (), Covariate.storage_of(series)
+    )
     return spec, np.where(codes < 0, np.nan, codes)
+
+
+def _numeric(name: Hashable, series: pd.Series) -> tuple[Covariate, Floats]:
+    values = measurements(series, _AS_CODES)
+    spec = Covariate(name, "numeric", (), binary_codes(values), Covariate.storage_of(series))
+    return spec, values
+
+
+def binary_codes(values: Floats) -> tuple[int, ...]:
+    """(0, 1) or (1, 2) if those are the values, and otherwise empty."""
+    if len(values) == 0 or (first := values.item(0)) < 0 or first > 2 or first % 1 > 0:
+        return ()
+    zeros, ones, twos = (np.count_nonzero(values == code) for code in range(3))
+    if not ones or bool(zeros) == bool(twos) or zeros + ones + twos < np.sum(~np.isnan(values)):
+        return ()
+    return (0, 1) if zeros else (1, 2)
 
 
 def mostly_numbers(levels: Sequence[Label]) -> bool:

@@ -1,6 +1,6 @@
 """Who should get which treatment? The comprehensive search, and whether its finding is real."""
 
-from pyitr.subgroup._rules.condition import Condition
+from pyitr._data.conditions import Condition
 from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup.evaluate import Evaluation, evaluate_rule
 from pyitr.subgroup.find import find_subgroup

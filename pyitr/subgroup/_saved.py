@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from pyitr._data.conditions import Condition
 from pyitr.subgroup._figures import RuleMap
 from pyitr.subgroup._inference.heterogeneity import Heterogeneity
 from pyitr.subgroup._inference.stability import Stability
-from pyitr.subgroup._rules.condition import Condition
 from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup._scores.confounding import Confounding
 from pyitr.subgroup._scores.endpoint import Endpoint
@@ -18,7 +18,6 @@ from pyitr.subgroup.result import SubgroupResult
 from pyitr.subgroup.search import SearchResult
 
 TYPES: dict[str, type] = {
-    "condition": Condition,
     "rule": Rule,
     "endpoint": Endpoint,
     "population": Population,

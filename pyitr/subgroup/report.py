@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pyitr._data.arguments import as_list, listing
+from pyitr._data.conditions import label_text
 from pyitr._output.document import Block, Document, Section
 from pyitr._output.text import format_number, format_p
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._rules.condition import label_text
 from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup._scores.endpoint import Endpoint
 from pyitr.subgroup._scores.gain import Gain

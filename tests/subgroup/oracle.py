@@ -22,17 +22,32 @@ def conditions(column, cuts):
     if len(distinct) > cuts + 1:
         shares = np.arange(1, cuts + 1) / (cuts + 1)
         distinct = np.unique(np.quantile(values[present], shares, method="inverted_cdf"))
+        top, (seen, counts) = values[present].max(), np.unique(values[present], return_counts=True)
+        for tie, count in zip(seen[1:], counts[1:], strict=True):
+            if tie == top == distinct.max() or count > present.sum() / 2:
+                distinct = np.union1d(distinct, seen[seen < tie].max())
     points = [cut for cut in distinct if (values > cut).any()]
     return [mask for cut in points for mask in (values <= cut, values > cut)]
 
 
+def all_conditions(table, cuts):
+    """(covariate, masks) for each column, and then for each new pattern of gaps."""
+    found, patterns = [(name, conditions(table[name], cuts)) for name in table], set()
+    for name in table:
+        gaps = table[name].isna().to_numpy()
+        if len(gaps) <= 2 * (cuts + 1) * gaps.sum() and not gaps.all():
+            found += [(name, [gaps, ~gaps])] * (gaps.tobytes() not in patterns)
+            patterns.add(gaps.tobytes())
+    return found
+
+
 def boxes(table, depth, cuts):
     """(covariates, members) for every box with at least one condition, the simplest first."""
-    masks = {name: conditions(table[name], cuts) for name in table}
+    found = all_conditions(table, cuts)
     for size in range(1, depth + 1):
-        for names in itertools.combinations(table, size):
-            for chosen in itertools.product(*(masks[name] for name in names)):
-                yield names, np.all(chosen, axis=0)
+        for used in itertools.combinations(found, size):
+            for chosen in itertools.product(*(masks for _, masks in used)):
+                yield tuple(name for name, _ in used), np.all(chosen, axis=0)
 
 
 def allowed(arms, sides, min_share=0, max_share=1, min_per_arm=0, received=None):
@@ -77,12 +92,14 @@ def importance(rules, names, share):
     weights = (values > edge) + (values == edge) * (wanted - np.sum(values > edge)) / np.sum(
         values == edge
     )
-    return {name: weights @ [name in rule[1] for rule in rules] / wanted for name in names}
+    return {
+        name: min(1, weights @ [rule[1].count(name) for rule in rules] / wanted) for name in names
+    }
 
 
 def best_tree_value(table, scores, depth, cuts, min_share=0, min_per_arm=0, received=None):
     n = len(scores)
-    masks = [mask for name in table for mask in conditions(table[name], cuts)]
+    masks = [mask for _, masks in all_conditions(table, cuts) for mask in masks]
 
     @cache
     def best(key, levels):

@@ -1,6 +1,10 @@
-"""A treatment rule: a box or a tree."""
+"""A treatment rule: a box or a tree. As text, with a box as `pyitr._data.parsing` reads it:
 
-from collections.abc import Hashable, Iterator
+rule   = "everyone" ["gets" label] | "if" box "then" branch "else" branch | box
+branch = label | "(" rule ")"
+"""
+
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, Union
 
@@ -9,11 +13,14 @@ import pandas as pd
 
 from pyitr._data.arguments import listing
 from pyitr._data.columns import Integers, Label, Mask, check_table, find_level
+from pyitr._data.conditions import Condition, label_text
+from pyitr._data.parsing import Reader
 from pyitr._errors import InputError
-from pyitr.subgroup._rules.condition import Condition, label_text
 from pyitr.subgroup._rules.dialects import PANDAS, SQL, Dialect, Path, R
 
 Branch = Union["Rule", Label, None]
+
+_DEEPEST = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,9 +50,12 @@ class Rule:
         text
             Such as 'age <= 65 and sex in {"F"}' or 'if age <= 65 then "Drug" else "Placebo"'.
         """
-        from pyitr.subgroup._rules.parsing import parse_rule
-
-        return text if isinstance(text, Rule) else parse_rule(text)
+        if isinstance(text, Rule):
+            return text
+        reader = Reader(text, "rule", 'if age <= 65 and sex in {"F"} then "Drug" else "Placebo"')
+        rule = _read_rule(reader, 0)
+        reader.expect("")
+        return rule
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -68,6 +78,19 @@ class Rule:
         )
 
     __repr__ = __str__
+
+    def _in_words(self, naming: Callable[[Hashable], str] = str) -> str:
+        """The box for a reader, such as "Age (years) > 65 and Diabetes: yes"."""
+        return " and ".join(condition._in_words(naming) for condition in self.box) or "everyone"
+
+    def _groups_in_words(self, naming: Callable[[Hashable], str] = str) -> list[str]:
+        """Each group, in the order of `_leaves`: a box and all others, or a tree's leaves."""
+        if not self._subtrees():
+            return [self._in_words(naming), "all others"][: 1 + bool(self.box)]
+        return [
+            " and ".join(_step_in_words(box, met, naming) for box, met in path)
+            for path, _ in self._leaves()
+        ]
 
     def contains(self, data: pd.DataFrame) -> pd.Series:
         """Whether each patient is inside the box."""
@@ -137,3 +160,36 @@ class Rule:
         )
         before = len(list(self.inside._leaves())) if isinstance(self.inside, Rule) else 1
         return np.where(self._meets(data), inside, before + outside)
+
+
+def _step_in_words(box: tuple[Condition, ...], met: bool, naming: Callable[[Hashable], str]) -> str:
+    if met:
+        return Rule(box)._in_words(naming)
+    if len(box) > 1:
+        return f"not ({Rule(box)._in_words(naming)})"
+    return box[0]._opposite()._in_words(naming) + " (or missing)" * box[0]._gaps
+
+
+def _read_rule(reader: Reader, depth: int) -> Rule:
+    if depth > _DEEPEST:
+        reader.refuse(f"at most {_DEEPEST} levels of brackets")
+    if reader.take("everyone"):
+        arm = reader.label() if reader.take("gets") else None
+        return Rule((), arm, arm)
+    if not reader.take("if"):
+        return Rule(reader.box())
+    box = reader.box()
+    reader.expect("then")
+    inside = _read_branch(reader, depth)
+    reader.expect("else")
+    return Rule(box, inside, _read_branch(reader, depth))
+
+
+def _read_branch(reader: Reader, depth: int) -> Branch:
+    if not reader.take("("):
+        return reader.label()
+    if reader.peek() != "if":
+        reader.refuse("'if'")
+    rule = _read_rule(reader, depth + 1)
+    reader.expect(")")
+    return rule

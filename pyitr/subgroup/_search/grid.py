@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyitr._data.arguments import as_list, is_number, listing, whole_number
-from pyitr._data.columns import Floats, find_level, plain
+from pyitr._data.columns import Floats, Label, plain
+from pyitr._data.conditions import MISSING, NOT_MISSING, Condition
 from pyitr._data.covariates import Covariate, Covariates
+from pyitr._data.cuts import Cut, column_of_cut, read_cuts
 from pyitr._errors import InputError
 from pyitr._native import _search
-from pyitr.subgroup._rules.condition import Condition
 
 DEFAULT_CUTS = 9
 MOST_CUTS = 65_000
@@ -21,6 +22,8 @@ MOST_LEVELS_IN_SUBSETS = 8
 ORDERED, SUBSETS, SINGLES = range(3)
 
 Slots = NDArray[np.uint16]
+Request = int | list[Cut]
+"""For one covariate, a number of quantiles or the cuts themselves."""
 
 
 class Axis(NamedTuple):
@@ -34,31 +37,44 @@ class Axis(NamedTuple):
     """Each split's cut, or on a nominal axis the positions of the levels that occur."""
     above: Sequence[float] = ()
     """The next value after each cut, if the cut may be stated as any number before that."""
+    stated: Sequence[Cut] = ()
+    """The cuts as the user gave them, if they are not quantiles."""
+    of_gaps: bool = False
+    """Whether this is a covariate's second axis, whose one split is "is missing" or not."""
 
     def condition(self, index: int) -> Condition:
         split, second = divmod(index, 2)
         spec = self.spec
+        if self.of_gaps:
+            return self._condition(NOT_MISSING if second else MISSING, None, ())
         if self.kind == ORDERED:
-            cut: Any = self.below[split]
-            if _numbers_out_of_order(spec.levels):
-                sides = spec.levels[: int(cut) + 1], spec.levels[int(cut) + 1 :]
-                return Condition(spec.name, "in", sides[second], spec.levels, self.gaps)
-            if spec.levels:
-                cut = spec.levels[int(cut)]
-            else:
-                cut = plain(shortest_decimal(cut, self.above[split]) if self.above else cut)
-            return Condition(spec.name, ">" if second else "<=", cut, spec.levels, self.gaps)
+            return self._comparison(split, second)
         levels = tuple(spec.levels[int(position)] for position in self.below)
         if self.kind == SINGLES:
-            op = "not in" if second else "in"
-            return Condition(spec.name, op, (levels[split],), levels, self.gaps)
+            return self._condition("not in" if second else "in", (levels[split],), levels)
         chosen = tuple(level for at, level in enumerate(levels) if (split + 1) >> at & 1 != second)
-        return Condition(spec.name, "in", chosen, levels, self.gaps)
+        return self._condition("in", chosen, levels)
+
+    def _comparison(self, split: int, second: int) -> Condition:
+        levels, cut, ops = self.spec.levels, self.below[split], ("<=", ">")
+        if levels and _numbers_out_of_order(levels):
+            sides = levels[: int(cut) + 1], levels[int(cut) + 1 :]
+            return self._condition("in", sides[second], levels)
+        if self.stated and self.stated[split].at_least:
+            cut, ops = self.stated[split].value, ("<", ">=")
+        elif self.above and not levels:
+            cut = shortest_decimal(cut, self.above[split])
+        return self._condition(ops[second], levels[int(cut)] if levels else plain(cut), levels)
+
+    def _condition(self, op: str, value: Any, levels: tuple[Label, ...]) -> Condition:
+        spec = self.spec
+        return Condition(spec.name, op, value, levels, self.gaps, spec.pair, spec.storage)
 
 
 @dataclass(frozen=True)
 class Grid:
     axes: tuple[Axis, ...]
+    """In the order of the covariates, and then those with `of_gaps`."""
     slots: Slots
     """Axes by patients."""
     names: list[Hashable]
@@ -69,9 +85,11 @@ class Grid:
         return self.slots.shape[1]
 
     def by_covariate(self, by_axis: Floats) -> Floats:
-        """Spreads a value per axis over all covariates."""
-        found = dict(zip((axis.spec.name for axis in self.axes), by_axis.tolist(), strict=True))
-        return np.array([found.get(name, 0.0) for name in self.names])
+        """Spreads a share per axis over all covariates. A covariate's two axes add up."""
+        shares = dict.fromkeys(self.names, 0.0)
+        for axis, share in zip(self.axes, by_axis.tolist(), strict=True):
+            shares[axis.spec.name] += share
+        return np.minimum(list(shares.values()), 1)
 
     def remarks(self) -> tuple[str, ...]:
         """What a reader should know about covariates that were not searched in full."""
@@ -115,6 +133,7 @@ def make_grid(covariates: Covariates, cuts: Any) -> Grid:
         raise InputError("covariates is empty. Name the baseline columns that a rule may use.")
     slots = np.empty((len(covariates.specs), covariates.n), dtype=np.uint16)
     axes: list[Axis] = []
+    gaps: dict[bytes, Covariate] = {}  # by who has a value: covariates often share their gaps
     requests = _requests(cuts, covariates.specs)
     for spec, values, request in zip(covariates.specs, covariates.columns, requests, strict=True):
         row = slots[len(axes)]
@@ -124,15 +143,40 @@ def make_grid(covariates: Covariates, cuts: Any) -> Grid:
             axis = _ordered_axis(spec, np.ascontiguousarray(values), request, row)
         if axis.splits > 0:
             axes.append(axis)
-    return Grid(tuple(axes), slots[: len(axes)], covariates.names)
+        if axis.gaps and _gaps_are_a_group(valued := ~np.isnan(values), request):
+            gaps.setdefault(valued.tobytes(), spec)
+    slots = slots[: len(axes)]
+    if gaps:
+        slots = np.vstack([slots, *(np.frombuffer(valued, np.bool_) for valued in gaps)])
+        axes += [Axis(ORDERED, 1, False, spec, (0,), of_gaps=True) for spec in gaps.values()]
+    return Grid(tuple(axes), slots, covariates.names)
 
 
-def _requests(cuts: Any, specs: Sequence[Covariate]) -> list[int | list[float]]:
-    """For each covariate, a number of quantiles or the cuts themselves."""
-    if not isinstance(cuts, Mapping):
-        request = _request(cuts, "cuts")
-        by_category = request if isinstance(request, int) else DEFAULT_CUTS
-        return [by_category if spec.levels else request for spec in specs]
+def _gaps_are_a_group(valued: NDArray[np.bool_], request: Request) -> bool:
+    """At least half of the share between two quantiles: 5% of the patients, with deciles."""
+    quantiles = request if isinstance(request, int) else DEFAULT_CUTS
+    missing = len(valued) - np.count_nonzero(valued)
+    return missing < len(valued) <= 2 * (quantiles + 1) * missing
+
+
+def _requests(cuts: Any, specs: Sequence[Covariate]) -> list[Request]:
+    if isinstance(cuts, Mapping):
+        return _requests_by_name(cuts, specs)
+    if (quantiles := _quantiles(cuts, "cuts")) is not None:
+        return [quantiles] * len(specs)
+    by_column: dict[Hashable, list[Any]] = {}
+    for cut in _listed(cuts, "cuts"):
+        by_column.setdefault(column_of_cut(cut, "cuts"), []).append(cut)
+    for_all = by_column.pop(None, [])
+    names = {str(spec.name): spec.name for spec in specs}
+    by_name = {names.get(str(name), name): given for name, given in by_column.items()}
+    for spec in specs:
+        if for_all and not spec.levels:
+            by_name[spec.name] = for_all + by_name.get(spec.name, [])
+    return _requests_by_name(by_name, specs)
+
+
+def _requests_by_name(cuts: Mapping[Hashable, Any], specs: Sequence[Covariate]) -> list[Request]:
     by_name = {spec.name: spec for spec in specs if spec.kind != "nominal"}
     unknown = [name for name in cuts if name not in by_name]
     if unknown:
@@ -140,30 +184,34 @@ def _requests(cuts: Any, specs: Sequence[Covariate]) -> list[int | list[float]]:
             f"cuts: {listing(unknown)} is not a numeric or ordered covariate. "
             f"Use {listing(by_name)}."
         )
-    return [
-        _request(cuts.get(spec.name, DEFAULT_CUTS), f"cuts[{spec.name!r}]", spec) for spec in specs
-    ]
+    requests: list[Request] = []
+    for spec in specs:
+        given, argument = cuts.get(spec.name, DEFAULT_CUTS), f"cuts[{spec.name!r}]"
+        requests.append(
+            _quantiles(given, argument) or read_cuts(_listed(given, argument), spec, argument)
+        )
+    return requests
 
 
-def _request(cuts: Any, argument: str, spec: Covariate | None = None) -> int | list[float]:
+def _quantiles(cuts: Any, argument: str) -> int | None:
     if isinstance(cuts, str) and cuts == "all":
         return MOST_CUTS
     if is_number(cuts) and cuts == int(cuts):
         return whole_number(argument, cuts, 1, MOST_CUTS - 1)
+    return None
+
+
+def _listed(cuts: Any, argument: str) -> list[Any]:
     given = as_list(cuts)
-    if spec is not None and spec.levels:
-        given = [find_level(level, spec.levels, argument, spec.name) for level in given]
-    if not given or len(given) >= MOST_CUTS or not all(map(is_number, given)):
+    if not 0 < len(given) < MOST_CUTS:
         raise InputError(
             f'{argument} is not valid. Give a number of quantiles, "all", a list of finite cuts, '
             "or a dict of those by column."
         )
-    return sorted(map(float, given))
+    return given
 
 
-def _ordered_axis(
-    spec: Covariate, values: Floats, request: int | list[float], slots: Slots
-) -> Axis:
+def _ordered_axis(spec: Covariate, values: Floats, request: Request, slots: Slots) -> Axis:
     ordered = values.copy()
     ordered.sort()
     if isinstance(request, int):
@@ -173,12 +221,38 @@ def _ordered_axis(
                 "is the limit. Give a number of quantiles, such as cuts=999."
             )
         below, above, gaps = _search.bin_by_quantiles(values, ordered, request, slots)
+        if len(below) < request and (ties := _cuts_below_ties(ordered, request, above)):
+            below = sorted([*below, *(lower for lower, _ in ties)])
+            above = sorted([*above, *(tie for _, tie in ties)])
+            _search.bin_by_cuts(values, below, slots)
         return Axis(ORDERED, len(below), gaps, spec, below, above)
     valued = np.count_nonzero(~np.isnan(values))
-    at_or_below, first = np.unique(np.searchsorted(ordered, request, "right"), return_index=True)
-    below = [request[at] for at in first[(at_or_below > 0) & (at_or_below < valued)].tolist()]
+    limits = [cut.last_below for cut in request]
+    at_or_below, first = np.unique(np.searchsorted(ordered, limits, "right"), return_index=True)
+    splitting = first[(at_or_below > 0) & (at_or_below < valued)].tolist()
+    below, stated = [limits[at] for at in splitting], [request[at] for at in splitting]
     _search.bin_by_cuts(values, below, slots)
-    return Axis(ORDERED, len(below), bool(valued < len(values)), spec, below)
+    return Axis(ORDERED, len(below), bool(valued < len(values)), spec, below, stated=stated)
+
+
+def _cuts_below_ties(
+    ordered: Floats, quantiles: int, above: Sequence[float]
+) -> list[tuple[float, float]]:
+    """The values on both sides of the cuts that quantiles miss, since they cut above a tie.
+
+    One is below a ceiling that holds the last quantile, and one below a value that most have.
+    """
+    valued = int(ordered.searchsorted(np.inf))
+    if valued == 0:
+        return []
+    ceiling, median = ordered.item(valued - 1), ordered.item(valued // 2)
+    last_quantile = ordered.item(math.ceil(valued * quantiles / (quantiles + 1)) - 1)
+    cuts = []
+    for tie in {ceiling, median}.difference(above):
+        first, end = ordered.searchsorted(tie), ordered.searchsorted(tie, "right")
+        if first > 0 and (tie == ceiling == last_quantile or end - first > valued / 2):
+            cuts.append((ordered.item(first - 1), tie))
+    return cuts
 
 
 def _nominal_axis(spec: Covariate, values: Floats, slots: Slots) -> Axis:

@@ -1,0 +1,188 @@
+"""One condition on one column."""
+
+import json
+import operator
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyitr._data.arguments import listing
+from pyitr._data.columns import (
+    Label,
+    Mask,
+    blanks,
+    column,
+    find_level,
+    fold,
+    labels,
+    numbers,
+    parse_numbers,
+    plain,
+)
+from pyitr._data.covariates import Covariate, Storage, binary_codes
+from pyitr._data.identifiers import bare_name
+from pyitr._data.levels import NO, YES, either
+from pyitr._data.recoding import match_levels, refuse_respelling
+from pyitr._errors import InputError
+
+COMPARISONS = {"<=": operator.le, ">": operator.gt, "<": operator.lt, ">=": operator.ge}
+MISSING, NOT_MISSING = "is missing", "is not missing"
+KEYWORDS = frozenset({"if", "then", "else", "and", "or", "in", "not", "everyone", "gets"})
+_OPPOSITES = {"<=": ">", "<": ">=", "in": "not in", MISSING: NOT_MISSING}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+_SIGNS = {"<=": "≤", ">=": "≥"}
+_NO_QUESTION = frozenset({"sex", "gender", "race"})  # "Sex: yes" would say nothing
+
+
+def label_text(label: Label) -> str:
+    return json.dumps(label, ensure_ascii=False) if isinstance(label, str) else repr(label)
+
+
+def name_text(name: Hashable) -> str:
+    text = str(name)
+    bare = text.isidentifier() and text.lower() not in KEYWORDS
+    return text if bare else "`" + text.replace("`", "``") + "`"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A missing value fails every condition but "is missing"."""
+
+    covariate: Hashable
+    """The name of the column."""
+    op: str
+    """"<=", ">", "<", ">=", "in", "not in", "is missing" or "is not missing"."""
+    value: Any = None
+    """A number, a level of an ordered category, a tuple of levels, or None."""
+    _levels: tuple[Label, ...] = field(default=(), compare=False, repr=False)
+    """The covariate's levels in the analysis. Empty for numbers and in a parsed rule."""
+    _gaps: bool = field(default=False, compare=False, repr=False)
+    _pair: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    _storage: Storage | None = field(default=None, compare=False, repr=False)
+    """As in `Covariate`. None in a parsed rule."""
+
+    def __str__(self) -> str:
+        if self.op in (MISSING, NOT_MISSING):
+            return f"{name_text(self.covariate)} {self.op}"
+        if self.op in COMPARISONS:
+            value = label_text(self.value)
+        else:
+            value = "{" + ", ".join(map(label_text, self.value)) + "}"
+        return f"{name_text(self.covariate)} {self.op} {value}" + " (not missing)" * self._gaps
+
+    def _in_words(self, naming: Callable[[Hashable], str] = str) -> str:
+        """For a reader, such as "Age (years) > 65" or "Diabetes: yes". It cannot be parsed."""
+        name = naming(self.covariate)
+        if self.op in (MISSING, NOT_MISSING):
+            return f"{name}: {self.op.removeprefix('is ')}"
+        if self.op in COMPARISONS and not self._levels:
+            met = [code for code in self._pair if COMPARISONS[self.op](code, self.value)]
+            if len(met) == 1:
+                return f"{name}: {self._answer(met[0], self._pair)}"
+            return f"{name} {_SIGNS.get(self.op, self.op)} {self.value}"
+        accepted = self.accepted()
+        if self.op in COMPARISONS and accepted and len(accepted) > 2:
+            return f"{name}: {accepted[0]} to {accepted[-1]}"
+        if self.op == "not in" and (not accepted or len(accepted) > len(self.value)):
+            return f"{name}: other than {either(self.value)}"
+        levels = self._levels or self.value
+        return f"{name}: {either(self._answer(level, levels) for level in accepted or ['none'])}"
+
+    def _opposite(self) -> "Condition":
+        """Among patients who have a value."""
+        return replace(self, op=_OPPOSITES[self.op])
+
+    def _answer(self, level: Label, levels: tuple[Label, ...]) -> str:
+        spellings = set(map(fold, levels))
+        is_question = spellings == {"0", "1"} or spellings <= YES | NO
+        if not is_question or bare_name(self.covariate) in _NO_QUESTION:
+            return str(level)
+        return "yes" if fold(level) in {"1", *YES} else "no"
+
+    def accepted(self) -> tuple[Label, ...] | None:
+        """The levels that meet the condition, if they can be listed."""
+        if self.op == "in":
+            return tuple(self.value)
+        if not self._levels:
+            return None
+        if self.op == "not in":
+            return tuple(level for level in self._levels if level not in self.value)
+        compare, cut = COMPARISONS[self.op], self._levels.index(self.value)
+        return tuple(level for at, level in enumerate(self._levels) if compare(at, cut))
+
+    def holds(self, data: pd.DataFrame) -> Mask:
+        """For patients. Refuses a column that is coded otherwise than it was in the analysis."""
+        bound = self.bind(data)
+        if bound.op in (MISSING, NOT_MISSING):
+            return blanks(data[bound.covariate]) == (bound.op == MISSING)
+        if not bound._levels:
+            values = Covariate(bound.covariate, "numeric", pair=bound._pair).read(data)
+            return COMPARISONS[bound.op](values, bound.value)
+        positions = Covariate(bound.covariate, "nominal", bound._levels).read(data)
+        accepted = set(bound.accepted() or ())
+        return np.isin(positions, [at for at, it in enumerate(bound._levels) if it in accepted])
+
+    def selects(self, table: pd.DataFrame, argument: str) -> Mask:
+        """For a filter on the rows of a file, which may well be there to remove a code of 999."""
+        bound = self.bind(table, True, argument)
+        if bound.op in COMPARISONS and not bound._levels:
+            return COMPARISONS[bound.op](numbers(table[bound.covariate]), bound.value)
+        return bound.holds(table)
+
+    def bind(self, data: pd.DataFrame, strict: bool = False, argument: str = "rule") -> "Condition":
+        """The condition with its column, and what it does not yet know of it, taken from `data`.
+
+        If `strict`, these are the patients of the analysis, and a parsed level that does not occur
+        is refused as a likely slip.
+        """
+        name = self.covariate
+        if name not in data.columns:
+            name = {str(known): known for known in data.columns}.get(str(name), name)
+        series = column(data, name, argument)
+        bound = replace(self, covariate=name)
+        if self._levels or self.op in (MISSING, NOT_MISSING):
+            return bound
+        if self.op not in COMPARISONS:
+            found = labels(series)[1]
+            named = _named_levels(self.value, found, name, strict, argument)
+            return replace(bound, value=named, _levels=tuple(dict.fromkeys(found + named)))
+        if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
+            levels = tuple(plain(level) for level in series.cat.categories)
+            # Numbers are compared as numbers, in whatever order their categories stand.
+            is_level = self.value in levels and np.isnan(parse_numbers(levels)).any()
+            if isinstance(self.value, str) or is_level:
+                cut = levels[find_level(self.value, levels, argument, name)]
+                return replace(bound, value=cut, _levels=levels)
+        if isinstance(self.value, str):
+            raise InputError(
+                f"{argument}: {self} needs an order for the levels of {name!r}. Make the column an "
+                f"ordered category, or list the levels: {name_text(name)} in {{...}}."
+            )
+        if strict and self._storage is None:
+            pair = binary_codes(numbers(series))
+            return replace(bound, _pair=pair, _storage=Covariate.storage_of(series))
+        return bound
+
+
+def _named_levels(
+    named: tuple[Label, ...], found: tuple[Label, ...], name: Hashable, strict: bool, argument: str
+) -> tuple[Label, ...]:
+    """A parsed condition's levels as the column spells them."""
+    spellings = set(map(fold, found))
+    levels = []
+    for level, position in zip(named, match_levels(named, found), strict=True):
+        if position is None and (strict or fold(level) in spellings):
+            position = find_level(level, found, argument, name)
+        levels.append(level if position is None else found[position])
+    if found and not set(levels) & set(found):
+        refuse_respelling(name, found, levels)
+        are_words = np.isnan(parse_numbers(found)), np.isnan(parse_numbers(levels))
+        if set(are_words[0]).isdisjoint(are_words[1]) and len(found) > 1:
+            raise InputError(
+                f"Column {name!r} has {listing(found)}, but the {argument} names "
+                f"{listing(levels)}. Code both the same way."
+            )
+    return tuple(levels)

@@ -1,0 +1,78 @@
+"""Matches new patients' values to those of the analysis, and refuses a column coded otherwise."""
+
+import warnings
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from pyitr._data.arguments import listing
+from pyitr._data.columns import Floats, Label, fold, parse_numbers
+from pyitr._errors import InputError
+
+_SEVERAL_PATIENTS = 10  # fewer may all have ECOG 2 after a trial in ECOG 0 and 1
+
+
+def match_levels(found: Sequence[Label], levels: Sequence[Label]) -> list[int | None]:
+    """The position in `levels` of each label, if it has one. 7, "7" and "007" are one code."""
+    exact = {level: at for at, level in enumerate(levels)}
+    positions = [exact.get(label) for label in found]
+    if None not in positions:
+        return positions
+    by_text = {str(level): at for at, level in enumerate(levels)}
+    codes = parse_numbers(levels).tolist()
+    by_code = {code: at for at, code in enumerate(codes) if codes.count(code) == 1}
+    return [
+        by_text.get(str(label), by_code.get(code)) if position is None else position
+        for label, code, position in zip(found, parse_numbers(found), positions, strict=True)
+    ]
+
+
+def positions_in(name: Hashable, found: Sequence[Label], levels: Sequence[Label]) -> Floats:
+    """`match_levels` as numbers, with NaN for a level that is new and cannot be a recoded one."""
+    positions = match_levels(found, levels)
+    unseen = [label for label, at in zip(found, positions, strict=True) if at is None]
+    if unseen:
+        refuse_respelling(name, unseen, levels)
+        if absent := [level for at, level in enumerate(levels) if at not in positions]:
+            raise InputError(
+                f"Column {name!r} has {listing(unseen)}, which the analysis did not, and lacks "
+                f"{listing(absent)}. Code it as it was in the analysis, and set a level that is "
+                "really new to missing."
+            )
+        warnings.warn(
+            f"Column {name!r} has {listing(unseen)}, which the analysis did not. Those patients "
+            "are taken to have none of its levels.",
+            stacklevel=2,
+        )
+    return np.array([np.nan if at is None else at for at in positions], dtype=np.float64)
+
+
+def refuse_respelling(name: Hashable, unseen: Sequence[Label], levels: Sequence[Label]) -> None:
+    """Refuses "male" or "M" for "Male"."""
+    spellings = [(fold(level), level) for level in levels]
+    for label in unseen:
+        spelling = fold(label)
+        for known, level in spellings:
+            if spelling == known or _is_initial(spelling, known) or _is_initial(known, spelling):
+                raise InputError(
+                    f"Column {name!r} has {label!r} where the analysis had {level!r}. "
+                    "Spell it the same way."
+                )
+
+
+def refuse_shifted_pair(name: Hashable, values: Floats, pair: tuple[int, ...]) -> None:
+    """Refuses 1 and 2 for a covariate that was 0 and 1, and the reverse."""
+    if not pair:
+        return
+    known = values[~np.isnan(values)]
+    other, foreign = ((1, 2), 2) if pair == (0, 1) else ((0, 1), 0)
+    if len(known) >= _SEVERAL_PATIENTS and foreign in known and np.isin(known, other).all():
+        raise InputError(
+            f"Column {name!r} is coded {other[0]} and {other[1]}, but was {pair[0]} and {pair[1]} "
+            "in the analysis. Code it the same way."
+        )
+
+
+def _is_initial(letter: str, word: str) -> bool:
+    is_numeral = set(word) <= set("ivx")
+    return word[:1] == letter and len(word) > 1 + (word != "no") and word.isalpha() != is_numeral
