@@ -46,7 +46,8 @@ def _bins(rule: Rule, spec: Covariate, values: Floats) -> tuple[Integers, tuple[
     elif len(distinct := np.unique(values[~gaps])) <= _BINS:
         places, ticks = np.searchsorted(distinct, values), [f"{value:g}" for value in distinct]
     else:
-        cuts = np.array([it.value for it in rule.conditions if it.covariate == spec.name])
+        compared = [it for it in rule.conditions if it.value is not None]
+        cuts = np.array([it.value for it in compared if it.covariate == spec.name])
         quantiles = np.nanquantile(values, np.arange(1, 6) / 6)
         edges = np.unique([*cuts, *(float(f"{edge:.2g}") for edge in quantiles)])
         places = np.searchsorted(edges, values)

@@ -68,8 +68,10 @@ def test_a_design_imputes_gaps_and_unseen_levels_and_marks_them():
     covariates = read_covariates(table, table.columns)
     design = ModelMatrix.learn(covariates)
     assert design.names == ["x", "x[missing]", "g[b]", "g[missing]"]
-    new = read_like(pd.DataFrame({"flat": 0, "g": ["z", "b"], "x": [None, 5]}), covariates.specs)
-    assert design.matrix(new) == pytest.approx(np.array([[2, 1, 1 / 3, 1], [5, 0, 1, 0]]))
+    patients = pd.DataFrame({"flat": 0, "g": ["z", "b", "a"], "x": [None, 5, 1]})
+    with pytest.warns(UserWarning, match="has 'z'"):
+        new = read_like(patients, covariates.specs)
+    assert design.matrix(new)[:2] == pytest.approx(np.array([[2, 1, 1 / 3, 1], [5, 0, 1, 0]]))
 
 
 def test_the_control_comes_first_and_each_patient_who_leaves_is_counted_once():

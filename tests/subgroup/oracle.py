@@ -22,10 +22,11 @@ def conditions(column, cuts):
     if len(distinct) > cuts + 1:
         shares = np.arange(1, cuts + 1) / (cuts + 1)
         distinct = np.unique(np.quantile(values[present], shares, method="inverted_cdf"))
-        top, (seen, counts) = values[present].max(), np.unique(values[present], return_counts=True)
-        for tie, count in zip(seen[1:], counts[1:], strict=True):
-            if tie == top == distinct.max() or count > present.sum() / 2:
-                distinct = np.union1d(distinct, seen[seen < tie].max())
+        seen, counts = np.unique(values[present], return_counts=True)
+        ceiling, some_tie = seen[-1] in distinct, np.sum(distinct < seen[-1]) < cuts
+        for before, tie, count in zip(seen, seen[1:], counts[1:], strict=False):
+            if some_tie and ((ceiling and tie == seen[-1]) or count > present.sum() / 2):
+                distinct = np.union1d(distinct, before)
     points = [cut for cut in distinct if (values > cut).any()]
     return [mask for cut in points for mask in (values <= cut, values > cut)]
 

@@ -151,8 +151,9 @@ def test_gaps_and_unseen_levels_are_outside_and_the_rule_says_so():
     table = pd.DataFrame({"site": ["a", "a", "b", "b", None, None]})
     rule = pyitr.search_rules(table, [[0, 1]] * 2 + [[1, 0]] * 4).rule
     assert str(rule) == 'if site in {"a"} (not missing) then 1 else 0'
-    new = pd.DataFrame({"other": 1, "site": ["z", "a", None, ""]}, index=list("wxyz"))
-    assert rule.assign(new).to_dict() == {"w": 0, "x": 1, "y": 0, "z": 0}
+    new = pd.DataFrame({"other": 1, "site": ["z", "a", None, "", "b"]}, index=list("wxyzv"))
+    with pytest.warns(UserWarning, match="has 'z', which the analysis did not"):
+        assert rule.assign(new).to_dict() == {"w": 0, "x": 1, "y": 0, "z": 0, "v": 0}
     with pytest.raises(InputError, match="'A' where the analysis had 'a'"):
         rule.assign(pd.DataFrame({"site": ["A"]}))
 
@@ -172,7 +173,7 @@ def test_ordered_levels_follow_their_order_in_new_data_too():
 
 def test_a_column_that_was_recoded_whole_is_refused():
     rule = pyitr.search_rules(pd.DataFrame({"sex": ["F", "M"]}), [[0, 1], [1, 0]]).rule
-    with pytest.raises(InputError, match="Code it as it was"):
+    with pytest.raises(InputError, match="'Female' where the analysis had 'F'"):
         rule.assign(pd.DataFrame({"sex": ["Female", "Male"] * 10}))
 
 

@@ -85,7 +85,7 @@ def test_the_speed_benchmark_runs(capsys):
         ({"shape": "tree", "max_share": 0.5}, "boxes only"),
         ({"inside": 5}, "Use one of 0, 1"),
         ({"cuts": {"z": 3}}, "'z' is not a numeric"),
-        ({"cuts": "some"}, "number of quantiles"),
+        ({"cuts": "some"}, "Give finite cuts"),
         ({"min_share": 0.6}, "from 0 to 0.5"),
         ({"top": 0}, "top=0"),
         ({"threads": 0}, "threads=0"),
