@@ -7,6 +7,7 @@ import numpy as np
 
 from pyitr._data.arguments import listing
 from pyitr._data.columns import Floats, Label, fold, parse_numbers
+from pyitr._data.identifiers import names_site
 from pyitr._errors import InputError
 
 _SEVERAL_PATIENTS = 10  # fewer may all have ECOG 2 after a trial in ECOG 0 and 1
@@ -33,7 +34,8 @@ def positions_in(name: Hashable, found: Sequence[Label], levels: Sequence[Label]
     unseen = [label for label, at in zip(found, positions, strict=True) if at is None]
     if unseen:
         refuse_respelling(name, unseen, levels)
-        if absent := [level for at, level in enumerate(levels) if at not in positions]:
+        absent = [level for at, level in enumerate(levels) if at not in positions]
+        if absent and not names_site(name):  # new patients often do come from new sites
             raise InputError(
                 f"Column {name!r} has {listing(unseen)}, which the analysis did not, and lacks "
                 f"{listing(absent)}. Code it as it was in the analysis, and set a level that is "

@@ -138,7 +138,8 @@ def test_a_patient_with_no_covariates_is_counted_and_gets_no_prediction():
 def test_predict_takes_values_beyond_the_range_and_unseen_levels():
     table = pd.DataFrame({"x": [1, 2, 3, 9, 10, 11], "site": list("aaabbb")})
     new = pd.DataFrame({"site": ["c", "c", "b"], "x": [-1e6, 1e6, None]}, index=["p", "q", "p"])
-    predicted = fit(table, [1, 1, 1, 1, 0, 0]).predict(new)
+    with pytest.warns(UserWarning, match="has 'c'"):
+        predicted = fit(table, [1, 1, 1, 1, 0, 0]).predict(new)
     assert predicted.tolist() == ["GE", "GI", "GI"]
     assert predicted.index.equals(new.index)
 

@@ -92,7 +92,8 @@ def test_predict_keeps_the_index_and_does_not_judge_an_unseen_level(covariates):
     data = mixed().assign(site=lambda d: np.where(d["marker"], "B", "A"))
     result = harm(data, covariates=covariates)
     new = pd.DataFrame({"age": [60, 60, np.nan], "site": ["C", "A", "B"]}, index=[7, 7, "x"])
-    found = result.predict(new)
+    with pytest.warns(UserWarning, match="has 'C'"):
+        found = result.predict(new)
     assert found.index.equals(new.index)
     assert list(found) == ["effect", "lower", "upper", "vote", "status"]
     assert found["status"].tolist() == ["too few events", "not at risk", "at risk"]

@@ -192,9 +192,13 @@ def test_redundant_adjusters_and_a_level_without_events_do_no_harm(score, checke
 
 
 def test_components_can_be_adjusted_for_and_unseen_levels_are_counted(score, checked):
-    result = evaluate(score, TEST.replace({"smoking": {"never": "pipe"}}), adjust_components=True)
+    test = TEST.assign(
+        smoking=TEST["smoking"].astype(object).mask(np.arange(len(TEST)) < 9, "pipe")
+    )
+    with pytest.warns(UserWarning, match="has 'pipe'"):
+        result = evaluate(score, test, adjust_components=True)
     assert result._terms == checked._terms + len(score.components)
-    assert f"{(TEST['smoking'] == 'never').sum()} patient(s) have a level" in result.summary()
+    assert "9 patient(s) have a level" in result.summary()
 
 
 def test_few_events_get_no_verdict(score):

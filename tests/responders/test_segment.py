@@ -170,7 +170,8 @@ def test_a_level_in_one_trial_only_is_shrunk_and_reported():
     assert first > 1
     assert (mean, second) == pytest.approx((first / 2, 0), abs=1e-8)
     assert "Trial 2 has no variation in 'sex[b]'" in result.summary()
-    scores = result.predict(TEST.iloc[[0, 0, 0]].assign(sex=["a", "unseen", "b"]))["probability"]
+    with pytest.warns(UserWarning, match="has 'unseen'"):
+        scores = result.predict(TEST.iloc[[0] * 3].assign(sex=["a", "unseen", "b"]))["probability"]
     assert scores.is_monotonic_increasing
 
 

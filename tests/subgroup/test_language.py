@@ -113,7 +113,7 @@ def test_the_leaves_of_a_tree_in_words():
 
 
 def in_pandas(rule, table):
-    return table.index.isin(table.query(rule.to_query()).index).tolist()
+    return table.index.isin(table.query(rule.to_query(), engine="python").index).tolist()
 
 
 def in_sql(rule, table):
