@@ -43,9 +43,9 @@ def install(name: str, python: str, place: Path) -> None:
     wheels = (ROOT / "dist").glob(f"*-{abi}-{platform.wheel_tag}.whl")
     wheel = max(wheels, key=os.path.getmtime)
     packages = "Lib" if name == "windows-x86_64" else f"lib/python{python}"
-    target = ["--target", prefix / packages / "site-packages", "--python-version", python]
+    target = ["--target", str(prefix / packages / "site-packages"), "--python-version", python]
     target += ["--python-platform", UV_PLATFORMS[name], "--only-binary", ":all:"]
-    wanted = ["--reinstall-package", "pyitr", wheel, "pytest", "hypothesis"]
+    wanted = ["--reinstall-package", "pyitr", str(wheel), "pytest", "hypothesis"]
     run("uv", "pip", "install", "--quiet", "--python", sys.executable, *target, *wanted)
     # The tests are copied, so that they cannot import the checkout's pyitr.
     shutil.rmtree(place / "tests", ignore_errors=True)
