@@ -77,7 +77,7 @@ def false_survival_gap(n: int, landmark: float, model: str, runs: int) -> list[s
 
 
 def one_trial(truth: str, n: int, schemes: str, seed: int) -> list[bool]:
-    """Whether survival differs at 5%, either way: cross-fitted, and by the score's own calls."""
+    """Whether survival differs either way: cross-fitted at each cutoff, and by its own calls."""
     data = trials_of(n, trials=1, hazard_ratio=1 if truth == UNRELATED else 0.5, seed=seed)
     model = MODEL
     if truth == UNPREDICTABLE:
@@ -89,7 +89,8 @@ def one_trial(truth: str, n: int, schemes: str, seed: int) -> list[bool]:
         data, time="weeks", event="died", landmark=24, adjust=adjust, threads=1
     )
     own = compare(data.assign(called=score.predict(data)["responder"]), 24, "cox", adjust)
-    return [checked.finding != "undetermined" and checked.cox["p"].iloc[0] < 0.05, own["p"] < 0.05]
+    learned, standard = checked.cox["p"] < 0.05
+    return [learned and checked.finding != "undetermined", standard, own["p"] < 0.05]
 
 
 def one_trial_rates(truth: str, n: int, schemes: str, runs: int) -> list[str]:
@@ -134,7 +135,7 @@ def main(quick: bool) -> None:
     )
     print_table(
         "Rejections when one trial serves to learn and to evaluate",
-        ["Truth", "Patients", "Schemes", "Trials", "Cross-fitted", "The score's own calls"],
+        ["Truth", "Patients", "Schemes", "Trials", "Verdict", "At 0.5", "Without cross-fitting"],
         (one_trial_rates(*design, scaled(runs)) for *design, runs in single),
     )
     runs = scaled(600)

@@ -31,14 +31,15 @@ def test_noise_that_is_fitted_perfectly_is_shown_to_be_noise():
     assert ((noise.predict(data)["probability"] > 0.5) == good).mean() > 0.8
     checked = noise.evaluate(data, **SURVIVAL, adjust=[])
     assert checked.metrics["auc"].iloc[0] == pytest.approx(0.5, abs=0.12)
-    assert checked.finding == "none"
-    assert "cross-fitted" in checked.verdict
+    assert checked.cox.at["standard", "p"] > 0.05
+    assert checked.finding != "supported"
 
 
 def test_the_order_of_rows_and_a_saved_copy_change_nothing(score):
     expected = score.evaluate(TRAIN, **SURVIVAL)
     shuffled = pd.read_csv(io.StringIO(TRAIN.sample(frac=1, random_state=0).to_csv(index=False)))
     found = from_text(to_text(score)).evaluate(shuffled, **SURVIVAL)
+    assert "cross-fitted hazard ratio" in found.verdict
     assert found.cross_fitted == expected.cross_fitted == len(TRAIN)
     pd.testing.assert_frame_equal(found.cox, expected.cox)
     pd.testing.assert_frame_equal(found.metrics, expected.metrics)
