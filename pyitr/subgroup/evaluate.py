@@ -1,7 +1,6 @@
 """`evaluate_rule`: a rule that was fixed in advance, on a confirming trial."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,72 +8,34 @@ import pandas as pd
 
 from pyitr._data.arguments import as_list
 from pyitr._data.arms import Arms, read_arms
-from pyitr._data.columns import Floats, Label, check_patients, find_level
+from pyitr._data.columns import Label, Mask, blanks, check_table, find_level
+from pyitr._data.conditions import MISSING, NOT_MISSING
 from pyitr._data.covariates import Names
-from pyitr._data.patients import read_patients
+from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
-from pyitr._output.charts import Chart
-from pyitr._output.document import Document, Section
 from pyitr._output.settings import plain_settings
-from pyitr._run import read_seed
-from pyitr._stats.levels import LEVEL, critical_value
-from pyitr.subgroup import report as wording
-from pyitr.subgroup._figures import forest
+from pyitr._run import read_seed, start_work
+from pyitr._stats.levels import LEVEL, Z, critical_value
+from pyitr.subgroup._evaluation import Evaluation
 from pyitr.subgroup._rule_result import RuleResult
 from pyitr.subgroup._rules.rule import Branch, Rule
 from pyitr.subgroup._scores import tables
-from pyitr.subgroup._scores.gain import Gain, least_gain
-from pyitr.subgroup._scores.scores import Margins, make_scores
-from pyitr.subgroup._scores.trial import Estimation, prepare_trial
+from pyitr.subgroup._scores.fixed_rule import FixedRule
+from pyitr.subgroup._scores.gain import Gain
+from pyitr.subgroup._scores.scores import Margins, Scores, make_scores
+from pyitr.subgroup._scores.tables import Group
+from pyitr.subgroup._scores.trial import Estimation, Trial, prepare_trial, shared_settings
 
-_FEWEST_IN_AN_ARM = 2
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Evaluation(RuleResult):
-    """A rule that was fixed in advance, judged on a confirming trial."""
-
-    gain: Gain
-    """What the rule gains over the best single arm, with its 95% interval."""
-
-    def _document(self) -> Document:
-        rival = wording.rival(self)
-        if self._endpoint.shortage:
-            verdict = f"No verdict: there are {self._endpoint.shortage} to judge the rule."
-        elif self.gain.lower > 0:
-            verdict = f"The rule is confirmed: in this trial it did better than {rival}."
-        else:
-            verdict = f"The rule is not confirmed: it was not shown to do better than {rival}."
-        gain = f"Gain over {rival}: {wording.interval(self.gain)}. Positive is good."
-        effects = self.effects.drop(columns=["apparent", "validated", "lower_bound"])
-        caution = (
-            "The 95% intervals hold only if the rule was fixed before these data were seen. A "
-            f"group with under {_FEWEST_IN_AN_ARM} outcomes in either arm has no estimate."
-        )
-        sections = (
-            Section("Rule", (*wording.rule_blocks(self), gain)),
-            Section(wording.EFFECTS_HEADING, (effects, caution)),
-            wording.arms_section(self, "estimated"),
-            wording.analysis_section(self),
-        )
-        methods = f"{wording.scores_sentence(self)} Intervals are from the scores' standard errors."
-        return Document("A rule on a confirming trial", verdict, sections, methods)
-
-    def _charts(self) -> list[Chart]:
-        rows = [
-            (f"{row.Index}: {row.arm} vs {row.versus}", row.estimate, row.lower, row.upper)
-            for row in self.effects.itertuples()
-        ]
-        rows.append(("gain of the rule", self.gain.estimate, self.gain.lower, self.gain.upper))
-        return [forest("Benefit, with 95% intervals", self._endpoint.name, rows)]
+_ENROLLED_IN_ERROR = 0.02
+"""An enriched trial may have this share of patients from outside its group, as real ones do."""
 
 
 @documented
 def evaluate_rule(
     data: pd.DataFrame,
-    rule: Rule | str,
+    rule: Rule | str | RuleResult,
     *,
     outcome: Hashable,
     treatment: Hashable,
@@ -107,76 +68,48 @@ def evaluate_rule(
 ) -> Evaluation:
     """Judge a rule that was fixed before these data were seen, with ordinary intervals.
 
+    Three questions are answered apart: does the arm work in the subgroup, does it work better
+    there than elsewhere, and does the rule beat one arm for all?
+
     Parameters
     ----------
-    data
-        A table with a row per patient.
     rule
-        A Rule or its text. Conditions alone mean the treated arm inside and control outside.
+        A Rule, its text, or the result of find_subgroup on other patients. Conditions alone mean
+        the treated arm inside and control outside.
     covariates
         Baseline columns for the models, beside those in the rule.
-    outcome
-        The column of a number, a yes/no outcome, or a time to an event.
-    treatment
-        The column of arms.
-    better
-        "higher" or "lower". In survival it applies to the time.
-    control
-        The control arm. Required unless the arms are 0/1 or boolean.
-    event
-        For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
-    censored
-        For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR is.
-    horizon
-        For survival, the time up to which the mean time without the event is taken.
-    propensity
-        "estimate", "randomized", a number or column for each arm as {arm: p}, or a scikit-learn
-        classifier. With two arms also one number or column: the chance of the treated arm.
-    estimator
-        "aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).
-    outcome_model
-        A scikit-learn estimator for "aipw", cross-fitted within each arm.
-    adjust
-        Confounders, or the study in pooled trials. They enter the models, censoring included, and
-        not the rule.
-    missing
-        For missing outcomes: "weight" similar patients up, "drop" them, or raise an "error".
-    overlap
-        Patients whose chance of some arm is below this are left out and counted.
-    margin
-        The benefit over control that treatment must exceed: a number, {arm: number} or "average".
-    positive
-        The level or levels that count as 1 in a text outcome, or in the event column.
-    id
-        The column that names the patient. Repeated patients are refused.
-    nominal
-        Number columns that are really codes.
     seed
         Seeds any scikit-learn model.
     threads
-        Has no effect, as there is no search.
-    progress
         Has no effect, as there is no search.
 
     Returns
     -------
     Evaluation
-        With `value`, `gain`, `effects`, `arms` and `balance`.
+        With `finding`, `contrasts`, `p_interaction`, `gain`, `value`, `effects`, `arms` and
+        `balance`.
+
+    Examples
+    --------
+    >>> trial = pyitr.simulate.randomized_trial(600, theta=1)  # simulated
+    >>> result = pyitr.evaluate_rule(
+    ...     trial, "x1 <= 0.7 and x3 > 0.3", outcome="outcome", treatment="treatment",
+    ...     better="higher")
+    >>> result.finding, list(result.contrasts.index)
+    ('supported', ['all', 'inside', 'outside'])
     """
-    arguments = dict(locals())
-    check_patients(data, id)
-    rule = _in_trial(Rule.parse(rule), data, read_arms(data, treatment, control))
+    check_table(data)
+    fixed = _in_trial(_rule_of(rule), data, read_arms(data, treatment, control))
     names = as_list(covariates)
-    names += [name for name in rule._covariates() if name not in names]
-    by_level = [it.covariate for it in rule.conditions if it.op in ("in", "not in")]
-    seed = read_seed(seed)
+    names += [name for name in fixed._covariates() if name not in names]
+    by_level = [it.covariate for it in fixed.conditions if it.op in ("in", "not in")]
     roles = Roles(
         outcome=OutcomeRoles(outcome, event, censored, competing, exposure, positive),
         treatment=treatment,
         control=control,
         covariates=names,
         adjust=adjust,
-        nominal=as_list(nominal) + by_level,
+        nominal=list(dict.fromkeys(as_list(nominal) + by_level)),
         design=DesignRoles(strata, cluster, weights),
         id=id,
         labels=labels,
@@ -188,62 +121,107 @@ def evaluate_rule(
         propensity=propensity,
         missing=missing,
         overlap=overlap,
-        seed=seed,
+        seed=read_seed(seed),
     )
-    trial = prepare_trial(data, read_patients(data, roles), estimation)
-    made = make_scores(trial, estimator, outcome_model, seed)
+    patients = read_patients(data, roles)
+    if isinstance(rule, RuleResult) and not isinstance(rule, Evaluation):
+        _refuse_same_data(rule, data, patients)
+    with start_work("Evaluating the rule", threads, progress) as work:
+        trial = prepare_trial(data, patients, estimation, work.stage(0, 0.5).progress)
+        scores = make_scores(
+            trial, estimator, outcome_model, estimation.seed, work.stage(0.5, 1).progress
+        )
+    own = {"estimator": estimator, "outcome_model": outcome_model, "margin": margin}
+    settings = {"rule": str(fixed), **shared_settings(roles, estimation), **own}
+    return _evaluate(fixed, data, trial, scores, estimator, margin, plain_settings(settings))
+
+
+def _evaluate(
+    rule: Rule,
+    data: pd.DataFrame,
+    trial: Trial,
+    made: Scores,
+    estimator: str,
+    margin: Any,
+    settings: dict[str, Any],
+) -> Evaluation:
     scores = made.robust if estimator == "aipw" else made.search
     margins = Margins.read(margin, trial, scores)
-
+    comparators = margins.comparators(range(scores.shape[1]))
     leaf_of = rule._leaf_of(data)[trial.kept]
     groups = tables.find_groups(rule, leaf_of, trial, scores)
-    assigned = np.array([group.arm for group in groups])[leaf_of]
-    arms = np.arange(scores.shape[1])[:, None]
-    comparators, policy = margins.comparators(range(len(arms))), 1.0 * (arms == assigned)
-    squares = (made.residuals / trial.seen_chance) ** 2 / trial.chances.T
+    fixed = FixedRule(trial, groups, made.residuals)
 
-    def pooled_error(contrast: Floats) -> float:
-        """Of a sum of scores, had the arms been drawn again. With few events, an arm's own
-        variance is smallest just when its estimate is most wrong, so the larger error is used."""
-        return float(np.sqrt(np.sum(contrast**2 * squares)))
+    lacking = _lacking_a_value(rule, groups, data, trial)
+    members = {name: rows & ~lacking for name, rows in tables.named_members(rule, groups).items()}
+    only = _only_group(members, groups)
+    event_free_gain = None
+    if made.event_free is not None and only is None:
+        event_free_gain = fixed.gain(made.event_free, comparators)
+    elif made.event_free is not None and only is not None:
+        estimate, error = fixed.effect(made.event_free, groups[list(members).index(only)])
+        event_free_gain = Gain(estimate, estimate - Z * error, estimate + Z * error)
+    p = trial.scale.interaction(trial.sample, np.where(lacking, -1, leaf_of))
+    if lacking.any():
+        members["missing"] = lacking
 
-    estimates, errors = comparators.compare((scores - margins.costs).T, policy)
-    for at, arm in enumerate(comparators.single_arms):
-        errors[at] = max(errors[at], pooled_error(policy - (arms == arm)) / trial.n)
-    gain = least_gain(estimates, errors)
-
-    effects = tables.effects_table(rule, groups, trial, scores, clipped=False)
-    errors = np.full(len(groups), np.nan)
-    for at, group in enumerate(groups):
-        had = trial.arms.take(group.members & trial.seen).counts()[[group.arm, group.versus]]
-        if had.min() >= _FEWEST_IN_AN_ARM:
-            chosen = scores[group.members]
-            contrast = group.members * (1.0 * (arms == group.arm) - (arms == group.versus))
-            own = float(
-                trial.averaging.take(group.members).standard_error(
-                    chosen[:, group.arm] - chosen[:, group.versus]
-                )
-            )
-            errors[at] = max(own, pooled_error(contrast) / len(chosen))
-    estimate = effects["apparent"].where(~np.isnan(errors))
-    reach = critical_value(LEVEL / 2) * errors
-    effects = effects.assign(
-        apparent=estimate,
-        validated=estimate,
-        lower_bound=estimate - critical_value(LEVEL) * errors,
-        estimate=estimate,
-        lower=estimate - reach,
-        upper=estimate + reach,
+    estimates, errors = np.array([fixed.effect(scores, group) for group in groups]).T
+    effects = tables.effects_table(rule, groups, trial, scores, clipped=False).assign(
+        apparent=estimates,
+        validated=estimates,
+        lower_bound=estimates - critical_value(LEVEL) * errors,
+        estimate=estimates,
+        lower=estimates - Z * errors,
+        upper=estimates + Z * errors,
     )
+    value = trial.averaging.mean(np.einsum("ai,ia->i", fixed.policy, scores))
     return Evaluation(
-        settings=plain_settings(arguments | {"rule": str(rule), "covariates": names}),
+        settings=settings,
         rule=rule,
-        value=trial.endpoint.sign * float(scores[np.arange(trial.n), assigned].mean()),
-        gain=gain,
+        value=trial.endpoint.sign * float(value),
+        gain=fixed.gain(scores - margins.costs, comparators),
+        p_interaction=None if np.isnan(p) else float(p),
         effects=effects,
         _comparators=comparators,
-        **tables.trial_fields(trial, scores, margins, tables.named_members(rule, groups)),
+        _only_group=only,
+        _event_free_gain=event_free_gain,
+        **tables.trial_fields(trial, scores, margins, members),
     )
+
+
+def _rule_of(given: Rule | str | RuleResult) -> Rule:
+    if not isinstance(given, RuleResult):
+        return Rule.parse(given)
+    return given._acting_rule if given._acting_rule.box else given.rule
+
+
+def _refuse_same_data(found: RuleResult, data: pd.DataFrame, patients: Patients) -> None:
+    if found._fingerprint is not None and found._fingerprint.matches(data, patients):
+        raise InputError(
+            "rule: these are the very data that the rule was found in, so they cannot confirm it: "
+            "the search chose it for looking good in them. Give the data of another trial, or "
+            "read that result's own corrected estimates and gain, which allow for the search."
+        )
+
+
+def _lacking_a_value(rule: Rule, groups: Sequence[Group], data: pd.DataFrame, trial: Trial) -> Mask:
+    """Who lacks a covariate on their way through the rule, unless it asks just that."""
+    lacking = np.zeros(trial.n, np.bool_)
+    for (path, _), group in zip(rule._leaves(), groups, strict=True):
+        conditions = [condition for box, _ in path for condition in box]
+        asked = {it.covariate for it in conditions if it.op in (MISSING, NOT_MISSING)}
+        for name in {it.covariate for it in conditions} - asked:
+            lacking |= group.members & blanks(data[name])[trial.kept]
+    return lacking
+
+
+def _only_group(members: Mapping[str, Mask], groups: Sequence[Group]) -> str | None:
+    """The group that the rule treats, if the trial is enriched: it enrolled no other."""
+    sizes = [np.count_nonzero(rows) for rows in members.values()]
+    for name, size, group in zip(members, sizes, groups, strict=False):
+        if group.arm and size and size >= (1 - _ENROLLED_IN_ERROR) * sum(sizes):
+            return name
+    return None
 
 
 def _in_trial(rule: Rule, data: pd.DataFrame, arms: Arms) -> Rule:

@@ -14,6 +14,7 @@ from pyitr._data.covariates import Covariates
 from pyitr._data.design import Design
 from pyitr._data.outcomes import direction
 from pyitr._data.patients import Patients
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._run import Progress, Work
 from pyitr._stats.nuisance.assignment import fit_assignment
@@ -29,6 +30,8 @@ from pyitr.subgroup._scores.fingerprint import Fingerprint
 
 _LEAST_CHANCE_OF_OUTCOME = 0.05  # so no patient stands for more than 20 who lack an outcome
 _LARGEST_OUTCOME = 1e15  # beyond it, a float no longer holds whole numbers
+_OUTCOME_ARGUMENTS = ("event", "censored", "competing", "exposure", "positive")
+_COLUMN_ARGUMENTS = ("treatment", "control", "covariates", "adjust", "nominal", "id", "labels")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,14 @@ class Estimation:
     missing: str = "weight"
     overlap: float = 0.01
     seed: int = 0
+
+
+def shared_settings(roles: Roles, estimation: Estimation) -> dict[str, Any]:
+    """The arguments that these were gathered from, by their public names."""
+    assert roles.outcome is not None
+    outcome = {name: getattr(roles.outcome, name) for name in _OUTCOME_ARGUMENTS}
+    columns = {name: getattr(roles, name) for name in _COLUMN_ARGUMENTS}
+    return {"outcome": roles.outcome.name} | outcome | columns | vars(roles.design) | vars(estimation)
 
 
 @dataclass(frozen=True)

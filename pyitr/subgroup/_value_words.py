@@ -1,0 +1,121 @@
+"""A rule's value in words: the absolute measure, its amounts, and what it is compared with."""
+
+import pandas as pd
+
+from pyitr._output.document import Section, captioned
+from pyitr._output.text import format_number, format_percent, in_a_list
+from pyitr.subgroup._rule_result import RuleResult
+from pyitr.subgroup._scores.gain import Gain
+
+
+def measure(result: RuleResult) -> str:
+    """Such as "restricted mean survival time up to 1,825"."""
+    endpoint = result._endpoint
+    name = result._naming(endpoint.name)
+    if endpoint.kind == "survival":
+        event = "the event of interest" if endpoint.competing else "the event"
+        return f"restricted mean time without {event}, up to {endpoint.horizon:,g}"
+    if endpoint.kind == "binary":
+        levels = " or ".join(map(str, endpoint.positive))
+        return f"share of patients with {name}" + f" = {levels}" * bool(levels)
+    if endpoint.kind == "count":
+        return f"rate of {name} per unit of {result._naming(result.settings['exposure'])}"
+    return f"mean level of {name}" if endpoint.kind == "ordered" else f"mean {name}"
+
+
+def amount(result: RuleResult, value: float) -> str:
+    """A mean outcome, with a risk as a percentage."""
+    return format_percent(value) if result._endpoint.kind == "binary" else format_number(value)
+
+
+def difference(result: RuleResult, value: float) -> str:
+    """A difference of mean outcomes, without `difference_unit`."""
+    if result._endpoint.kind != "binary" or pd.isna(value):
+        return format_number(value)
+    return f"{round(100 * value, 1) + 0.0:.1f}"
+
+
+def difference_unit(result: RuleResult) -> str:
+    return " percentage points" * (result._endpoint.kind == "binary")
+
+
+def interval(result: RuleResult, gain: Gain) -> str:
+    estimate, lower, upper = (difference(result, it) for it in (gain.estimate, gain.lower, gain.upper))
+    return f"{estimate}{difference_unit(result)} (95% CI {lower} to {upper})"
+
+
+def comparator(result: RuleResult) -> str:
+    """What completes "the rule did better than"."""
+    if not result._comparators.random_allocation:
+        return "giving everyone the best single arm"
+    at_random = "giving out the same arms at random"
+    return f"control for all and {at_random}" if result._comparators.single_arms else at_random
+
+
+def value_section(result: RuleResult, kind: str) -> Section:
+    """`kind` qualifies the rule's value: "apparent" if a search chose it, or else "estimated"."""
+    arms, heading = result.arms, measure(result)
+    policies = [f"{result._arm(arm)} for all" for arm in arms.index]
+    cells = [
+        f"{amount(result, value)} ({amount(result, lower)} to {amount(result, upper)})"
+        for value, lower, upper in arms[["value", "lower", "upper"]].to_numpy()
+    ]
+    if result.rule.box:
+        policies.append(f"Following the rule ({kind})")
+        cells.append(amount(result, result.value))
+    policies.append("As really treated")
+    cells.append(amount(result, result._as_treated))
+    table = pd.DataFrame({"Policy": policies, "Estimate (95% CI)": cells})
+    blocks = [table]
+    if "time_lost" in arms:
+        columns = {
+            "time_lost": "To the event of interest",
+            "time_lost_competing": "To the competing event",
+            "event_free": "Left free of any event",
+        }
+        lost = arms[list(columns)].rename(columns=columns).map(format_number)
+        lost.insert(0, "Time lost", policies[: len(arms)])
+        blocks.append(captioned(lost.reset_index(drop=True), "Mean time lost up to the horizon"))
+    return Section(heading[0].upper() + heading[1:], tuple(blocks))
+
+
+def margin_words(result: RuleResult) -> str:
+    """Empty if there is no margin."""
+    costs = zip(result._endpoint.arms, result._costs, strict=True)
+    margins = in_a_list(
+        [
+            f"{difference(result, cost)}{difference_unit(result)} for {result._arm(arm)}"
+            for arm, cost in costs
+            if cost
+        ]
+    )
+    if not margins:
+        return ""
+    if not is_about_enrolment(result):
+        return f"The rule and its gain are net of a margin: {margins}."
+    return (
+        'With margin="average" the rule says whom to enrol in an enriched trial, and not whom to '
+        f"treat: it picks those who gain more than the average, which is {margins}. "
+        + _whether_others_benefit(result)
+    ).strip()
+
+
+def is_about_enrolment(result: RuleResult) -> bool:
+    return result.settings["margin"] == "average" and any(result._costs)
+
+
+def _whether_others_benefit(result: RuleResult) -> str:
+    control, scale, effects = result._endpoint.arms[0], result._scale, result.effects
+    passed_over = effects[(effects["arm"] == control) & (effects["n"] > 0)]
+    if not result.rule.box or passed_over.empty:
+        return ""
+    rows = result.contrasts[result.contrasts.index.isin(passed_over.index)]
+    if scale is not None and len(rows):
+        ends = scale.link(rows[["lower", "upper"]]) * scale.benefit_sign(result._endpoint.sign)
+        if (ends > 0).all(axis=1).any():
+            return "Patients whom it passes over benefit too, and should not be denied treatment."
+        if (ends < 0).all(axis=None):
+            return "Patients whom it passes over did worse on treatment than on control."
+    if (passed_over["apparent"] < 0).any():
+        return "Patients whom it passes over may benefit too: their estimate favours treatment."
+    return "Patients whom it passes over were not shown to benefit, nor to be harmed."
