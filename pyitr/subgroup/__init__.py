@@ -1,8 +1,10 @@
 """Who should get which treatment? The comprehensive search, and whether its finding is real."""
 
 from pyitr._data.conditions import Condition
+from pyitr.subgroup import _evaluation_report  # noqa: F401
+from pyitr.subgroup._evaluation import Evaluation
 from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup.evaluate import Evaluation, evaluate_rule
+from pyitr.subgroup.evaluate import evaluate_rule
 from pyitr.subgroup.find import find_subgroup
 from pyitr.subgroup.result import SubgroupResult
 from pyitr.subgroup.search import SearchResult, search_rules

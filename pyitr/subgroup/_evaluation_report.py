@@ -167,11 +167,15 @@ def _absolute_effects(result: Evaluation) -> Section:
     treated = result._arm(endpoint.arms[1])
     if len(endpoint.arms) > 2:
         columns["Arm"], treated = [result._arm(arm) for arm in arms], "Treatment"
-    means = np.array([(row[f"mean_{arm}"], row[f"mean_{control}"]) for row, arm in zip(rows, arms, strict=True)])
+    means = np.array(
+        [(row[f"mean_{arm}"], row[f"mean_{control}"]) for row, arm in zip(rows, arms, strict=True)]
+    )
     for heading, side in zip((treated, result._arm(control)), endpoint.clip(means).T, strict=True):
         columns[heading] = [values.amount(result, mean) for mean in side]
     columns["Difference (95% CI)"] = [
-        "-" if math.isnan(ends[0]) else "{} ({} to {})".format(*(values.difference(result, it) for it in ends))
+        "-"
+        if math.isnan(ends[0])
+        else "{} ({} to {})".format(*(values.difference(result, it) for it in ends))
         for ends in zip(estimate, lower, upper, strict=True)
     ]
     unit = values.difference_unit(result)

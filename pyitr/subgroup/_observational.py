@@ -130,7 +130,9 @@ def _e_values(result: RuleResult, confounding: Confounding) -> str:
 
 def _overlap_chart(result: RuleResult, confounding: Confounding) -> Lines:
     arms, edges = result._endpoint.arms, np.linspace(0, 1, OVERLAP_BINS + 1)
-    treated = result._arm(arms[1]) if len(arms) == 2 else f"an arm other than {result._arm(arms[0])}"
+    treated = (
+        result._arm(arms[1]) if len(arms) == 2 else f"an arm other than {result._arm(arms[0])}"
+    )
     return Lines(
         title="Overlap of the arms",
         note="Where one arm has patients and the other almost none, the effect rests on a few "

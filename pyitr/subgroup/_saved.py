@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyitr._data.conditions import Condition
+from pyitr.subgroup._evaluation import Evaluation
 from pyitr.subgroup._figures import RuleMap
 from pyitr.subgroup._inference.heterogeneity import Heterogeneity
 from pyitr.subgroup._inference.stability import Stability
@@ -13,7 +14,6 @@ from pyitr.subgroup._scores.endpoint import Endpoint
 from pyitr.subgroup._scores.fingerprint import Fingerprint
 from pyitr.subgroup._scores.gain import Comparators, Gain
 from pyitr.subgroup._scores.trial import Population
-from pyitr.subgroup.evaluate import Evaluation
 from pyitr.subgroup.result import SubgroupResult
 from pyitr.subgroup.search import SearchResult
 

@@ -62,8 +62,8 @@ def population(result: RuleResult) -> tuple[Block, ...]:
         lines.append("" if own else f"The mean level counts {counted}.")
     if endpoint.missing:
         lines.append(
-            f"For the {endpoint.missing:,} with no outcome, similar patients are weighted up in the "
-            "rule's value and gain."
+            f"For the {endpoint.missing:,} with no outcome, similar patients are weighted up in "
+            "the rule's value and gain."
         )
     if endpoint.not_compared:
         strata = "1 stratum that lacks" if endpoint.incomplete_strata == 1 else None

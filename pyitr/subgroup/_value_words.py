@@ -40,7 +40,9 @@ def difference_unit(result: RuleResult) -> str:
 
 
 def interval(result: RuleResult, gain: Gain) -> str:
-    estimate, lower, upper = (difference(result, it) for it in (gain.estimate, gain.lower, gain.upper))
+    estimate, lower, upper = (
+        difference(result, it) for it in (gain.estimate, gain.lower, gain.upper)
+    )
     return f"{estimate}{difference_unit(result)} (95% CI {lower} to {upper})"
 
 

@@ -58,7 +58,10 @@ class FixedRule:
         averaging = trial.averaging.take(rows)
         benefits = (scores[:, group.arm] - scores[:, group.versus])[rows]
         contrast = np.zeros((len(had), trial.n))
-        contrast[group.arm, rows], contrast[group.versus, rows] = averaging.shares, -averaging.shares
+        contrast[group.arm, rows], contrast[group.versus, rows] = (
+            averaging.shares,
+            -averaging.shares,
+        )
         error = max(float(averaging.standard_error(benefits)), self._pooled_error(contrast))
         return float(averaging.mean(benefits)), error * averaging.widening
 

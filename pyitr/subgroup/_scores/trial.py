@@ -52,7 +52,9 @@ def shared_settings(roles: Roles, estimation: Estimation) -> dict[str, Any]:
     assert roles.outcome is not None
     outcome = {name: getattr(roles.outcome, name) for name in _OUTCOME_ARGUMENTS}
     columns = {name: getattr(roles, name) for name in _COLUMN_ARGUMENTS}
-    return {"outcome": roles.outcome.name} | outcome | columns | vars(roles.design) | vars(estimation)
+    return (
+        {"outcome": roles.outcome.name} | outcome | columns | vars(roles.design) | vars(estimation)
+    )
 
 
 @dataclass(frozen=True)
