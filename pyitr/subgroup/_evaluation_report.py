@@ -139,8 +139,8 @@ def _does_the_rule_gain(result: Evaluation) -> str:
     question, free = f"Does the rule beat {values.comparator(result)}?", result._event_free_gain
     beside = ""
     if free is not None:
-        whose = "The subgroup gains" if result._only_group else "It gains"
-        beside = f" {whose} {values.interval(result, free)} in time free of any event."
+        whose = "subgroup's" if result._only_group else "rule's"
+        beside = f" In time free of any event, the {whose} gain is {values.interval(result, free)}."
     if result._only_group:
         return f"{question} This trial cannot tell, for the same reason.{beside}"
     answer = "No" if result.gain.upper < 0 else "Not shown"
@@ -149,7 +149,7 @@ def _does_the_rule_gain(result: Evaluation) -> str:
     elif result.gain.lower > 0:
         answer = "Only through competing events" if result._owed_to_competing_events else "Yes"
     gain = values.interval(result, result.gain)
-    return f"{question} {answer}: it gains {gain} in the {values.measure(result)}.{beside}"
+    return f"{question} {answer}: its gain is {gain} in the {values.measure(result)}.{beside}"
 
 
 def _absolute_effects(result: Evaluation) -> Section:

@@ -52,6 +52,8 @@ def population(result: RuleResult) -> tuple[Block, ...]:
         lines.append(f"A {'longer' if endpoint.sign > 0 else 'shorter'} time is better.")
         chosen = f", a horizon chosen as {DEFAULT_HORIZON}" * endpoint.default_horizon
         lines += [f"Restricted means run to {endpoint.horizon:,g}{chosen}.", endpoint.events]
+        if endpoint.competing and result._scale is not None and result._scale.is_ratio:
+            lines.append("Hazard ratios are cause-specific.")
     elif endpoint.kind == "binary":
         lines += [f"A {better} share is better.", endpoint.events]
     else:
@@ -66,10 +68,9 @@ def population(result: RuleResult) -> tuple[Block, ...]:
             "the rule's value and gain."
         )
     if endpoint.not_compared:
-        strata = "1 stratum that lacks" if endpoint.incomplete_strata == 1 else None
-        strata = strata or f"{endpoint.incomplete_strata:,} strata that lack"
         lines.append(
-            f"Patients in {strata} an arm ({endpoint.not_compared:,}) are counted, but carry no "
+            f"Strata that lack an arm: {endpoint.incomplete_strata:,}, with "
+            f"{endpoint.not_compared:,} of the patients. They are counted, but carry no "
             "information on that arm's effect."
         )
     return (" ".join(filter(None, lines)),)
@@ -195,6 +196,9 @@ def methods(result: RuleResult) -> str:
     if settings.get("cluster") is not None:
         sentences.append("Clusters were kept whole in every fit and standard error.")
     if result._confounding is None:
+        sentences.append(
+            "Unless the arms were randomised, the analysis assumes no unmeasured confounding."
+        )
         sentences.append(observational.balance_words(result))
     else:
         sentences.append(
