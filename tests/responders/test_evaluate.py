@@ -197,7 +197,7 @@ def test_components_can_be_adjusted_for_and_unseen_levels_are_counted(score, che
     )
     with pytest.warns(UserWarning, match="has 'pipe'"):
         result = evaluate(score, test, adjust_components=True)
-    assert result._terms == checked._terms + len(score.components)
+    assert result._terms == checked._terms + len(score.components) + 1  # for the new level
     assert "9 patient(s) have a level" in result.summary()
 
 
