@@ -72,6 +72,19 @@ pyitr evaluate-rule phase3.csv --rule rule.json --outcome change --better higher
     --treatment arm --control Placebo""",
         ),
     ),
+    Entry(
+        "compare_subgroups",
+        "subgroup",
+        gives="SubgroupComparison",
+        formula="by",
+        command=Command(
+            "forest",
+            "the forest plot of subgroups fixed in advance",
+            """\
+pyitr forest example:gbsg2 --outcome time --event cens --better higher --treatment horTh \\
+    --control no --by menostat,tgrade age=50,60 "pnodes > 3" --report forest.html""",
+        ),
+    ),
     Entry("search_rules", "subgroup", gives="SearchResult"),
     Entry(
         "find_harm",

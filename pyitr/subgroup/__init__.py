@@ -2,8 +2,11 @@
 
 from pyitr._data.conditions import Condition
 from pyitr.subgroup import _evaluation_report  # noqa: F401
+from pyitr.subgroup._compare import report as _compare_report  # noqa: F401 (registers its words)
+from pyitr.subgroup._compare.result import SubgroupComparison
 from pyitr.subgroup._evaluation import Evaluation
 from pyitr.subgroup._rules.rule import Rule
+from pyitr.subgroup.compare import compare_subgroups
 from pyitr.subgroup.evaluate import evaluate_rule
 from pyitr.subgroup.find import find_subgroup
 from pyitr.subgroup.result import SubgroupResult
@@ -14,7 +17,9 @@ __all__ = [
     "Evaluation",
     "Rule",
     "SearchResult",
+    "SubgroupComparison",
     "SubgroupResult",
+    "compare_subgroups",
     "evaluate_rule",
     "find_subgroup",
     "search_rules",

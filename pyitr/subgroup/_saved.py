@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pyitr._data.conditions import Condition
+from pyitr.subgroup._compare.factors import Factor
+from pyitr.subgroup._compare.result import SubgroupComparison
 from pyitr.subgroup._evaluation import Evaluation
 from pyitr.subgroup._figures import RuleMap
 from pyitr.subgroup._inference.heterogeneity import Heterogeneity
@@ -19,6 +21,8 @@ from pyitr.subgroup.search import SearchResult
 
 TYPES: dict[str, type] = {
     "rule": Rule,
+    "comparison": SubgroupComparison,
+    "factor": Factor,
     "endpoint": Endpoint,
     "population": Population,
     "evaluation": Evaluation,

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from pyitr._data.columns import Floats, Mask
+from pyitr._stats.levels import LEVEL, Z
 from pyitr._stats.regression.model import independent_columns
 
 
@@ -25,6 +26,15 @@ class Effect:
     """An arm has no events (or nothing else), so the estimate or its error is a penalised one."""
     freedom: float = np.inf
     """The degrees of freedom of the interval's t quantile."""
+
+    @property
+    def quantile(self) -> float:
+        """The interval's half-width, in standard errors."""
+        return t_quantile(self.freedom)
+
+
+def t_quantile(freedom: float) -> float:
+    return Z if np.isinf(freedom) else float(special.stdtrit(freedom, 1 - LEVEL / 2))
 
 
 @dataclass(frozen=True)

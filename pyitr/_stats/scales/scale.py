@@ -9,11 +9,10 @@ from scipy import special
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.outcomes import Outcome
-from pyitr._stats.levels import LEVEL, Z
 from pyitr._stats.regression.linear import Generalised
 from pyitr._stats.regression.model import Fit, Model, group_sums, maximise
 from pyitr._stats.regression.sandwich import cluster_correction, stratum_correction
-from pyitr._stats.scales.effect import Coefficients, Effect, ScoreResiduals
+from pyitr._stats.scales.effect import Coefficients, Effect, ScoreResiduals, t_quantile
 from pyitr._stats.scales.sample import Sample
 
 _DIVERGED = 100.0
@@ -108,7 +107,7 @@ class Scale(ABC):
             found.values, errors, found.freedom.tolist(), found.sparse.tolist(), strict=True
         ):
             se = se if np.isfinite(link) and se > 0 and freedom >= _LEAST_FREEDOM else np.nan
-            half = se * (Z if np.isinf(freedom) else special.stdtrit(freedom, 1 - LEVEL / 2))
+            half = se * t_quantile(freedom)
             limits = self.natural(np.array([link, link - half, link + half]))
             p = 2 * special.stdtr(freedom, -abs(link / se))
             estimate, lower, upper, p, link, se = map(float, (*limits, p, link, se))

@@ -26,5 +26,5 @@ def shortage(sample: Sample) -> str:
     if clusters is not None:
         fewest = min(len(np.unique(clusters[arms.codes == at])) for at in range(len(arms.labels)))
         if fewest < FEWEST_CLUSTERS_PER_ARM:
-            return f"too few clusters (an arm has {fewest}, where {FEWEST_CLUSTERS_PER_ARM} are needed)"
+            return f"too few clusters (an arm has under {FEWEST_CLUSTERS_PER_ARM})"
     return ""

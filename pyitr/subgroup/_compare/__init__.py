@@ -1,0 +1,1 @@
+"""Subgroups that were fixed in advance: the parts of `compare_subgroups`."""

@@ -1,0 +1,223 @@
+"""A `SubgroupComparison` in words, tables and forest plots."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from pyitr._output.charts import Forest
+from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.effects import EffectWords
+from pyitr._output.result import describe
+from pyitr._output.text import format_p, format_p_cell, in_a_list
+from pyitr._stats.levels import LEVEL
+from pyitr._stats.scales import DEFAULT_HORIZON, RestrictedMeanDifference
+from pyitr.subgroup._compare.factors import NO_VALUE, Factor
+from pyitr.subgroup._compare.result import SubgroupComparison
+
+_ALL = "All patients"
+_METHODS = (
+    "A test of interaction is over all arms, and leaves out patients whose value is missing. "
+    "Adjusted p-values are Westfall and Young's step-down minimum p under the tests' joint normal "
+    "law, which holds the chance of any false interaction to 5%. Shrunken estimates are posterior "
+    "means, with 1.96 posterior standard deviations on each side, from one model in which every "
+    "subgroup may modify the effect but few are expected to, averaged over each subgroup's "
+    "patients (after Wolbers et al., 2025). The analysis assumes that treatment was randomised, or "
+    "that the columns adjusted for hold all confounders."
+)
+_READING = (
+    "An interval that crosses no effect does not show that the treatment fails in that subgroup: "
+    "compare it with the line for all patients. Shrunken estimates discount the variation that "
+    "chance alone would give."
+)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A factor and its rows of the table."""
+
+    factor: Factor
+    rows: pd.DataFrame
+
+    @property
+    def p(self) -> float:
+        return self.rows["p_interaction"].iloc[0]
+
+    @property
+    def adjusted(self) -> float:
+        return self.rows["p_adjusted"].iloc[0]
+
+    def labels(self) -> list[str]:
+        return [f"{self.factor.title}: {_level(level)}" for level in self.rows["level"]]
+
+
+@describe.register
+def _describe(result: SubgroupComparison) -> Document:
+    words = EffectWords(result._scale, result._control, result._direction, result._arm)
+    table = result.table
+    arms = len(table) // (1 + sum(len(factor.levels) for factor in result._factors))
+    overall, parts, start = table.iloc[:arms], [], arms
+    for factor in result._factors:
+        parts.append(_Part(factor, table.iloc[start : start + arms * len(factor.levels)]))
+        start += len(parts[-1].rows)
+    labels = [_ALL] * arms + [label for part in parts for label in part.labels()]
+    tested = sorted((it for it in parts if not math.isnan(it.p)), key=lambda it: it.p)
+    endpoint = result._study.endpoint if result._study else ""
+    blocks: list[Block] = []
+    for arm in (slice(at, None, arms) for at in range(arms)):
+        blocks += _forests(words, overall, parts, arm, endpoint)
+        blocks += _tables(words, table.iloc[arm], labels[arm])
+    medians = words.medians(table, labels)
+    return Document(
+        title="Treatment effect by subgroup",
+        verdict=_verdict(result, words, tested),
+        key_points=(
+            *(words.sentence(row, "in all patients") for row in overall.to_dict("records")),
+            *_key_points(result, words, tested),
+        ),
+        population=_population(result),
+        sections=(
+            Section("Effect by subgroup", tuple(blocks)),
+            Section("Tests of interaction", _tests(parts)),
+            *([] if medians is None else [Section("Medians", (medians,), printed=False)]),
+        ),
+        methods=f"{result._model} {_METHODS}",
+    )
+
+
+def _verdict(result: SubgroupComparison, words: EffectWords, tested: list[_Part]) -> str:
+    if result.finding == "undetermined":
+        reason = result._shortage or "no two subgroups of a factor in which arms can be compared"
+        return f"No verdict on whether the effect differs between subgroups: there are {reason}."
+    allowing = f", allowing for {len(tested)} tests" * (len(tested) > 1)
+    if result.finding == "varies":
+        found = [it for it in tested if it.adjusted <= LEVEL]
+        named = in_a_list([f"{it.factor.title} ({format_p(it.adjusted)})" for it in found])
+        return f"The {words.scale.words} differs by {named}{allowing}."
+    least = "smallest " * (len(tested) > 1)
+    return (
+        f"No evidence that the {words.scale.words} differs between these subgroups "
+        f"({least}interaction {format_p(tested[0].adjusted)}{allowing})."
+    )
+
+
+def _key_points(result: SubgroupComparison, words: EffectWords, tested: list[_Part]) -> list[str]:
+    if result.finding == "undetermined":
+        return []
+    points = []
+    for part in tested:
+        if part.adjusted <= LEVEL:
+            points += _extremes(words, part)
+    alone = [it for it in tested if it.p <= LEVEL < it.adjusted]
+    if alone:
+        named = in_a_list([f"{it.factor.title} ({format_p(it.p)})" for it in alone])
+        points.append(
+            f"Taken alone, the test of {named} is significant, but not after allowing for the "
+            "number of tests."
+        )
+    if result.finding == "none":
+        points.append(
+            "The overall effect is the best guide in each subgroup. Tests of interaction have "
+            "little power, so this does not show that the effect is the same in all."
+        )
+    return points
+
+
+def _extremes(words: EffectWords, part: _Part) -> list[str]:
+    """Each arm's lowest and highest level."""
+    sentences = []
+    known = part.rows[part.rows["shrunk"].notna() & (part.rows["level"] != NO_VALUE)]
+    for arm, rows in known.groupby("arm", sort=False):
+        ends = rows.sort_values("shrunk").iloc[[0, -1]].to_dict("records")
+        first, last = (
+            f"{_level(row['level'])}, {words.interval(row)}, shrunken "
+            f"{words.scale.format(row['shrunk'])}"
+            for row in ends
+        )
+        sentences.append(
+            f"{words.heading} of {words.arm(arm)} by {part.factor.title}: {first}; {last}."
+        )
+    return sentences
+
+
+def _population(result: SubgroupComparison) -> tuple[Block, ...]:
+    scale, sentences = result._scale, []
+    if isinstance(scale, RestrictedMeanDifference):
+        why = f", {DEFAULT_HORIZON}" * scale.default_horizon
+        sentences.append(f"Restricted means are up to time {scale.horizon:g}{why}.")
+    if split := [factor.title for factor in result._factors if factor.at_median]:
+        sentences.append(f"Divided at the median, since no cut was given: {in_a_list(split)}.")
+    return tuple(sentences)
+
+
+def _tests(parts: list[_Part]) -> tuple[Block, ...]:
+    table = pd.DataFrame(
+        {
+            "Factor": [part.factor.title for part in parts],
+            "Subgroups": [len(part.factor.levels) - part.factor.has_gaps for part in parts],
+            "p": [format_p_cell(part.p) for part in parts],
+            "Adjusted p": [format_p_cell(part.adjusted) for part in parts],
+        }
+    )
+    note = "The adjusted p-value allows for the number of tests and for their correlation."
+    if any(math.isnan(part.p) for part in parts):
+        note += " A factor has no test if too few of its patients or clusters can be compared."
+    return captioned(table, "Tests of interaction"), note
+
+
+def _tables(words: EffectWords, rows: pd.DataFrame, labels: list[str]) -> list[Block]:
+    """One arm's effects, and those on the competing event."""
+    effects = words.table(rows, labels).drop(columns="p")
+    effects["Shrunken (95% interval)"] = [
+        words.interval(row, "shrunk") for row in rows.to_dict("records")
+    ]
+    compared = f"{words.arm(rows['arm'].iloc[0])} against {words.arm(words.control)}"
+    blocks = (
+        captioned(effects, f"{compared}, by subgroup"),
+        words.footnote(rows) or None,
+        words.competing(rows, labels),
+    )
+    return [block for block in blocks if block is not None]
+
+
+def _forests(
+    words: EffectWords, overall: pd.DataFrame, parts: list[_Part], arm: slice, endpoint: str
+) -> list[Forest]:
+    """One arm's forest, and that of the competing event."""
+    rows, labels, tests = overall.iloc[arm].to_dict("records"), [_ALL], [""]
+    headings, name = [True], rows[0]["arm"]
+    for part in parts:
+        levels = part.rows.iloc[arm].to_dict("records")
+        rows += [{"arm": name}, *levels]
+        labels += [part.factor.title, *(_level(row["level"]) for row in levels)]
+        headings += [True] + [False] * len(levels)
+        both = f"{format_p_cell(part.p)} ({format_p_cell(part.adjusted)})"
+        tests += ["-" if math.isnan(part.p) else both] + [""] * len(levels)
+    table, compared = pd.DataFrame(rows), f"{words.arm(name)} against {words.arm(words.control)}"
+    joint = ",\nall arms" * (len(overall) > 1)
+    forest = words.forest(
+        table,
+        labels,
+        f"{endpoint}: {compared}",
+        second=("shrunk", "Shrunken"),
+        headings=headings,
+        extra={f"p for\ninteraction{joint}\n(adjusted)": tests},
+    )
+    forests = [replace(forest, note=f"{_READING} {forest.note}".strip())]
+    if "competing" in table:
+        rival = table[["arm", "n", "n_control"]].assign(
+            events=table["competing"],
+            events_control=table["competing_control"],
+            **{it: table[f"competing_{it}"] for it in ("estimate", "lower", "upper", "sparse")},
+        )
+        # A competing event, such as death, is taken to be bad whichever way the outcome is good.
+        title, bad = f"The competing event: {compared}", replace(words, direction=1)
+        forests.append(bad.forest(rival, labels, title, headings=headings))
+    return forests
+
+
+def _level(level: Any) -> str:
+    if isinstance(level, bool):
+        return "yes" if level else "no"
+    return "missing" if level == NO_VALUE else str(level).replace("<= ", "≤ ")

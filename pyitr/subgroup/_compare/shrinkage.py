@@ -1,0 +1,181 @@
+"""Shrunken estimates for overlapping subgroups, from one model of every patient's effect.
+
+As in Wolbers et al. (2025, Stat Methods Med Res 34), a patient's effect is the overall one plus
+a term b_j for each subgroup j that the patient is in, the terms have a prior that expects most to
+be near 0, and a subgroup's effect is the model's average over its patients. The model is fitted
+to the subgroups' own estimates and their joint normal law, so it needs no sampler, and its
+estimand is the one beside it in the forest on every scale and under every design:
+
+    estimate of g - centre of its factor = sum over j of (P[g, j] - P[centre, j]) b_j + error,
+
+where P[g, j] is the share of subgroup g that is in j. The prior is a mixture of normals, so the
+posterior is one too.
+"""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.special import softmax
+
+from pyitr._data.columns import Floats, Integers
+from pyitr._stats.regression.model import centre_within
+from pyitr._stats.scales import Sample
+from pyitr.subgroup._compare.estimates import Estimates
+
+# The prior's standard deviations are in standard errors of the overall effect, which is what the
+# trial was sized for. At 1, two halves typically differ by 0.7 of that difference's error.
+_BACKGROUND = {0.0: 0.7, 0.5: 0.2, 1.5: 0.08, 6.0: 0.02}
+"""The standard deviation of every term, and its prior chance."""
+_MODIFIERS = (0.75, 0.2, 0.05)
+"""The prior chances that none, one or two factors stand out from that background."""
+_SMALLEST_SLAB, _SLAB_STEP = 3.0, 3.0
+"""Such a factor's is 3, 9, 27, ... as far as the data reach, each half as likely as the last."""
+_MOST_IN_PAIRS = 5
+"""Pairs are made among the factors that vary most. Others would get next to no weight."""
+_THIN = 0.2
+"""Levels times the overall variance of a log ratio. Beyond it there are under 20 events a level,
+and a mean of the levels' estimates is biased towards no effect."""
+
+
+def shrunken(
+    estimates: Estimates, arm: int, sample: Sample, is_ratio: bool
+) -> tuple[Floats, Floats]:
+    """Each subgroup's posterior mean and standard deviation. Control is not counted in `arm`."""
+    values, unit = estimates.values[arm], estimates.errors[arm, 0]
+    if np.isnan(values[0]):
+        return np.full(len(values), np.nan), np.full(len(values), np.nan)
+    covariance = estimates.covariance(slice(arm, arm + 1))
+    centring = _centring(estimates, arm, is_ratio)
+    weighted = estimates.members * sample.weights
+    shares = weighted @ estimates.members[1:].T / np.maximum(weighted.sum(axis=1), 1e-300)[:, None]
+    departures = shares - centring @ shares
+
+    factor_of = np.repeat(np.arange(len(estimates.factors)), list(map(len, estimates.factors)))
+    differences, blocks = _differences(estimates, arm)
+    mean, variance = _posterior(
+        differences @ np.nan_to_num(values) / unit,
+        estimates.steadied(differences @ covariance @ differences.T, blocks) / unit**2,
+        differences @ shares,
+        blocks,
+        factor_of,
+        departures,
+    )
+    centres = centring @ np.nan_to_num(values)
+    centre_variances = (centring @ covariance * centring).sum(axis=1)
+    if estimates.clusters is None:
+        shift, explained = _chance_imbalance(estimates, arm, centring, sample)
+        centres, centre_variances = centres - shift, centre_variances * (1 - explained)
+    empty = np.where(estimates.members.any(axis=1), 0, np.nan)
+    return centres + unit * mean + empty, np.sqrt(centre_variances + unit**2 * variance)
+
+
+def _centring(estimates: Estimates, arm: int, is_ratio: bool) -> Floats:
+    """Subgroups by subgroups: the mean of estimates towards which each is shrunk.
+
+    It is the overall effect, but for a ratio the precision-weighted mean of the factor's levels:
+    a constant odds or hazard ratio is further from 1 within prognostic levels than across them.
+    """
+    values, errors = estimates.values[arm], estimates.errors[arm]
+    centring = np.zeros((len(values), len(values)))
+    centring[:, 0] = 1
+    for rows in estimates.factors:
+        known = rows[~np.isnan(values[rows])]
+        if is_ratio and len(known) > 1 and len(known) * errors[0] ** 2 <= _THIN:
+            centring[rows, 0] = 0
+            centring[np.ix_(rows, known)] = errors[known] ** -2 / np.sum(errors[known] ** -2)
+    return centring
+
+
+def _differences(estimates: Estimates, arm: int) -> tuple[Floats, Integers]:
+    """Each level less its factor's most precise one, as rows over the subgroups; and the factor."""
+    values, errors = estimates.values[arm], estimates.errors[arm]
+    identity, differences, blocks = np.eye(len(values)), [], []
+    for factor, rows in enumerate(estimates.factors):
+        known = rows[~np.isnan(values[rows])]
+        known = known[np.argsort(errors[known])]
+        differences.append(identity[known[1:]] - identity[known[:1]])
+        blocks += [factor] * len(known[1:])
+    return np.vstack(differences), np.array(blocks, np.intp)
+
+
+def _posterior(
+    observed: Floats,
+    noise: Floats,
+    design: Floats,
+    blocks: Integers,
+    factor_of: Integers,
+    wanted: Floats,
+) -> tuple[Floats, Floats]:
+    """The mean and variance of `wanted` @ b, where `observed` ~ N(`design` @ b, `noise`)."""
+    if not len(observed):
+        return np.zeros(len(wanted)), np.zeros(len(wanted))
+    noise = noise + 1e-6 * np.diag(np.diag(noise))
+    tested, squares = np.unique(blocks), observed**2 / np.diag(noise)
+    strongest = tested[np.argsort(-np.bincount(blocks, squares - 1)[tested], kind="stable")]
+    deviations, chances = _prior(strongest, factor_of, float(np.abs(observed).max()))
+    means, variances = np.empty((2, len(chances), len(wanted)))
+    log_weights = np.log(chances)
+    batch = max(1, 2**20 // wanted.size)
+    for start in range(0, len(chances), batch):
+        part = slice(start, start + batch)
+        prior = deviations[part] ** 2
+        spread = design * prior[:, None, :]
+        root = np.linalg.cholesky(noise + spread @ design.T)
+        whiten = np.linalg.inv(root)
+        residuals, gains = whiten @ observed, whiten @ (spread @ wanted.T)
+        log_roots = np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
+        log_weights[part] -= log_roots + (residuals**2).sum(axis=1) / 2
+        means[part] = np.einsum("kd,kdg->kg", residuals, gains)
+        variances[part] = prior @ (wanted**2).T - (gains**2).sum(axis=1)
+    weights = softmax(log_weights)
+    mean = weights @ means
+    return mean, weights @ (np.maximum(variances, 0) + (means - mean) ** 2)
+
+
+def _prior(strongest: Integers, factor_of: Integers, reach: float) -> tuple[Floats, Floats]:
+    """The mixture: each component's standard deviation of each term, and its chance."""
+    count = len(strongest)
+    steps = int(np.clip(np.log(max(reach, 1)) / np.log(_SLAB_STEP), 2, 8))
+    slabs = _SMALLEST_SLAB * _SLAB_STEP ** np.arange(steps)
+    slab_chances = softmax(-np.log(2) * np.arange(steps))
+    sets = [((factor,), _MODIFIERS[1] / count) for factor in strongest.tolist()]
+    for pair in combinations(strongest[:_MOST_IN_PAIRS].tolist(), 2):
+        sets.append((pair, _MODIFIERS[2] / (count * (count - 1) / 2)))
+    deviations, chances = [np.zeros(len(factor_of))], [_MODIFIERS[0]]
+    for factors, chance in sets:
+        inside = (factor_of == factors[0]) | (factor_of == factors[-1])
+        deviations += [inside * slab for slab in slabs]
+        chances += list(chance * slab_chances)
+    return (
+        np.vstack([np.hypot(background, deviations) for background in _BACKGROUND]),
+        np.outer(list(_BACKGROUND.values()), chances).ravel(),
+    )
+
+
+def _chance_imbalance(
+    estimates: Estimates, arm: int, centring: Floats, sample: Sample
+) -> tuple[Floats, Floats]:
+    """The part of each centre that imbalance in the factors explains, and its share of variance.
+
+    This is what the model's main effects gain. Each imbalance between the arms has mean 0, so the
+    centre may be regressed on them without changing what it estimates (Tsiatis et al., 2008, Stat
+    Med 27). A James-Stein factor keeps factors that predict nothing from adding noise.
+    """
+    compared = (sample.arms.codes == 0) | (sample.arms.codes == arm + 1)
+    weights, roots = sample.weights * compared, np.sqrt(sample.weights * compared)[:, None]
+    columns = np.column_stack([sample.arms.codes == arm + 1, estimates.members[1:].T]) * 1.0
+    columns = centre_within(columns, weights, sample.design.strata)
+    if sample.adjust.shape[1]:
+        adjust = centre_within(sample.adjust, weights, sample.design.strata)
+        columns -= adjust @ np.linalg.lstsq(adjust * roots, columns * roots, rcond=None)[0]
+    imbalances = columns[:, 1:] * (weights * columns[:, 0])[:, None]
+    sizes, directions = np.linalg.eigh(imbalances.T @ imbalances)
+    kept = sizes > 1e-9 * len(weights)
+    whiten = directions[:, kept] / np.sqrt(sizes[kept])
+    influence = estimates.influence[arm]
+    slopes = centring @ (influence @ imbalances) @ whiten
+    totals = (centring @ (influence @ influence.T) * centring).sum(axis=1)
+    explained = np.maximum((slopes**2).sum(axis=1) / np.maximum(totals, 1e-300), 1e-300)
+    by_chance = np.count_nonzero(kept) / np.count_nonzero(compared)
+    trust = np.maximum(1 - by_chance / explained, 0)
+    return trust * (slopes @ (imbalances.sum(axis=0) @ whiten)), trust**2 * explained
