@@ -81,7 +81,8 @@ def compare_subgroups(
     by
         The subgroups: columns, {column: cuts}, rules as text such as "nodes > 3", or a list of
         those. A column of more than six different numbers is divided at its median unless it has
-        cuts. A value equal to a cut is in the lower subgroup, and missing values have their own.
+        cuts. A value equal to a cut is in the lower subgroup, unless the cut is written ">= 65".
+        Missing values have a subgroup of their own.
 
     Examples
     --------
@@ -203,7 +204,7 @@ def _table(
     estimates = _joint(scale, sample, fits, np.array(members), places)
     arms, sizes = len(estimates.values), [1, *map(len, places)]
     shrunk = np.array([shrunken(estimates, arm, sample, scale.is_ratio) for arm in range(arms)])
-    mean, deviation = shrunk[:, 0].T.ravel(), shrunk[:, 1].T.ravel()
+    mean, lower, upper = scale.natural(shrunk.transpose(1, 2, 0).reshape(3, -1))
 
     def by_row(by_factor: Floats) -> Floats:
         return np.append(np.nan, by_factor).repeat(sizes).repeat(arms)
@@ -216,9 +217,9 @@ def _table(
             "covariate": pd.array([it[0] for it in names for _ in range(arms)], dtype=object),
             "level": pd.array([it[1] for it in names for _ in range(arms)], dtype=object),
             **{name: contrasts.pop(name) for name in leading},
-            "shrunk": scale.natural(mean),
-            "shrunk_lower": scale.natural(mean - Z * deviation),
-            "shrunk_upper": scale.natural(mean + Z * deviation),
+            "shrunk": mean,
+            "shrunk_lower": lower,
+            "shrunk_upper": upper,
             "p_interaction": by_row(p),
             "p_adjusted": by_row(adjusted_p(p, estimates, tested, seed)),
             **contrasts,

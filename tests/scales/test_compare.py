@@ -64,6 +64,7 @@ def test_columns_cuts_and_rules_give_their_levels():
     cut = forest({"age": [65, 50]}, data)
     assert levels(cut) == ["<= 50", "> 50 to <= 65", "> 65"]
     assert (cut.table["n"] + cut.table["n_control"]).tolist() == [900, 510, 150, 240]
+    assert levels(forest({"age": ">= 65", "stage": "b"}, data)) == ["< 65", ">= 65", "<= b", "> b"]
     mixed = forest(["age", {"age": 65}, "age > 65"], data)
     assert levels(mixed) == ["<= 44.5", "> 44.5", "<= 65", "> 65", "yes", "no"]
     assert mixed.table.loc[4, "estimate"] == mixed.table.loc[5, "estimate"]
@@ -140,7 +141,7 @@ def test_a_subgroup_in_one_arm_only_or_empty_is_listed_without_an_estimate():
         ("binary", "named in both"),
         ("binary > 0", "named in both"),
         ({"x": [99]}, "every patient in one subgroup"),
-        ({"x": ["old"]}, "Give numbers"),
+        ({"x": ["old"]}, "Give finite cuts"),
         ({"name": [1]}, "is a category"),
         ([["x"]], "has a list"),
         ({"x": np.linspace(-1, 1, 300)}, "limit with 2 arms is 200"),

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, is_number
-from pyitr._data.columns import Floats, Integers, Label, blanks, check_table, plain
+from pyitr._data.arguments import as_list
+from pyitr._data.columns import Floats, Integers, Label, blanks, check_table
 from pyitr._data.conditions import MISSING, NOT_MISSING
 from pyitr._data.covariates import Covariate
+from pyitr._data.cuts import read_cuts
 from pyitr._data.patients import Patients
 from pyitr._errors import InputError
 from pyitr.subgroup._rules.rule import Rule
@@ -26,7 +26,7 @@ _IS_RULE = re.compile(r"[<>=]|\s(in\s*\{|is\s+(not\s+)?missing)")
 @dataclass(frozen=True)
 class Cuts:
     column: Hashable
-    cuts: tuple[float, ...] = ()
+    cuts: tuple[Any, ...] = ()
     """Empty for the column's own levels, or the default cut."""
 
 
@@ -46,7 +46,7 @@ def read_by(data: pd.DataFrame, by: Any) -> list[Cuts | Rule]:
     wanted: list[Cuts | Rule] = []
     for item in [by] if isinstance(by, Mapping) else as_list(by):
         if isinstance(item, Mapping):
-            wanted += [Cuts(name, _read_cuts(name, cuts)) for name, cuts in item.items()]
+            wanted += [Cuts(name, tuple(as_list(cuts))) for name, cuts in item.items()]
         elif not isinstance(item, Hashable):
             raise InputError(
                 f"by= has a {type(item).__name__} in it. Give columns, rules as text, or "
@@ -60,7 +60,7 @@ def read_by(data: pd.DataFrame, by: Any) -> list[Cuts | Rule]:
             wanted.append(Cuts(item))
     if not wanted:
         raise InputError('by= is empty. Name the subgroups\' columns, such as by=["sex", "age"].')
-    return list(dict.fromkeys(wanted))
+    return [item for at, item in enumerate(wanted) if item not in wanted[:at]]
 
 
 def columns_of(wanted: list[Cuts | Rule]) -> list[Hashable]:
@@ -92,16 +92,6 @@ def divide(wanted: Cuts | Rule, data: pd.DataFrame, patients: Patients) -> tuple
     return replace(factor, levels=(*factor.levels, NO_VALUE), has_gaps=True), codes
 
 
-def _read_cuts(name: Hashable, cuts: Any) -> tuple[float, ...]:
-    listed = as_list(cuts)
-    if not all(map(is_number, listed)):
-        raise InputError(
-            f"by: the cuts of {name!r} are {cuts!r}. Give numbers, such as [50, 65], or a rule as "
-            "text to group levels."
-        )
-    return tuple(sorted(set(map(float, listed))))
-
-
 def _read_rule(data: pd.DataFrame, rule: Rule) -> Rule:
     if not rule.box or rule._subtrees():
         raise InputError(
@@ -123,35 +113,37 @@ def _by_rule(rule: Rule, data: pd.DataFrame) -> Integers:
 
 
 def _by_column(
-    spec: Covariate, title: str, values: Floats, cuts: tuple[float, ...]
+    spec: Covariate, title: str, values: Floats, stated: tuple[Any, ...]
 ) -> tuple[Factor, Integers]:
     known = ~np.isnan(values)
     distinct = np.unique(values[known])
     if not len(distinct):
         raise InputError(f"Column {spec.name!r} has no values. Leave it out of by=.")
-    if cuts and spec.kind != "numeric":
+    if stated and spec.kind == "nominal":
         raise InputError(
-            f"by: {spec.name!r} is a category, which has no cuts. Name the column alone, or group "
-            f"its levels by a rule such as '{spec.name} in {{...}}'."
+            f"by: {spec.name!r} is a category with no order, so it has no cuts. Name the column "
+            f"alone, or group its levels by a rule such as '{spec.name} in {{...}}'."
         )
-    if not cuts and (spec.kind != "numeric" or len(distinct) <= MOST_CODES):
-        levels = tuple(spec.levels[int(it)] if spec.levels else _tidy(it) for it in distinct)
-        codes = np.searchsorted(distinct, values)
-        return Factor(spec.name, title, levels), np.where(known, codes, -1)
-    at_median = not cuts
-    if at_median:
-        cuts = (_median_cut(values[known], distinct),)
-    elif len(distinct) > 1 and np.ptp(np.searchsorted(cuts, distinct[[0, -1]])) == 0:
+
+    def label(value: float) -> Label:
+        if spec.levels:
+            return spec.levels[int(value)]
+        return int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value)
+
+    if not stated and (spec.levels or len(distinct) <= MOST_CODES):
+        codes = np.where(known, np.searchsorted(distinct, values), -1)
+        return Factor(spec.name, title, tuple(map(label, distinct))), codes
+    cuts = read_cuts(stated or _median_cut(values[known], distinct), spec, "by")
+    codes = np.where(known, np.searchsorted([cut.last_below for cut in cuts], values), -1)
+    if len(distinct) > 1 and np.ptp(codes[known]) == 0:
         raise InputError(
-            f"by: {spec.name!r} runs from {distinct[0]:g} to {distinct[-1]:g}, and its cuts leave "
-            "every patient in one subgroup. Give cuts within that range, in the column's units."
+            f"by: {spec.name!r} runs from {label(distinct[0])} to {label(distinct[-1])}, and its "
+            "cuts leave every patient in one subgroup. Give cuts within that range."
         )
-    ends = [_tidy(cut) for cut in cuts]
-    between = (f"> {low} to <= {high}" for low, high in pairwise(ends))
-    factor = Factor(
-        spec.name, title, (f"<= {ends[0]}", *between, f"> {ends[-1]}"), False, at_median
-    )
-    return factor, np.where(known, np.searchsorted(cuts, values), -1)
+    below = [f"{'<' if cut.at_least else '<='} {label(cut.value)}" for cut in cuts]
+    above = [f"{'>=' if cut.at_least else '>'} {label(cut.value)}" for cut in cuts]
+    between = (f"{low} to {high}" for low, high in zip(above, below[1:], strict=False))
+    return Factor(spec.name, title, (below[0], *between, above[-1]), at_median=not stated), codes
 
 
 def _median_cut(values: Floats, distinct: Floats) -> float:
@@ -160,7 +152,3 @@ def _median_cut(values: Floats, distinct: Floats) -> float:
     place = np.searchsorted(distinct, median, side="right")
     rounded = (float(f"{median:.{digits}g}") for digits in range(3, 18))
     return next(cut for cut in rounded if np.searchsorted(distinct, cut, side="right") == place)
-
-
-def _tidy(value: float) -> Label:
-    return int(value) if float(value).is_integer() and abs(value) < 1e15 else plain(value)

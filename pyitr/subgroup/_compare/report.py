@@ -21,7 +21,7 @@ _METHODS = (
     "A test of interaction is over all arms, and leaves out patients whose value is missing. "
     "Adjusted p-values are Westfall and Young's step-down minimum p under the tests' joint normal "
     "law, which holds the chance of any false interaction to 5%. Shrunken estimates are posterior "
-    "means, with 1.96 posterior standard deviations on each side, from one model in which every "
+    "means, with 95% credible intervals, from one model in which every "
     "subgroup may modify the effect but few are expected to, averaged over each subgroup's "
     "patients (after Wolbers et al., 2025). The analysis assumes that treatment was randomised, or "
     "that the columns adjusted for hold all confounders."
@@ -220,4 +220,4 @@ def _forests(
 def _level(level: Any) -> str:
     if isinstance(level, bool):
         return "yes" if level else "no"
-    return "missing" if level == NO_VALUE else str(level).replace("<= ", "≤ ")
+    return "missing" if level == NO_VALUE else str(level).replace("<= ", "≤ ").replace(">= ", "≥ ")

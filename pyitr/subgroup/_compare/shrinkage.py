@@ -12,12 +12,14 @@ where P[g, j] is the share of subgroup g that is in j. The prior is a mixture of
 posterior is one too.
 """
 
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtr, softmax
 
 from pyitr._data.columns import Floats, Integers
+from pyitr._stats.levels import LEVEL
 from pyitr._stats.regression.model import centre_within
 from pyitr._stats.scales import Sample
 from pyitr.subgroup._compare.estimates import Estimates
@@ -35,15 +37,39 @@ _MOST_IN_PAIRS = 5
 _THIN = 0.2
 """Levels times the overall variance of a log ratio. Beyond it there are under 20 events a level,
 and a mean of the levels' estimates is biased towards no effect."""
+_NEGLIGIBLE = 1e-5
+_HALVINGS = 14
+"""Give a limit to within 0.0002 standard deviations."""
 
 
-def shrunken(
-    estimates: Estimates, arm: int, sample: Sample, is_ratio: bool
-) -> tuple[Floats, Floats]:
-    """Each subgroup's posterior mean and standard deviation. Control is not counted in `arm`."""
+@dataclass(frozen=True)
+class _Mixture:
+    """Of normal laws. The matrices are components by subgroups."""
+
+    weights: Floats
+    means: Floats
+    variances: Floats
+
+    def summary(self) -> Floats:
+        """The mean and the two 95% limits, found by bisection."""
+        kept = self.weights > _NEGLIGIBLE
+        weights, means = self.weights[kept] / self.weights[kept].sum(), self.means[kept]
+        deviations, mean = np.sqrt(np.maximum(self.variances[kept], 1e-300)), weights @ means
+        # By Chebyshev's inequality each limit is within 6.4 standard deviations of the mean.
+        step = 3.2 * np.sqrt(weights @ (deviations**2 + (means - mean) ** 2))
+        limits, shares = mean + np.outer([-1, 1], step), np.array([[LEVEL / 2], [1 - LEVEL / 2]])
+        for _ in range(_HALVINGS):
+            step /= 2
+            below = weights @ ndtr((limits[:, None] - means) / deviations)
+            limits += np.where(below < shares, step, -step)
+        return np.vstack([mean, limits])
+
+
+def shrunken(estimates: Estimates, arm: int, sample: Sample, is_ratio: bool) -> Floats:
+    """The posterior mean, lower and upper limit by subgroups. `arm` does not count control."""
     values, unit = estimates.values[arm], estimates.errors[arm, 0]
     if np.isnan(values[0]):
-        return np.full(len(values), np.nan), np.full(len(values), np.nan)
+        return np.full((3, len(values)), np.nan)
     covariance = estimates.covariance(slice(arm, arm + 1))
     centring = _centring(estimates, arm, is_ratio)
     weighted = estimates.members * sample.weights
@@ -52,7 +78,7 @@ def shrunken(
 
     factor_of = np.repeat(np.arange(len(estimates.factors)), list(map(len, estimates.factors)))
     differences, blocks = _differences(estimates, arm)
-    mean, variance = _posterior(
+    found = _posterior(
         differences @ np.nan_to_num(values) / unit,
         estimates.steadied(differences @ covariance @ differences.T, blocks) / unit**2,
         differences @ shares,
@@ -65,8 +91,9 @@ def shrunken(
     if estimates.clusters is None:
         shift, explained = _chance_imbalance(estimates, arm, centring, sample)
         centres, centre_variances = centres - shift, centre_variances * (1 - explained)
-    empty = np.where(estimates.members.any(axis=1), 0, np.nan)
-    return centres + unit * mean + empty, np.sqrt(centre_variances + unit**2 * variance)
+    means, variances = centres + unit * found.means, centre_variances + unit**2 * found.variances
+    summary = _Mixture(found.weights, means, variances).summary()
+    return np.where(estimates.members.any(axis=1), summary, np.nan)
 
 
 def _centring(estimates: Estimates, arm: int, is_ratio: bool) -> Floats:
@@ -105,10 +132,10 @@ def _posterior(
     blocks: Integers,
     factor_of: Integers,
     wanted: Floats,
-) -> tuple[Floats, Floats]:
-    """The mean and variance of `wanted` @ b, where `observed` ~ N(`design` @ b, `noise`)."""
+) -> _Mixture:
+    """The law of `wanted` @ b, where `observed` ~ N(`design` @ b, `noise`)."""
     if not len(observed):
-        return np.zeros(len(wanted)), np.zeros(len(wanted))
+        return _Mixture(np.ones(1), *np.zeros((2, 1, len(wanted))))
     noise = noise + 1e-6 * np.diag(np.diag(noise))
     tested, squares = np.unique(blocks), observed**2 / np.diag(noise)
     strongest = tested[np.argsort(-np.bincount(blocks, squares - 1)[tested], kind="stable")]
@@ -127,9 +154,7 @@ def _posterior(
         log_weights[part] -= log_roots + (residuals**2).sum(axis=1) / 2
         means[part] = np.einsum("kd,kdg->kg", residuals, gains)
         variances[part] = prior @ (wanted**2).T - (gains**2).sum(axis=1)
-    weights = softmax(log_weights)
-    mean = weights @ means
-    return mean, weights @ (np.maximum(variances, 0) + (means - mean) ** 2)
+    return _Mixture(softmax(log_weights), means, np.maximum(variances, 0))
 
 
 def _prior(strongest: Integers, factor_of: Integers, reach: float) -> tuple[Floats, Floats]:
