@@ -10,8 +10,8 @@ ROOT = Path(pyitr.__file__).parent
 METHODS = ("subgroup", "harm", "beneficiaries", "responders")
 # A part may import its own modules, and those of a lower layer.
 LAYERS = (
-    ("_errors", "_native"),
-    ("_interface",),
+    ("_errors",),
+    ("_interface", "_native"),
     ("_data",),
     ("_io", "_run"),
     ("_stats",),

@@ -17,6 +17,14 @@ def load(path: PathLike) -> Any:
     ----------
     path
         The saved file. One that is damaged, or is from a newer pyitr, is refused.
+
+    Examples
+    --------
+    >>> trial = pyitr.simulate.randomized_trial()
+    >>> roles = {"outcome": "outcome", "treatment": "treatment", "better": "higher"}
+    >>> pyitr.evaluate_rule(trial, "x1 > 0.5", **roles).save("result.json")
+    >>> print(pyitr.load("result.json").rule)
+    if x1 > 0.5 then 1 else 0
     """
     file = readable(path)
     return from_text(file.read_bytes(), f"'{file}'")

@@ -53,8 +53,6 @@ def _arguments(
     options: list[Option], typed: dict[str, Typed], columns: Container[str] = ()
 ) -> dict[str, Any]:
     def value(option: Option, words: Typed) -> Any:
-        if option.name == "rule" and not option.results and str(words).endswith(".json"):
-            return load(str(words)).rule
         is_saved = _names_saved(option, words)
         return _saved(str(words), option) if is_saved else option.read(words, columns)
 
@@ -86,7 +84,8 @@ def _refusals_with_flags(options: list[Option]) -> Iterator[None]:
         yield
     except InputError as error:
         argument = r"(?<!\w)'[^']*'|\b(\w+)=(?=([^\s.,)])?)"
-        raise InputError(re.sub(argument, reword, str(error))) from error
+        message = re.sub(r"\bread_trial\((\w+=)\)", r"\1", str(error))
+        raise InputError(re.sub(argument, reword, message)) from error
 
 
 def _paths_read(call: Call) -> Iterator[str]:

@@ -1,9 +1,9 @@
 # Generated from the Python source by `make r-package`. Do not edit.
 
 COLUMN_ARGUMENTS <- c(
-  "adjust", "censored", "change", "changes", "covariates", "event", "exposure", "harmed", "id",
-  "lesion", "nominal", "outcome", "relapse", "response", "size", "sizes", "time", "totals",
-  "treatment", "trial"
+  "adjust", "censored", "change", "changes", "cluster", "covariates", "event", "exposure", "group",
+  "harmed", "id", "lesion", "nominal", "outcome", "relapse", "response", "size", "sizes", "strata",
+  "term", "time", "totals", "treatment", "trial", "weights"
 )
 
 evaluate <- function(object, ...) UseMethod("evaluate")
@@ -18,6 +18,12 @@ find_subgroup <- function(
   event = NULL,
   censored = NULL,
   horizon = NULL,
+  competing = NULL,
+  exposure = NULL,
+  scale = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
   depth = 2,
   shape = "box",
   inside = "any",
@@ -38,6 +44,7 @@ find_subgroup <- function(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -57,6 +64,12 @@ evaluate_rule <- function(
   event = NULL,
   censored = NULL,
   horizon = NULL,
+  competing = NULL,
+  exposure = NULL,
+  scale = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
   propensity = "estimate",
   estimator = "aipw",
   outcome_model = NULL,
@@ -67,6 +80,7 @@ evaluate_rule <- function(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -125,6 +139,30 @@ find_harm <- function(
   forward("find_harm", terms = "covariates")
 }
 
+screen_harms <- function(
+  patients,
+  events,
+  id,
+  treatment,
+  control = NULL,
+  term,
+  group = NULL,
+  covariates = character(),
+  scale = NULL,
+  exposure = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
+  resamples = 10000,
+  nominal = character(),
+  labels = NULL,
+  seed = 0,
+  threads = NULL,
+  progress = NULL
+) {
+  forward("screen_harms")
+}
+
 find_beneficiaries <- function(
   data,
   outcome,
@@ -161,9 +199,11 @@ segment_responders <- function(
   choose = "f1",
   components = NULL,
   penalty = 1,
+  resamples = 100,
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -275,6 +315,10 @@ simulate_randomized_trial <- function(n = 500, depth = 2, theta = 0.5, seed = 0)
   forward("simulate.randomized_trial")
 }
 
+simulate_safety_database <- function(n = 1200, terms = 200, harmful = TRUE, seed = 0) {
+  forward("simulate.safety_database")
+}
+
 simulate_stability_trial <- function(n = 200, intercept = 0, seed = 0) {
   forward("simulate.stability_trial")
 }
@@ -333,6 +377,9 @@ evaluate.pyitr_responder_result <- function(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
+  threads = NULL,
+  progress = NULL,
   formula = NULL,
   ...
 ) {

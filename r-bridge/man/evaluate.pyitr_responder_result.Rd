@@ -1,9 +1,12 @@
 % Generated from the Python source by `make r-package`. Do not edit.
 \name{evaluate.pyitr_responder_result}
 \alias{evaluate.pyitr_responder_result}
-\title{Check the score on an unseen trial, beside the standard cutoff of 0.5}
+\title{Check the score against response and survival, beside the standard cutoff of 0.5}
 \description{
-Check the score on an unseen trial, beside the standard cutoff of 0.5.
+Check the score against response and survival, beside the standard cutoff of 0.5.
+
+Patients that the score was learned from are recognised, and each is called by a score and
+cutoff learned without them. So one trial can serve for both steps.
 }
 \usage{
 \method{evaluate}{pyitr_responder_result}(
@@ -19,37 +22,43 @@ Check the score on an unseen trial, beside the standard cutoff of 0.5.
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
+  threads = NULL,
+  progress = NULL,
   formula = NULL,
   ...
 )
 }
 \arguments{
 \item{object}{The result.}
-\item{test}{(data frame) The unseen trial, with a row per patient. Nothing is learned from it.
-  Without the response column, only survival is compared.}
-\item{time}{(string) The column of time to the event, such as overall survival.}
-\item{landmark}{(number) Survival is compared from this time on, among patients still at risk.
-  Every scan that the score uses must have been taken by then.}
-\item{event}{(string) The column in which 1 is an event. Leave it out if the time is a Surv.}
-\item{censored}{(string) In place of \code{event}, the column in which 0 is an event (CDISC's
-  CNSR).}
-\item{adjust}{(character vector) Columns that the Cox and AFT models adjust for. By default the
-  score's covariates; an empty list for none.}
-\item{adjust_components}{(logical) Also adjust for the principal components of tumour change, as
-  the paper does. What is left to test is then only a jump in survival at the cutoff.}
-\item{aft}{("weibull", "lognormal", "loglogistic") The distribution of the accelerated failure
-  time model.}
-\item{positive}{(string or character vector) The levels that count as 1 in a text \code{event} or
-  \code{censored} column.}
-\item{id}{(string) The patient column. Repeated patients are refused.}
-\item{nominal}{(character vector) Columns of \code{adjust} whose numbers are really codes.}
+\item{test}{An unseen trial or the training trial, with a row per patient. An unseen one may lack
+  the response column, and then only survival is compared.}
+\item{time}{The column of time to the event, such as overall survival.}
+\item{landmark}{Survival is compared from this time on, among patients still at risk. Every scan
+  that the score uses must have been taken by then.}
+\item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
+  2 and 1). Leave it out if the time is a Surv.}
+\item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
+\item{adjust}{Baseline columns that the Cox and AFT models adjust for. By default the score's
+  covariates; an empty list for none.}
+\item{adjust_components}{Also adjust for the principal components of tumour change, as the paper
+  does. What is left to test is then only a jump in survival at the cutoff.}
+\item{aft}{The distribution of the accelerated failure time model: "weibull", "lognormal" or
+  "loglogistic".}
+\item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{id}{The column that names the patient. Repeated patients are refused.}
+\item{nominal}{Number columns that are really codes.}
+\item{labels}{What to call columns in summaries and figures, as list(column = text). By default
+  the file's own variable labels.}
+\item{threads}{How many threads to use. By default all. The result does not depend on it.}
+\item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 \item{formula}{In place of the arguments that name columns, as in
   \code{Surv(time, status) ~ 1}. Unnamed, it may come before or after the data.
   See \link{formulas}.}
 \item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
 }
 \value{
-A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians}, \code{$cox} and \code{$aft}.
+A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians}, \code{$cox}, \code{$aft}, \code{$cox_terms} and \code{$aft_terms}.
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
@@ -57,11 +66,18 @@ A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians
 \item{medians}{Kaplan-Meier median time from the landmark with its 95\% interval; inf if not
   reached.}
 \item{cox}{The adjusted hazard ratio of predicted responders, its 95\% interval, p and partial
-  AIC. \code{p_wald} is lifelines' own p-value, which is too small when events are few.}
+  AIC. \code{p_wald} is the plain Wald p-value, as R prints it, which is too small when events are
+  few.}
 \item{aft}{Their adjusted ratio of survival times, its 95\% interval, p and AIC.}
+\item{cox_terms}{Every term of the Cox models, per unit of its column. NA if it has no finite
+  estimate.}
+\item{aft_terms}{Every term of the accelerated failure time models, with the intercept and log
+  scale.}
 \item{log_rank}{The unadjusted p-value.}
+\item{cross_fitted}{How many patients were among those that the score was learned from, and were
+  therefore called by a score learned without them. 0 for an unseen trial.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
-\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{finding}{Is "supported" if predicted responders have the lower risk of the event.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

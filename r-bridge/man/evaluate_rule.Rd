@@ -4,6 +4,9 @@
 \title{Judge a rule that was fixed before these data were seen, with ordinary intervals}
 \description{
 Judge a rule that was fixed before these data were seen, with ordinary intervals.
+
+Three questions are answered apart: does the arm work in the subgroup, does it work better
+there than elsewhere, and does the rule beat one arm for all?
 }
 \usage{
 evaluate_rule(
@@ -17,6 +20,12 @@ evaluate_rule(
   event = NULL,
   censored = NULL,
   horizon = NULL,
+  competing = NULL,
+  exposure = NULL,
+  scale = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
   propensity = "estimate",
   estimator = "aipw",
   outcome_model = NULL,
@@ -27,6 +36,7 @@ evaluate_rule(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -35,40 +45,53 @@ evaluate_rule(
 }
 \arguments{
 \item{data}{A table with a row per patient.}
-\item{rule}{A Rule or its text. Conditions alone mean the treated arm inside and control outside.}
-\item{outcome}{The column of a number, a yes/no outcome, or a time to an event.}
+\item{rule}{A Rule, its text, or the result of find_subgroup on other patients. Conditions alone
+  mean the treated arm inside and control outside.}
+\item{outcome}{The column of a measurement, a yes/no or ordered outcome, a count of events, or a
+  time to an event.}
 \item{treatment}{The column of arms.}
-\item{better}{"higher" or "lower". In survival it applies to the time.}
+\item{better}{"higher" or "lower": which way the outcome is good. For a time to an event it
+  applies to the time.}
 \item{covariates}{Baseline columns for the models, beside those in the rule.}
 \item{control}{The control arm. Required unless the arms are 0/1 or logical.}
-\item{event}{For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
-  Leave it out if the time is a Surv.}
-\item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
-  is.}
-\item{horizon}{For survival, the time up to which the mean time without the event is taken.}
+\item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
+  2 and 1). Leave it out if the time is a Surv.}
+\item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
+\item{horizon}{The time up to which the restricted mean is taken. By default it is chosen from the
+  follow- up, and the summary states it.}
+\item{competing}{The level or levels of the event column that are competing events.}
+\item{exposure}{For a count of events, the column of time at risk.}
+\item{scale}{The measure of effect. By default "hazard_ratio" for a time, "odds_ratio" for a
+  yes/no or ordered outcome, "rate_ratio" with \code{exposure}, and else "mean_difference". Also
+  "risk_ratio", "risk_difference" and "restricted_mean_difference".}
+\item{strata}{The columns that the randomisation was stratified by.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{weights}{The column of sampling weights.}
 \item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
   two arms also one number or column: the chance of the treated arm.}
 \item{estimator}{"aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).}
 \item{outcome_model}{A model cannot be passed from R. Leave it out.}
-\item{adjust}{Confounders, or the study in pooled trials. They enter the models, censoring
-  included, and not the rule.}
-\item{margin}{The benefit over control that treatment must exceed: a number, list(arm = number) or
-  "average".}
+\item{adjust}{Baseline columns to adjust for, such as confounders, the site or the study. They
+  enter the models, and define no subgroup.}
+\item{margin}{The benefit over control that treatment must exceed, on the difference scale: a
+  number, list(arm = number), or "average" to find whom to enrol in an enriched trial.}
 \item{missing}{For missing outcomes: "weight" similar patients up, "drop" them, or raise an
   "error".}
 \item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{labels}{What to call columns in summaries and figures, as list(column = text). By default
+  the file's own variable labels.}
 \item{seed}{Seeds any scikit-learn model.}
 \item{threads}{Has no effect, as there is no search.}
-\item{progress}{Has no effect, as there is no search.}
+\item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 \item{formula}{In place of the arguments that name columns, as in
   \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
   See \link{formulas}.}
 }
 \value{
-A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}, \code{arms} and \code{balance}.
+A list of class pyitr_evaluation. With \code{finding}, \code{contrasts}, \code{p_interaction}, \code{gain}, \code{value}, \code{effects}, \code{arms} and \code{balance}.
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
@@ -77,13 +100,21 @@ A list of class pyitr_evaluation. With \code{value}, \code{gain}, \code{effects}
   it.}
 \item{gain}{What the rule gains over the best single arm, with its 95\% interval. It holds
   \code{estimate}, \code{lower}, \code{upper}.}
+\item{contrasts}{Each arm against control on \code{scale}, in all patients and in each of the
+  rule's groups.}
 \item{arms}{For each arm, the estimated mean outcome if everyone got it, with a 95\% interval.}
 \item{effects}{For each group, its size, its mean under each arm, and the benefit of \code{arm}
   over \code{versus}.}
 \item{balance}{Each term's largest standardised difference between arms, before and after
   weighting.}
+\item{p_interaction}{Tests that the effect on \code{scale} is the same in the rule's groups. NULL
+  if only one of them has both arms.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
-\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".  It is
+  "supported" if the rule gains, or if the trial enrolled only the group and the arm works there,
+  and "varies" if only \code{p_interaction} is small.}
+\item{overall}{For observational data, the overall effect both crude and adjusted. Otherwise
+  NULL.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

@@ -16,6 +16,12 @@ find_subgroup(
   event = NULL,
   censored = NULL,
   horizon = NULL,
+  competing = NULL,
+  exposure = NULL,
+  scale = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
   depth = 2,
   shape = "box",
   inside = "any",
@@ -36,6 +42,7 @@ find_subgroup(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -54,6 +61,14 @@ find_subgroup(
 \item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
   is.}
 \item{horizon}{For survival, the time up to which the mean time without the event is taken.}
+\item{competing}{The level or levels of the event column that are competing events.}
+\item{exposure}{For a count of events, the column of time at risk.}
+\item{scale}{The measure of effect. By default "hazard_ratio" for a time, "odds_ratio" for a
+  yes/no or ordered outcome, "rate_ratio" with \code{exposure}, and else "mean_difference". Also
+  "risk_ratio", "risk_difference" and "restricted_mean_difference".}
+\item{strata}{The columns that the randomisation was stratified by.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{weights}{The column of sampling weights.}
 \item{depth}{The most conditions in a box, or levels in a tree: 0 to 3, or "auto".}
 \item{shape}{"box" for one arm inside and another outside, or "tree" for an arm in each leaf.}
 \item{inside}{The only arm allowed inside a box, or "any".}
@@ -80,6 +95,8 @@ find_subgroup(
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{labels}{What to call columns in summaries and figures, as list(column = text). By default
+  the file's own variable labels.}
 \item{seed}{Seeds the resampling.}
 \item{threads}{How many threads to use. By default all. The result does not depend on it.}
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
@@ -97,6 +114,8 @@ A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gai
   it.}
 \item{gain}{What such rules gain over the best single arm, in held-out patients. NULL if
   resamples=0. It holds \code{estimate}, \code{lower}, \code{upper}.}
+\item{contrasts}{Each arm against control on \code{scale}, in all patients and in each of the
+  rule's groups.}
 \item{arms}{For each arm, the estimated mean outcome if everyone got it, with a 95\% interval.}
 \item{effects}{For each group, its size, its mean under each arm, and the benefit of \code{arm}
   over \code{versus}.}
@@ -111,6 +130,8 @@ A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gai
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{modifier}{The box whose effect differs most from that of the rest. Often it is not the
   rule.}
+\item{overall}{For observational data, the overall effect both crude and adjusted. Otherwise
+  NULL.}
 \item{p_heterogeneity}{Tests that the effect of treatment is the same for everyone.}
 \item{verdict}{The sentence that opens the summary.}
 }

@@ -10,7 +10,7 @@ The same as \code{predict} of the score that was evaluated.
 }
 \arguments{
 \item{object}{The result.}
-\item{data}{(data frame) New patients, with the covariates and sizes under the same names.}
+\item{data}{New patients, with the covariates and sizes under the same names.}
 \item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
 }
 \value{

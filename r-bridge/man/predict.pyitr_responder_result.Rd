@@ -10,7 +10,7 @@ Each patient's \code{probability} of response, and \code{responder}: is it above
 }
 \arguments{
 \item{object}{The result.}
-\item{data}{(data frame) New patients, with the covariates and sizes under the same names.}
+\item{data}{New patients, with the covariates and sizes under the same names.}
 \item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
 }
 \value{

@@ -115,7 +115,7 @@ def test_predictions_are_led_by_the_analysis_id_or_else_by_a_number(run):
         (RESPONDERS.replace("train", "absent"), "Cannot read 'absent.csv'"),
         (RESPONDERS.replace("age", "Age"), "no column 'Age'. Did you mean 'age'?"),
         (RESPONDERS.replace("age", "seed=1"), "no column 'seed=1'"),
-        (RESPONDERS.replace("--positive CR,PR", ""), "count as 1 with --positive."),
+        (RESPONDERS.replace("--positive CR,PR", ""), "count as 1 with --positive"),
         (f"{RESPONDERS} --seed one", "--seed 'one' is not valid"),
         (f"{RESPONDERS} --sheet 1", "--sheet does not apply"),
         (f"{RESPONDERS} --report absent/a.html", "no folder 'absent'"),

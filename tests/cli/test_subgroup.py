@@ -27,7 +27,13 @@ def test_a_rule_is_found_saved_and_confirmed(run):
 
     expected = analysis("evaluation")[1].summary() + "\n"
     command = ["evaluate-rule", "trial.xlsx", *ROLES.split(), "--rule"]
-    assert run([*command, "rule.json"]) == run([*command, shown["rule"]]) == expected
+    assert run([*command, shown["rule"]]) == expected
+    assert "the very data that the rule was found in" in run([*command, "rule.json"], status=2)
+
+    second = data.assign(outcome=data["outcome"] + np.random.default_rng(0).normal(size=len(data)))
+    second.to_excel("trial.xlsx", index=False)
+    confirmed = json.loads(run([*command, "rule.json", "--json"]))
+    assert (confirmed["rule"], confirmed["finding"]) == (shown["rule"], "supported")
 
 
 def test_the_itr_layout_needs_no_column_named(run):

@@ -1,0 +1,26 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{simulate_safety_database}
+\alias{simulate_safety_database}
+\title{Two simulated tables for \code{screen_harms}: a row per patient, and a row per adverse event}
+\description{
+Two simulated tables for \code{screen_harms}: a row per patient, and a row per adverse event.
+
+Patients have \code{patient}, \code{arm}, \code{sex}, \code{age} and \code{days} at risk. Events have \code{patient}, \code{term}
+and \code{organ_class}. Most terms are rare, and frail patients have more of all of them.
+}
+\usage{
+simulate_safety_database(n = 1200, terms = 200, harmful = TRUE, seed = 0)
+}
+\arguments{
+\item{n}{(whole number) The number of patients.}
+\item{terms}{(whole number) The number of terms that can occur.}
+\item{harmful}{(logical) Whether the drug causes Rash in everyone, and Dizziness in women.}
+\item{seed}{(whole number) Fixes the data.}
+}
+\value{
+A vector.
+}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
+\examples{
+head(simulate_safety_database())
+}
