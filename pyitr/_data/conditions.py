@@ -125,9 +125,9 @@ class Condition:
         accepted = set(bound.accepted() or ())
         return np.isin(positions, [at for at, it in enumerate(bound._levels) if it in accepted])
 
-    def selects(self, table: pd.DataFrame, argument: str) -> Mask:
+    def selects(self, table: pd.DataFrame, argument: str, strict: bool = True) -> Mask:
         """For a filter on the rows of a file, which may well be there to remove a code of 999."""
-        bound = self.bind(table, True, argument)
+        bound = self.bind(table, strict, argument)
         if bound.op in COMPARISONS and not bound._levels:
             return COMPARISONS[bound.op](numbers(table[bound.covariate]), bound.value)
         return bound.holds(table)

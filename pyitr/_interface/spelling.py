@@ -54,6 +54,7 @@ SPELLINGS = {
         in_shell="For example 4, or age=50,65 nodes=3.",
         in_r="A single cut is written list(50), since 50 is a count.",
     ),
+    "na": Spelling(several=True, pairs="list", in_shell="For example age=999 pain=8,9."),
     "ordered": Spelling(several=True, pairs="list", in_shell="For example stage=I,II,III."),
     "where": Spelling(
         several=True, phrases=True, in_shell="For example 'PARAMCD == \"OS\"' 'AGE >= 18'."

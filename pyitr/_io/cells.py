@@ -26,6 +26,12 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip(PADDING).replace("\xa0", " "))
 
 
+def tidy_texts(texts: np.ndarray | pd.Series) -> np.ndarray:
+    """Each tidied, and NaN where blank."""
+    codes, levels = pd.factorize(texts)
+    return np.array([*(tidy(level) or np.nan for level in levels), np.nan], dtype=object)[codes]
+
+
 def type_columns(
     table: pa.Table, missing: tuple[str, ...], decimal: str | None, separator: str | None
 ) -> pd.DataFrame:
@@ -37,17 +43,18 @@ def type_columns(
         for column, marks in zip(columns, readings, strict=True)
         if len(marks) == 1 and pc.any(pc.match_substring(column, marks[0])).as_py()
     }
-    if decimal is None and len(habits) == 1:
-        decimal = habits.pop()
+    # Where commas separate the cells, "1,2" is as likely a list of ticked boxes as a number.
+    lists = separator == "," and (decimal == "." or (decimal is None and "." in habits))
+    if decimal is None and (len(habits) == 1 or (separator is None and habits)):
+        decimal = "," if "," in habits else "."
+        if separator == decimal:
+            _refuse_points(table.column_names, columns, readings)
     typed = []
     for name, column, marks in zip(table.column_names, columns, readings, strict=True):
-        if not marks:
+        if not marks or (lists and marks == [","]):
             typed.append(_labels(column, decimal))
             continue
-        if len(marks) == 1 or (separator is None and _first(column, r"\d\.")):
-            mark = marks[0]
-        else:
-            mark = decimal or _only_mark(name, column, separator)
+        mark = marks[0] if len(marks) == 1 else decimal or _only_mark(name, column, separator)
         typed.append(_numbers(_blank(column, pc.match_substring_regex(column, _GAP)), mark))
     return pd.DataFrame(dict(enumerate(typed))).set_axis(table.column_names, axis=1)
 
@@ -88,11 +95,24 @@ def _only_mark(name: str, column: pa.ChunkedArray, separator: str | None) -> str
     # Only where semicolons separate the cells is 1.234 likely to be a thousand and more.
     cell = _first(column, r"\d[.,]" if separator == ";" else r"\d,")
     if cell is not None:
-        raise InputError(
-            f"{cell!r} in column {name!r} may have a decimal mark or a thousands mark. "
-            "Set decimal= to '.' or ','."
-        )
+        raise _two_readings(cell, name)
     return "."
+
+
+def _refuse_points(
+    names: list[str], columns: list[pa.ChunkedArray], readings: list[list[str]]
+) -> None:
+    """In a file separated by commas, a quoted "1,2" is too weak a sign to make 1.010 a thousand."""
+    for name, column, marks in zip(names, columns, readings, strict=True):
+        if len(marks) == 2 and (cell := _first(column, r"\d\.")):
+            raise _two_readings(cell, name)
+
+
+def _two_readings(cell: str, name: str) -> InputError:
+    return InputError(
+        f"{cell!r} in column {name!r} may have a decimal mark or a thousands mark. "
+        "Set decimal= to '.' or ','."
+    )
 
 
 def _numbers(column: pa.ChunkedArray, mark: str) -> np.ndarray:

@@ -1,17 +1,25 @@
 """Reads a trial from a file, by its extension."""
 
 import codecs
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pyitr._data.arguments import as_list, listing, one_of, whole_number
+from pyitr._data.columns import column, plain
+from pyitr._data.conditions import COMPARISONS
+from pyitr._data.parsing import parse_conditions
 from pyitr._errors import InputError
 from pyitr._io import typed_files
 from pyitr._io.cells import MISSING, type_columns
 from pyitr._io.grid import find_table
 from pyitr._io.paths import PathLike, readable
-from pyitr._io.rows import sheet_rows, text_rows
+from pyitr._io.recasting import by_column, set_orders, without_codes
+from pyitr._io.rows import text_rows
+from pyitr._io.selection import select_rows
+from pyitr._io.workbooks import sheet_rows
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", "")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -21,10 +29,13 @@ _EXAMPLES = {"example:gbsg2": "gbsg2.csv"}
 def read_trial(
     path: PathLike,
     *,
+    join: PathLike | None = None,
+    where: str | Sequence[str] | None = None,
+    ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
     sheet: str | None = None,
     header: int | None = None,
     decimal: str | None = None,
-    na: str | list[str] | None = None,
+    na: str | float | Sequence[str | float] | Mapping[str, Any] | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a table of patients from a file.
@@ -32,12 +43,22 @@ def read_trial(
     It reads CSV and TSV, Excel, Parquet, SAS (xpt, sas7bdat), Stata, SPSS and RDS. In text files
     and workbooks it finds the separator, the header and the decimal mark, skips titles and blank
     rows, and trims cells. What it cannot settle it refuses, naming the option that settles it.
+    The file's variable labels, and how it was read, go with the table into each report.
 
     Parameters
     ----------
     path
         The file. "example:gbsg2" is the German Breast Cancer Study Group's trial, which comes
         with pyitr.
+    join
+        A second file with a row per patient, such as ADSL, whose columns are added by the patient
+        identifier that both files have. A join that would lose or repeat patients is refused.
+    where
+        Conditions that a row must meet, in the language of rules, such as
+        'PARAMCD == "OS" and AGE >= 18'. The rows that are left out are counted.
+    ordered
+        Columns whose levels have an order: {column: levels from lowest to highest}, or only the
+        names of columns that hold numbers or labelled codes.
     sheet
         The sheet of a workbook, if several hold a table.
     header
@@ -46,10 +67,58 @@ def read_trial(
         "." or ",": the decimal mark, where a number such as 1,234 can be read both ways.
     na
         The cells that mean missing, besides empty ones. By default NA, N/A, NaN, #N/A and ".".
+        As {column: codes}, further codes in those columns only, such as 999.
     encoding
         The encoding of text that is not Unicode or Windows-1252, such as "cp932", or of a SAS,
         Stata or SPSS file that does not state its own.
+
+    Examples
+    --------
+    >>> trial = pyitr.read_trial(
+    ...     "example:gbsg2", where='menostat == "Post"', ordered={"tgrade": ["I", "II", "III"]}
+    ... )
+    >>> trial.attrs["source"]
+    'example:gbsg2, where menostat == "Post" (396 of 686 rows; 290 left out)'
     """
+    if header is not None:
+        header = whole_number("header", header, 1)
+    if decimal is not None:
+        one_of("decimal", decimal, (".", ","))
+    if encoding is not None:
+        _check_encoding(encoding)
+    texts = as_list(where)
+    conditions = [condition for text in texts for condition in parse_conditions(text, "where")]
+    anywhere, codes = by_column(na)
+    missing = None if na is None or (codes and not anywhere) else anywhere
+
+    tables = [_read(path, missing, encoding, sheet=sheet, header=header, decimal=decimal)]
+    if join is not None:
+        typed = Path(join).suffix.lower() in typed_files.SUFFIXES
+        tables.append(_read(join, missing, encoding, decimal=None if typed else decimal))
+    variable_labels = {
+        name: label for it in tables[::-1] for name, label in it.attrs.pop("labels", {}).items()
+    }
+    for name, values in codes.items():
+        for table in [it for it in tables if name in it.columns] or tables[:1]:
+            table[name] = without_codes(column(table, name, "na"), values)
+    # A filter may compare ordered levels. Those that it removes need no place in the order.
+    compared = {it.covariate for it in conditions if it.op in COMPARISONS}
+    orders = {name: levels for name, levels in by_column(ordered)[1].items() if name in compared}
+    for table in tables:
+        set_orders(table, {name: orders[name] for name in orders if name in table.columns})
+
+    table, source = select_rows(tables, conditions, " and ".join(texts))
+    set_orders(table, ordered)
+    files = " joined to ".join(_name(file) for file in (path, join) if file is not None)
+    table.attrs = {"source": files + source, "rows": len(table)}
+    if variable_labels:
+        table.attrs["labels"] = variable_labels
+    return table
+
+
+def _read(
+    path: PathLike, na: list[Any] | None, encoding: str | None, **layout: Any
+) -> pd.DataFrame:
     file = readable(_example(path) if str(path).startswith("example:") else path)
     suffix = file.suffix.lower()
     known = [*_TEXT, *_WORKBOOKS, *typed_files.SUFFIXES]
@@ -58,25 +127,39 @@ def read_trial(
             f"'{file}' has an extension that pyitr does not read. "
             f"Save the table as one of {', '.join(filter(None, known))}."
         )
-    if header is not None:
-        header = whole_number("header", header, 1)
-    if decimal is not None:
-        one_of("decimal", decimal, (".", ","))
-    if encoding is not None:
-        _check_encoding(encoding)
-    missing = MISSING if na is None else tuple(str(cell) for cell in as_list(na))
     try:
         if suffix in typed_files.SUFFIXES:
-            _refuse_options(suffix, sheet=sheet, header=header, decimal=decimal, na=na)
-            return typed_files.read(file, encoding)
-        if suffix in _WORKBOOKS:
-            separator, rows = None, sheet_rows(file, sheet)
+            _refuse_options(suffix, **layout)
+            table = typed_files.read(file, encoding)
         else:
-            _refuse_options("text", sheet=sheet)
-            separator, rows = text_rows(file, encoding)
-        return type_columns(find_table(rows, header), missing, decimal, separator)
+            missing = MISSING if na is None else tuple(str(plain(cell)) for cell in na)
+            table = _read_cells(file, missing, encoding, **layout)
     except InputError as error:
         raise InputError(f"'{file}': {error}") from error.__cause__
+    for position in range(table.shape[1] if na else 0):
+        table.isetitem(position, without_codes(table.iloc[:, position], na or []))
+    return table
+
+
+def _read_cells(
+    file: Path,
+    missing: tuple[str, ...],
+    encoding: str | None,
+    decimal: str | None,
+    sheet: str | None = None,
+    header: int | None = None,
+) -> pd.DataFrame:
+    if file.suffix.lower() in _WORKBOOKS:
+        separator, rows = None, sheet_rows(file, sheet)
+    else:
+        _refuse_options("text", sheet=sheet)
+        separator, rows = text_rows(file, encoding)
+    return type_columns(find_table(rows, header), missing, decimal, separator)
+
+
+def _name(path: PathLike) -> str:
+    """Without its folder, which is nobody else's business."""
+    return str(path) if str(path) in _EXAMPLES else Path(path).name
 
 
 def _example(name: PathLike) -> Path:

@@ -14,19 +14,23 @@ from pyitr._io.rows import Row
 
 _SAMPLE_ROWS = 200
 _BATCH_CELLS = 50_000
-_BLANK = PADDING + "-"  # A row of dashes underlines a header.
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
+# The sum of the patients, and not a level such as "Total knee replacement".
+_TOTAL = (
+    r"(?i)^((grand |sub-?)?totals?|sum|mean|average|median|overall|all patients|summe|gesamt)"
+    r"( patients| subjects)?[ ,:]*(\(.*\)|n ?= ?\d+)?:?$|^\(?n ?= ?\d+\)?$"
+)
 
 
 def find_table(rows: Iterable[Row], header_line: int | None) -> pa.Table:
     """Columns of trimmed text. Rows above the header, blank rows and footnotes are skipped."""
     first_line = header_line or 1
-    filled = (row for row in rows if row[0] >= first_line and "".join(row[1]).strip(_BLANK))
+    filled = (row for row in rows if row[0] >= first_line and _is_filled(row[1]))
     sample = list(islice(filled, _SAMPLE_ROWS))
     if not sample:
         raise InputError("It holds no table. Name a file with a header and a row per patient.")
-    start = 0 if header_line else _header_position(sample)
+    worded = [row for row in sample if "".join(row[1]).strip(PADDING + "-")] or sample
+    start = sample.index(worded[0 if header_line else _header_position(worded)])
     header = sample[start]
     body = _without_footnotes(chain(sample[start + 1 :], filled), header)
     named = [
@@ -36,7 +40,42 @@ def find_table(rows: Iterable[Row], header_line: int | None) -> pa.Table:
         )
         if tidy(name) or pc.any(pc.not_equal(column, "")).as_py()
     ]
-    return pa.table([column for _, column in named], [name for name, _ in named])
+    table = pa.table([column for _, column in named], [name for name, _ in named])
+    _refuse_subtotals(table)
+    return _without_underlines(table)
+
+
+def _is_filled(cells: list[str]) -> bool:
+    """Neither blank nor a line of dashes. One dash in each cell may be a patient's results."""
+    text = "".join(cells)
+    return bool(text.strip(PADDING + "-")) or ("-" in text and not any("--" in it for it in cells))
+
+
+def _without_underlines(table: pa.Table) -> pa.Table:
+    """A row of single dashes is a patient if, in each column, other rows have a + or a dash."""
+    dashes = pa.repeat(True, len(table))
+    for column in table.columns:
+        dashes = pc.and_(dashes, pc.is_in(column, pa.array(["", "-"])))
+        if not pc.any(dashes).as_py():
+            return table
+    others = table.filter(pc.invert(dashes))
+    signed = (pc.any(pc.match_substring_regex(it, r"^(-|\++)$")).as_py() for it in others.columns)
+    dashed = (pc.any(pc.equal(it, "-")).as_py() for it in table.filter(dashes).columns)
+    return (
+        table
+        if all(sign or not dash for sign, dash in zip(signed, dashed, strict=True))
+        else others
+    )
+
+
+def _refuse_subtotals(table: pa.Table) -> None:
+    """Anywhere in a first column that otherwise names each patient once."""
+    totals = pc.match_substring_regex(table[0], _TOTAL)
+    if pc.any(totals).as_py():
+        others = pc.filter(table[0], pc.and_(pc.invert(totals), pc.not_equal(table[0], "")))
+        if len(pc.unique(others)) == len(others) > len(table) / 2:
+            cell = pc.filter(table[0], totals)[0].as_py()
+            raise InputError(f"It has a {cell!r} row, which is not a patient. Delete such rows.")
 
 
 def _header_position(sample: list[Row]) -> int:
@@ -118,7 +157,7 @@ def _refuse_total(row: Row, columns: list[pa.ChunkedArray]) -> None:
     line, cells = row
     for column, cell in zip(columns, map(tidy, cells), strict=False):
         # "Total" may also be a level, as of a gastrectomy, but then other patients have it.
-        if _TOTAL.fullmatch(cell) and pc.sum(pc.equal(column, cell)).as_py() == 1:
+        if re.search(_TOTAL, cell) and pc.sum(pc.equal(column, cell)).as_py() == 1:
             raise InputError(f"Line {line:,} is a {cell!r} row, not a patient. Delete it.")
         if cell and not _NUMBER.fullmatch(cell):
             return

@@ -1,4 +1,4 @@
-"""Text files and workbooks as numbered rows of text."""
+"""Text files as numbered rows of text."""
 
 import csv
 import io
@@ -10,10 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pyitr._data.arguments import listing
-from pyitr._data.columns import plain
 from pyitr._errors import InputError
-from pyitr._io.typed_files import refusing_damage
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, counted from 1, and its cells."""
@@ -26,11 +23,8 @@ _SAMPLE_ROWS = 200
 
 def text_rows(file: Path, encoding: str | None) -> tuple[str, Iterator[Row]]:
     """The separator and the rows."""
-    from bs4 import UnicodeDammit
-
     raw = file.read_bytes()
-    given = [encoding] if encoding else []
-    text = raw and UnicodeDammit(raw, given, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = _decoded(raw, encoding) if encoding else raw and _unicode(raw)
     if not text:
         return ",", iter(())
     sample = text[:_SAMPLE_CHARACTERS]
@@ -40,6 +34,23 @@ def text_rows(file: Path, encoding: str | None) -> tuple[str, Iterator[Row]]:
         )
     separator = max(_SEPARATORS, key=lambda candidate: _regular_rows(sample, candidate))
     return separator, _split(text, separator)
+
+
+def _unicode(raw: bytes) -> str | None:
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup
+
+
+def _decoded(raw: bytes, encoding: str) -> str:
+    try:
+        return raw.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"Line {line:,} is not valid with encoding={encoding!r}. Name the file's own encoding. "
+            "Windows writes 'cp932' for Shift JIS, 'gbk' for GB2312 and 'cp1252' for Latin-1."
+        ) from None
 
 
 def _reader(text: str, separator: str) -> Any:
@@ -74,22 +85,3 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 
 def _open_quote(line: int) -> InputError:
     return InputError(f"A quote on line {line:,} is not closed. Close it or remove it.")
-
-
-def sheet_rows(file: Path, sheet: str | None) -> Iterator[Row]:
-    from python_calamine import CalamineWorkbook
-
-    with refusing_damage("a workbook"), file.open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream)
-        if sheet is not None and str(sheet) not in book.sheet_names:
-            raise InputError(f"It has no sheet {sheet!r}. Use one of {listing(book.sheet_names)}.")
-        names = book.sheet_names if sheet is None else [str(sheet)]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    tables = [found for found in sheets if min(found.height, found.width) > 1] or sheets[:1]
-    if len(tables) > 1:
-        raise InputError(
-            f"Several sheets hold a table: {listing(found.name for found in tables)}. "
-            "Name one with sheet=."
-        )
-    for line, cells in enumerate(tables[0].to_python(skip_empty_area=False), 1):
-        yield line, [str(plain(cell)) for cell in cells]

@@ -1,21 +1,25 @@
 """Files whose columns already have types: Parquet, SAS, Stata, SPSS and RDS."""
 
+import codecs
 import mmap
 import re
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyitr._data.columns import Floats, as_displayed
 from pyitr._errors import InputError
-from pyitr._io.cells import tidy
+from pyitr._io.cells import tidy, tidy_texts
+from pyitr._io.value_labels import labelled
 
 _READSTAT = {".xpt": "xport", ".sas7bdat": "sas7bdat", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
 SUFFIXES = (".parquet", ".pq", *_READSTAT, ".rds")
+_SAS = ("xport", "sas7bdat")
 _XPORT_RECORD = 80
 _XPORT_ROWS_HEADER = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8|  )   HEADER RECORD!{7}([ \d]{15})")
 
@@ -23,13 +27,25 @@ _XPORT_ROWS_HEADER = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8|  )   HEADER RECOR
 def read(file: Path, encoding: str | None) -> pd.DataFrame:
     suffix = file.suffix.lower()
     with refusing_damage(f"a {suffix} file"):
-        if suffix in _READSTAT:
+        if suffix == ".rds":
+            from pyitr._io.rds import read_rds  # rdata loads xarray, which is slow
+
+            table = read_rds(file, encoding)
+        elif suffix in _READSTAT:
             table = _read_statistical(file, _READSTAT[suffix], encoding)
         else:
-            table = _read_rds(file, encoding) if suffix == ".rds" else _read_parquet(file)
-    columns = {at: _tidied(column) for at, (_, column) in enumerate(table.items())}
-    names = [tidy(str(name)) for name in table.columns]
-    return pd.DataFrame(columns).set_axis(names, axis=1).reset_index(drop=True)
+            table = _read_parquet(file)
+    stated, table.attrs = table.attrs.get("labels"), {}
+    if suffix != ".rds":
+        columns = {at: _tidied(column) for at, (_, column) in enumerate(table.items())}
+        table = pd.DataFrame(columns).set_axis(table.columns, axis=1).reset_index(drop=True)
+    table.columns = pd.Index([tidy(str(name)) for name in table.columns])
+    if isinstance(stated, dict):
+        labels = {tidy(str(name)): tidy(str(label or "")) for name, label in stated.items()}
+        table.attrs["labels"] = {
+            name: text for name, text in labels.items() if text not in ("", name)
+        }
+    return table
 
 
 @contextmanager
@@ -56,13 +72,48 @@ def _read_statistical(file: Path, kind: str, encoding: str | None) -> pd.DataFra
     """Not by pandas, which reads a 0 in a transport file as 5.4e-79."""
     import pyreadstat
 
+    # iconv knows an encoding by its official name, and not by Python's aliases such as latin-1.
+    official = encoding and codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
+    load = partial(getattr(pyreadstat, f"read_{kind}"), str(file), encoding=official)
     if kind == "xport":
-        layout = pyreadstat.read_xport(str(file), metadataonly=True, encoding=encoding)[1]
-        _check_transport(file, sum(layout.variable_storage_width.values()))
-    table, about = getattr(pyreadstat, f"read_{kind}")(str(file), encoding=encoding)
+        _check_transport(file, sum(load(metadataonly=True)[1].variable_storage_width.values()))
+    try:
+        table, about = load()
+    except OverflowError:  # A date past the year 9999. Only its own column stays in raw numbers.
+        table, about = load(disable_datetime_conversion=True)
+        for name, layout in about.original_variable_types.items():
+            if re.search(r"(?i)date|time|yy|^%-?[td]|^[be]8601", layout or ""):
+                with suppress(OverflowError):
+                    table[name] = load(usecols=[name])[0][name]
+    for name in table.columns:
+        table[name] = _as_entered(table[name], kind, about)
     for name, labels in about.variable_value_labels.items():
         table[name] = labelled(table[name], labels, about.variable_measure.get(name) == "ordinal")
+    table.attrs = {"labels": dict(about.column_names_to_labels)}
     return table
+
+
+def _as_entered(column: pd.Series, kind: str, about: Any) -> pd.Series | Floats:
+    """Stata's float and SAS's short numbers hold 7.3 inexactly, and would move it across a cut."""
+    stored = about.readstat_variable_types[column.name]
+    if column.dtype == object and pd.api.types.infer_dtype(column) in ("integer", "integer-na"):
+        return column.astype(float)
+    if column.dtype.kind != "f":
+        return column
+    if stored == "float":
+        return as_displayed(column.to_numpy())
+    width = about.variable_storage_width[column.name]
+    return _untruncated(column.to_numpy(), width) if kind in _SAS and 2 < width < 8 else column
+
+
+def _untruncated(values: Floats, width: int) -> Floats:
+    """SAS keeps only the first `width` bytes, of which 12 bits are the sign and the exponent."""
+    bits = 8 * width - 12
+    with np.errstate(all="ignore"):
+        decimals = np.floor(bits * np.log10(2)) - 1 - np.floor(np.log10(np.abs(values)))
+        scale = 10 ** np.clip(decimals, 0, 22)
+        rounded = np.rint(values * scale) / scale
+    return np.where(np.abs(rounded - values) <= np.abs(values) * 2.0**-bits, rounded, values)
 
 
 def _check_transport(file: Path, row_width: int) -> None:
@@ -82,48 +133,15 @@ def _check_transport(file: Path, row_width: int) -> None:
         raise ValueError(f"it is cut short after {rows:,} of {stated:,} rows")
 
 
-def labelled(codes: pd.Series, labels: Mapping[Any, str], ordered: bool) -> pd.Series:
-    """Codes become their labels, unless only some have one, as the two ends of a scale do."""
-    used = sorted(codes.dropna().unique())
-    names = [labels.get(code) for code in used]
-    if None in names or len(set(names)) < len(names):
-        return codes
-    return codes.astype(pd.CategoricalDtype(used, ordered)).cat.rename_categories(names)
-
-
-def _read_rds(file: Path, encoding: str | None) -> pd.DataFrame:
-    import rdata
-
-    def from_haven(codes: Any, attributes: Mapping[str, Any]) -> Any:
-        labels = attributes.get("labels")
-        if labels is None:
-            return codes
-        names = labels.coords[labels.dims[0]].values.tolist()
-        pairs = dict(zip(labels.values.tolist(), names, strict=True))
-        return labelled(pd.Series(codes), pairs, ordered=False).array
-
-    constructors = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "Date": lambda days, _: pd.to_datetime(pd.Series(days), unit="D").array,
-        "haven_labelled": from_haven,
-    }
-    with warnings.catch_warnings():
-        # A tibble or a data.table is read as the data.frame that it also is.
-        warnings.filterwarnings("ignore", "Missing constructor for R class")
-        table = rdata.read_rds(file, constructor_dict=constructors, default_encoding=encoding)
-    if not isinstance(table, pd.DataFrame):
-        raise InputError("It holds no data frame. Write one with saveRDS(data, file).")
-    return table
-
-
 def _tidied(column: pd.Series) -> pd.Series:
-    """Text is trimmed, blank text is missing, and numbers are numpy's, as from a text file."""
+    """Text is trimmed, blank text is missing, and numbers and dates are numpy's."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
     if column.dtype.kind in "iuf" and not isinstance(column.dtype, np.dtype):
         return column.astype(float if column.hasnans else column.dtype.numpy_dtype)
-    if pd.api.types.infer_dtype(column) != "string":
+    holds = pd.api.types.infer_dtype(column)
+    if holds in ("date", "datetime") and column.dtype == object:
+        return column.astype("datetime64[us]")  # nanoseconds end in the year 2262
+    if holds != "string":
         return column
-    codes, levels = pd.factorize(column)
-    tidied = np.array([*(tidy(level) or np.nan for level in levels), np.nan], dtype=object)
-    return pd.Series(tidied[codes], index=column.index)
+    return pd.Series(tidy_texts(column), index=column.index)

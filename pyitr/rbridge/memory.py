@@ -21,10 +21,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyitr._errors import InputError
+from pyitr._io.r_vectors import CHARACTER, DOUBLE, INTEGER, LIST, LOGICAL, RAW
 
-# Type codes and missing values, as in Rinternals.h and arithmetic.c.
-NULL, LOGICAL, INTEGER, DOUBLE, CHARACTER, LIST, RAW = 0, 10, 13, 14, 16, 19, 24
-NA_INTEGER = np.iinfo(np.int32).min
+# As in arithmetic.c.
 NA_DOUBLE = np.uint64(0x7FF8_0000_0000_07A2).view(np.float64)
 _NATIVE, _UTF8, _LATIN1 = 0, 1, 2
 

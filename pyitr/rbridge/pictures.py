@@ -3,10 +3,11 @@
 from typing import Any
 
 from pyitr._data.arguments import as_list, whole_number
+from pyitr._io.r_vectors import INTEGER
 from pyitr._output.drawing.paging import paged
 from pyitr._output.figures import pixels
 from pyitr._output.result import Result
-from pyitr.rbridge.memory import INTEGER, Vector
+from pyitr.rbridge.memory import Vector
 from pyitr.rbridge.to_r import texts
 
 

@@ -19,9 +19,10 @@ from pyitr._data.arguments import as_list
 from pyitr._data.identifiers import is_read_unasked
 from pyitr._errors import InputError
 from pyitr._interface.spelling import spelling
+from pyitr._io.r_vectors import LIST
 from pyitr.rbridge import _tables, from_r, memory
 from pyitr.rbridge._wording import in_r
-from pyitr.rbridge.memory import LIST, Borrowed
+from pyitr.rbridge.memory import Borrowed
 from pyitr.rbridge.objects import texts_in
 from pyitr.rbridge.to_r import write
 

@@ -9,19 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pyitr._io.r_vectors import CHARACTER, DOUBLE, INTEGER, LIST, LOGICAL, NA_INTEGER, NULL, RAW
 from pyitr._output.text import with_named_index
-from pyitr.rbridge.memory import (
-    CHARACTER,
-    DOUBLE,
-    INTEGER,
-    LIST,
-    LOGICAL,
-    NA_DOUBLE,
-    NA_INTEGER,
-    NULL,
-    RAW,
-    Vector,
-)
+from pyitr.rbridge.memory import NA_DOUBLE, Vector
 from pyitr.rbridge.objects import STATE, public_fields, r_classes, state_of
 
 _FEW = 64
@@ -99,8 +89,8 @@ def _column(series: pd.Series) -> Vector:
         attributes = {"levels": texts(dtype.categories), "class": classes}
         return Vector(INTEGER, _from_one(series.array.codes), attributes)
     if dtype.kind == "M":
-        moments = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
-        seconds = _array(moments.dt.total_seconds().to_numpy())
+        moments = pd.to_datetime(series, utc=True).to_numpy("datetime64[us]")
+        seconds = _array((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
         return _with(seconds, **{"class": texts(["POSIXct", "POSIXt"]), "tzone": texts(["UTC"])})
     if isinstance(dtype, np.dtype):
         return _array(series.to_numpy())

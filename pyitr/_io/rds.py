@@ -1,0 +1,129 @@
+"""A data frame that R saved. rdata parses the file, and its columns are read as the bridge's."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from rdata import parser
+
+from pyitr._errors import InputError
+from pyitr._io.r_vectors import (
+    ATOMIC,
+    CHARACTER,
+    DOUBLE,
+    LIST,
+    NA_INTEGER,
+    NULL,
+    bare_values,
+    read_column,
+    table_attributes,
+)
+
+_SIGNIFICANT_DIGITS = 15  # of as.character
+
+
+def read_rds(file: Path, encoding: str | None) -> pd.DataFrame:
+    constructors = {**parser.DEFAULT_ALTREP_MAP, b"deferred_string": _numbers_as_text}
+    parsed = parser.parse_file(file, altrep_constructor_dict=constructors, extension=".rds")
+    table = _Saved(parsed.object, encoding or parsed.extra.encoding or "utf-8")
+    if table.type != LIST or "data.frame" not in table.attribute("class").texts():
+        raise InputError("It holds no data frame. Write one with saveRDS(data, file).")
+    named = list(zip(map(str, table.attribute("names").texts()), table.items(), strict=False))
+    index = pd.RangeIndex(_row_count(table.attribute("row.names")))
+    columns = [part for name, item in named for part in _columns(name, item, index)]
+    frame = pd.DataFrame(dict(enumerate(values for _, values in columns)), index)
+    frame.columns = pd.Index([name for name, _ in columns])
+    frame.attrs = table_attributes(table, named)
+    return frame
+
+
+def _row_count(names: "_Saved") -> int:
+    """R stores the names 1, 2, ... as NA and their number."""
+    is_compact = names.type != CHARACTER and len(names) == 2 and names.array()[0] == NA_INTEGER
+    return abs(int(names.array()[1])) if is_compact else len(names)
+
+
+def _columns(name: str, item: "_Saved", index: pd.Index) -> Iterator[tuple[str, pd.Series]]:
+    """A matrix, such as a Surv, gives a column for each of its own, named as write.csv does."""
+    if item.type not in ATOMIC or len(item.attribute("dim")) != 2 or len(item) == len(index):
+        yield name, read_column(item, index)
+        return
+    width = int(item.attribute("dim").array()[1])
+    dimensions = item.attribute("dimnames").items()
+    parts = (dimensions and dimensions[1].texts()) or range(1, width + 1)
+    values = np.asarray(bare_values(item)).reshape(width, len(index))
+    yield from ((f"{name}.{part}", pd.Series(values[at], index)) for at, part in enumerate(parts))
+
+
+class _Saved:
+    """One of rdata's parsed objects as an `RVector`."""
+
+    def __init__(self, parsed: parser.RObject | None, encoding: str) -> None:
+        self._parsed: Any = parsed and (parsed.referenced_object or parsed)
+        self._encoding = encoding
+        code = self._parsed.info.type.value if parsed else NULL
+        self.type: int = code if code in (*ATOMIC, LIST) else NULL
+
+    def __len__(self) -> int:
+        return 0 if self.type == NULL else len(self._parsed.value)
+
+    def attribute(self, name: str) -> "_Saved":
+        pair = None if self.type == NULL else self._parsed.attributes
+        while pair is not None and pair.tag is not None:
+            symbol = pair.tag.referenced_object or pair.tag
+            if symbol.value.value == name.encode():
+                return _Saved(pair.value[0], self._encoding)
+            pair = pair.value[1]
+        return _Saved(None, self._encoding)
+
+    def items(self) -> list["_Saved"]:
+        parts = self._parsed.value if self.type == LIST else []
+        return [_Saved(part, self._encoding) for part in parts]
+
+    def array(self) -> NDArray[Any]:
+        values = self._parsed.value
+        if self.type == DOUBLE:
+            return np.asarray(values, np.float64)
+        return np.ma.filled(values.astype(np.int32), NA_INTEGER)
+
+    def texts(self) -> list[str | None]:
+        return list(map(self._text, self._parsed.value)) if self.type == CHARACTER else []
+
+    def text_array(self) -> NDArray[np.object_]:
+        return np.array(self.texts(), dtype=object)
+
+    def _text(self, string: parser.RObject) -> str | None:
+        if string.value is None:
+            return None
+        flags = string.info.gp
+        if flags & parser.CharFlags.LATIN1.value:  # R reads "latin1" as Windows-1252
+            return string.value.decode("cp1252")
+        return string.value.decode(
+            "utf-8" if flags & parser.CharFlags.UTF8.value else self._encoding
+        )
+
+
+def _numbers_as_text(state: parser.RObject) -> tuple[parser.RObjectInfo, list[parser.RObject]]:
+    """R saves as.character(numbers) as the numbers, and rdata's own expansion spells NA "nan"."""
+    numbers = _Saved(state.value[0], "ascii")
+    penalty = int(state.value[1].value[0])
+
+    def spelled(number: float) -> bytes:
+        if np.isinf(number):
+            return b"Inf" if number > 0 else b"-Inf"
+        number = float(f"{number:.{_SIGNIFICANT_DIGITS}g}")
+        fixed = np.format_float_positional(number, trim="-")
+        scientific = np.format_float_scientific(number, trim="-")
+        is_shorter = numbers.type == DOUBLE and len(scientific) + penalty < len(fixed)
+        return (scientific if is_shorter else fixed).encode()
+
+    def info(kind: parser.RObjectType) -> parser.RObjectInfo:
+        return parser.RObjectInfo(kind, False, False, False, 0, 0)
+
+    string = info(parser.RObjectType.CHAR)
+    codes, distinct = pd.factorize(bare_values(numbers))
+    strings = [parser.RObject(string, text, None) for text in (*map(spelled, distinct), None)]
+    return info(parser.RObjectType.STR), [strings[code] for code in codes.tolist()]
