@@ -49,11 +49,6 @@ def is_read_unasked(name: Hashable) -> bool:
     return is_adam or names_patient(name) or names_site(name) or name in _IMPUTATION
 
 
-def tells_of_rows(name: Hashable) -> bool:
-    """Whether an analysis looks at a column of this name even if no argument names it."""
-    return names_patient(name) or name in _IMPUTATION or bare_name(name) in ("param", "paramcd")
-
-
 def filled(identifiers: pd.Series) -> pd.Series:
     """Without those that are missing or blank."""
     known = identifiers.dropna()

@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from pyitr._data.arguments import as_list, listing, one_of, whole_number
+from pyitr._data.arguments import as_list, one_of, whole_number
 from pyitr._data.columns import column, plain
 from pyitr._data.conditions import COMPARISONS
 from pyitr._data.parsing import parse_conditions
 from pyitr._errors import InputError
+from pyitr._io import example_trials as examples
 from pyitr._io import typed_files
 from pyitr._io.cells import MISSING, type_columns
 from pyitr._io.grid import find_table
@@ -23,7 +24,6 @@ from pyitr._io.workbooks import sheet_rows
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", "")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_EXAMPLES = {"example:gbsg2": "gbsg2.csv"}
 
 
 def read_trial(
@@ -77,8 +77,8 @@ def read_trial(
     >>> trial = pyitr.read_trial(
     ...     "example:gbsg2", where='menostat == "Post"', ordered={"tgrade": ["I", "II", "III"]}
     ... )
-    >>> trial.attrs["source"]
-    'example:gbsg2, where menostat == "Post" (396 of 686 rows; 290 left out)'
+    >>> len(trial), trial.attrs["labels"]["pnodes"]
+    (396, 'Positive nodes')
     """
     if header is not None:
         header = whole_number("header", header, 1)
@@ -119,7 +119,7 @@ def read_trial(
 def _read(
     path: PathLike, na: list[Any] | None, encoding: str | None, **layout: Any
 ) -> pd.DataFrame:
-    file = readable(_example(path) if str(path).startswith("example:") else path)
+    file = readable(examples.find(path).file if examples.is_example(path) else path)
     suffix = file.suffix.lower()
     known = [*_TEXT, *_WORKBOOKS, *typed_files.SUFFIXES]
     if suffix not in known:
@@ -136,6 +136,8 @@ def _read(
             table = _read_cells(file, missing, encoding, **layout)
     except InputError as error:
         raise InputError(f"'{file}': {error}") from error.__cause__
+    if examples.is_example(path):
+        table.attrs["labels"] = examples.find(path).labels
     for position in range(table.shape[1] if na else 0):
         table.isetitem(position, without_codes(table.iloc[:, position], na or []))
     return table
@@ -159,13 +161,7 @@ def _read_cells(
 
 def _name(path: PathLike) -> str:
     """Without its folder, which is nobody else's business."""
-    return str(path) if str(path) in _EXAMPLES else Path(path).name
-
-
-def _example(name: PathLike) -> Path:
-    if str(name) not in _EXAMPLES:
-        raise InputError(f"There is no {name!r}. The examples are {listing(_EXAMPLES)}.")
-    return Path(__file__).with_name("examples") / _EXAMPLES[str(name)]
+    return examples.find(path).source if examples.is_example(path) else Path(path).name
 
 
 def _check_encoding(encoding: str) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.identifiers import tells_of_rows
 from pyitr._errors import InputError
 from pyitr._io.r_vectors import (
     ATOMIC,
@@ -65,17 +64,12 @@ def read_table(
     wanted: Container[str] | None = None,
     unnamed: Callable[[int], Hashable] = "x{}".format,
 ) -> pd.DataFrame:
-    """A data frame's `wanted` columns, or a matrix, in R's memory. Rows are labelled as in R.
-
-    Columns that say what the rows are, such as USUBJID and PARAM, are always wanted.
-    """
+    """A data frame's `wanted` columns, or a matrix, in R's memory. Rows are labelled as in R."""
     if table.type != LIST:
         return _matrix(table, unnamed)
     index = _row_labels(table.row_names())
     every = zip(map(str, table.names()), table.items(), strict=False)
-    named = [
-        pair for pair in every if wanted is None or pair[0] in wanted or tells_of_rows(pair[0])
-    ]
+    named = [(name, item) for name, item in every if wanted is None or name in wanted]
     columns = {at: read_column(item, index) for at, (_, item) in enumerate(named)}
     frame = pd.DataFrame(columns, index, copy=False)
     frame.columns = pd.Index([name for name, _ in named], dtype=object)
