@@ -19,9 +19,8 @@ roles <- list(outcome = "y", treatment = "arm", control = "1", better = "higher"
 
 
 def test_an_rds_file_and_the_bridge_give_one_analysis(r):
-    r(
-        f"{TRIAL}saveRDS(d, 'd.rds'); save_result(do.call(find_subgroup, c(list(d), roles)), 'd.json')"
-    )
+    r(f"{TRIAL}saveRDS(d, 'd.rds'); fit <- do.call(find_subgroup, c(list(d), roles))")
+    r("save_result(fit, 'd.json')")
     table = pyitr.read_trial(r.folder / "d.rds")
     del table.attrs["source"]
     roles = {"outcome": "y", "treatment": "arm", "control": "1", "better": "higher"}
@@ -33,13 +32,14 @@ def test_an_rds_file_and_the_bridge_give_one_analysis(r):
 
 
 def test_a_column_of_missing_dates_does_not_hide_a_misspelling(r):
-    with pytest.raises(RError, match="Did you mean .age"):
+    with pytest.raises(RError, match=r"Did you mean .age"):
         r(f"{TRIAL}roles$covariates <- 'Age'; do.call(find_subgroup, c(list(d), roles))")
 
 
 def test_labels_and_source_survive_the_trip_into_r(r):
     r("""
-    d <- read_trial("example:gbsg2", where = "age > 40", ordered = list(tgrade = c("I", "II", "III")))
+    grades <- list(tgrade = c("I", "II", "III"))
+    d <- read_trial("example:gbsg2", where = "age > 40", ordered = grades)
     save_result(find_subgroup(d[1:500, ], outcome = "time", event = "cens", treatment = "horTh",
         control = "no", better = "higher", horizon = 1000, covariates = "tgrade", resamples = 0),
         "g.json")
