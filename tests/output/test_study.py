@@ -61,7 +61,7 @@ def test_the_opening_names_the_endpoint_the_design_and_what_is_missing(trial):
     assert "Endpoint: Days to recurrence" in words
     assert f"{events} of 685 patients had the event" in words
     assert "(6 strata)" in words
-    assert "Missing values: age 7. Own words." in words
+    assert "Missing values: Age (years) 7. Own words." in words
 
 
 def test_hundreds_of_covariates_are_capped_but_every_gap_is_counted():

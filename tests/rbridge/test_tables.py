@@ -44,6 +44,7 @@ def test_labels_and_source_survive_the_trip_into_r(r):
         control = "no", better = "higher", horizon = 1000, covariates = "tgrade", resamples = 0),
         "g.json")
     """)
-    naming = pyitr.load(r.folder / "g.json")._naming
-    assert naming("tgrade") == "Tumour grade"
-    assert naming.source.endswith("(613 of 686 rows; 73 left out), then changed to 500 rows")
+    found = pyitr.load(r.folder / "g.json")
+    assert found._naming("tgrade") == "Tumour grade"
+    source = found._study.naming.source
+    assert source.endswith("(613 of 686 rows; 73 left out), then changed to 500 rows")
