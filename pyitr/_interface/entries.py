@@ -85,6 +85,17 @@ pyitr forest example:gbsg2 --outcome time --event cens --better higher --treatme
     --control no --by menostat,tgrade age=50,60 "pnodes > 3" --report forest.html""",
         ),
     ),
+    Entry(
+        "plan_trial",
+        "subgroup",
+        gives="TrialPlan",
+        command=Command(
+            "plan",
+            "size the trial that would confirm a subgroup",
+            "pyitr plan rule.json --power 0.9 --report plan.docx",
+            inputs=("SAVED",),
+        ),
+    ),
     Entry("search_rules", "subgroup", gives="SearchResult"),
     Entry(
         "find_harm",

@@ -17,6 +17,9 @@ from pyitr._run import Work
 
 Value = TypeVar("Value")
 
+SETTLED_ERRORS = 3.0
+"""Resampling goes on while a verdict lies within this many Monte Carlo errors of changing."""
+
 _LANES = 32  # replicates in the core's widest vector
 _MOST_REPLICATES = 256
 _MOST_VALUES = 2**23  # in one batch: 32 MB in single precision
@@ -114,6 +117,10 @@ class Units:
         if self.strata is None:
             return np.zeros(self.count, np.intp)
         return np.unique(self.strata[self._first], return_inverse=True)[1]
+
+    def first(self, by_patient: np.ndarray) -> np.ndarray:
+        """From patients to units, for what is constant in a unit."""
+        return by_patient[self._first]
 
     def spread(self, by_unit: np.ndarray) -> np.ndarray:
         """The last axis goes from units to their patients."""

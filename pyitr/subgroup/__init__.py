@@ -1,7 +1,12 @@
 """Who should get which treatment? The comprehensive search, and whether its finding is real."""
 
 from pyitr._data.conditions import Condition
-from pyitr.subgroup import _evaluation_report  # noqa: F401
+from pyitr.subgroup import (  # noqa: F401
+    _evaluation_report,
+    _plan_report,
+    _search_report,
+    report,
+)
 from pyitr.subgroup._compare import report as _compare_report  # noqa: F401 (registers its words)
 from pyitr.subgroup._compare.result import SubgroupComparison
 from pyitr.subgroup._evaluation import Evaluation
@@ -9,8 +14,9 @@ from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup.compare import compare_subgroups
 from pyitr.subgroup.evaluate import evaluate_rule
 from pyitr.subgroup.find import find_subgroup
-from pyitr.subgroup.result import SubgroupResult
-from pyitr.subgroup.search import SearchResult, search_rules
+from pyitr.subgroup.plan import plan_trial
+from pyitr.subgroup.result import SearchResult, SubgroupResult, TrialPlan
+from pyitr.subgroup.search import search_rules
 
 __all__ = [
     "Condition",
@@ -19,8 +25,10 @@ __all__ = [
     "SearchResult",
     "SubgroupComparison",
     "SubgroupResult",
+    "TrialPlan",
     "compare_subgroups",
     "evaluate_rule",
     "find_subgroup",
+    "plan_trial",
     "search_rules",
 ]

@@ -5,7 +5,7 @@ import pandas as pd
 from pyitr._output.document import Section, captioned
 from pyitr._output.text import format_number, format_percent, in_a_list
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._scores.gain import Gain
+from pyitr.subgroup._scores.gain import Comparators, Gain
 
 
 def measure(result: RuleResult) -> str:
@@ -48,10 +48,14 @@ def interval(result: RuleResult, gain: Gain) -> str:
 
 def comparator(result: RuleResult) -> str:
     """What completes "the rule did better than"."""
-    if not result._comparators.random_allocation:
+    return comparator_words(result._comparators)
+
+
+def comparator_words(comparators: Comparators) -> str:
+    if not comparators.random_allocation:
         return "giving everyone the best single arm"
     at_random = "giving out the same arms at random"
-    return f"control for all and {at_random}" if result._comparators.single_arms else at_random
+    return f"control for all and {at_random}" if comparators.single_arms else at_random
 
 
 def value_section(result: RuleResult, kind: str) -> Section:

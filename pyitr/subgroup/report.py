@@ -1,213 +1,300 @@
-"""The summary of a rule's result, in words."""
+"""The result of `find_subgroup`, in the order of a study report."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+import math
 
-from pyitr._data.arguments import as_list, listing
-from pyitr._data.conditions import label_text
-from pyitr._output.document import Block, Document, Section
-from pyitr._output.text import format_number, format_p
-from pyitr.subgroup._rule_result import RuleResult
+import pandas as pd
+
+from pyitr._output.charts import Chart
+from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.result import describe
+from pyitr._output.text import in_a_list
+from pyitr._stats.levels import LEVEL
+from pyitr.subgroup import _figures as figures
+from pyitr.subgroup import _search_words as words
+from pyitr.subgroup import _sections as sections
+from pyitr.subgroup import _value_words as values
+from pyitr.subgroup._inference.heterogeneity import POWER
 from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._scores.endpoint import Endpoint
-from pyitr.subgroup._scores.gain import Gain
-from pyitr.subgroup.search import GAPS_FAIL
+from pyitr.subgroup.result import SubgroupResult
 
-if TYPE_CHECKING:
-    from pyitr.subgroup.result import SubgroupResult
-
-EFFECTS_HEADING = "Benefit of each group's arm over the one it is set against"
-_SHOWN = 5
-_ESTIMATORS = {
-    "aipw": "cross-fitted doubly robust scores",
-    "residual": "inverse-probability weighted residuals from a linear model",
-    "ipw": "inverse-probability weighted outcomes",
-}
+_RULES_SHOWN = 5
+_LIKELY = 0.5  # the probability from which a covariate is named as a modifier
 
 
-def subgroup_document(result: "SubgroupResult") -> Document:
-    sections = [Section("Best rule found", (*rule_blocks(result), *result._remarks))]
-    if result.gain is not None:
-        sections.append(_evidence(result, result.gain))
-    sections += [_effects(result), arms_section(result, "apparent"), _alternatives(result)]
-    sections.append(analysis_section(result))
+@describe.register
+def _document(result: SubgroupResult) -> Document:
+    points = (
+        *sections.key_points(result),
+        sections.overall_sentence(result),
+        _heterogeneity_point(result),
+        _subgroup_point(result),
+        values.margin_words(result) * values.is_about_enrolment(result),
+        f"Recommendation: {_recommendation(result)}" * (result.gain is not None),
+    )
+    modifiers = (*words.modifier_blocks(result), *figures.modifier_charts(result))
+    parts = (
+        _overall(result),
+        sections.confounding_section(result),
+        Section("Evidence that the effect varies", _heterogeneity(result)),
+        Section("Effect modifiers", modifiers),
+        Section("Best rule found (exploratory)", _best_rule(result)),
+        _subgroups(result),
+        Section("Recommendation", _advice(result)),
+        _unprinted(values.value_section(result, "apparent")),
+        Section("Absolute benefit in the rule's groups", _benefits(result), result._scale is None),
+        Section("Other rules", (*_other_rules(result), *figures.map_charts(result)), False),
+    )
+    endpoint = result._study.endpoint if result._study else result._endpoint.name
     return Document(
-        "Who should get which treatment?", _verdict(result), tuple(sections), _methods(result)
+        f"Exploratory subgroup analysis: {endpoint}",
+        _verdict(result),
+        tuple(part for part in parts if part and part.blocks),
+        _methods(result),
+        key_points=tuple(filter(None, points)),
+        population=sections.population(result),
     )
 
 
-def measure(endpoint: Endpoint) -> str:
-    if endpoint.kind == "survival":
-        return f"mean {endpoint.name} without the event, up to {endpoint.horizon:g}"
-    if endpoint.kind == "binary":
-        return f"share with {endpoint.name} = {' or '.join(map(str, endpoint.positive or [1]))}"
-    return f"mean {endpoint.name}"
+def _unprinted(section: Section) -> Section:
+    return Section(section.heading, section.blocks, printed=False)
 
 
-def rival(result: RuleResult) -> str:
-    if not result._comparators.random_allocation:
-        return "giving everyone the best single arm"
-    lottery = "giving out the same arms at random"
-    return f"control for all and {lottery}" if result._comparators.single_arms else lottery
+def _verdict(result: SubgroupResult) -> str:
+    if result.gain is None:
+        return words.UNTESTED
+    if result.finding == "undetermined":
+        shortage = result._endpoint.shortage
+        return f"No verdict: there are {shortage} to tell a real subgroup from chance."
+    if result._by_competing_events:
+        return (
+            "The subgroup is not supported: the rule prevents the event of interest, but competing "
+            "events take its place, and patients stay no longer free of any event."
+        )
+    if result.finding == "supported" and values.is_about_enrolment(result):
+        return (
+            "The subgroup is supported, as a choice of whom to enrol: in patients kept out of the "
+            "search, groups found this way gained more from treatment than the average."
+        )
+    return words.verdict(result, result.rule, values.comparator(result))
 
 
-def interval(gain: Gain) -> str:
-    estimate, lower, upper = map(format_number, (gain.estimate, gain.lower, gain.upper))
-    return f"{estimate} (95% interval {lower} to {upper})"
+def _overall(result: SubgroupResult) -> Section | None:
+    if result._scale is None:
+        return None
+    rows = result.contrasts.loc[["all"]]
+    blocks = sections.effect_words(result).blocks(rows, ["All patients"] * len(rows))
+    return Section("Overall effect", blocks)
 
 
-def rule_blocks(result: RuleResult) -> tuple[Block, ...]:
+def _effect(result: SubgroupResult) -> str:
+    return result._scale.words if result._scale else "absolute effect"
+
+
+def _only_absolute(result: SubgroupResult) -> bool:
+    relative, absolute = result.p_heterogeneity, result.p_absolute
+    return relative is not None and absolute is not None and absolute <= LEVEL < relative
+
+
+def _heterogeneity_point(result: SubgroupResult) -> str:
+    p, ranking = result.p_heterogeneity, result.ranking
+    if p is None or result.finding == "undetermined":
+        return ""
+    if p > LEVEL:
+        point = (
+            f"No evidence that the {_effect(result)} varies between patients ({words.format_p(p)})."
+        )
+        if _only_absolute(result):
+            point += (
+                f" The absolute effect does ({words.format_p(result.p_absolute or 0)}): at the same "
+                f"{_effect(result)}, treatment makes more difference to those at higher risk."
+            )
+        return point
+    point = f"The {_effect(result)} varies between patients ({words.format_p(p)})."
+    if ranking is not None:
+        likely = ranking["probability"].head(max((ranking["probability"] >= _LIKELY).sum(), 1))
+        names = [f"{result._naming(name)} ({words.percent(it)})" for name, it in likely.items()]
+        point += f" Most probable modifier{'s' * (len(names) > 1)}: {in_a_list(names)}."
+    return point
+
+
+def _heterogeneity(result: SubgroupResult) -> tuple[Block, ...]:
+    p, scale, detectable = result.p_heterogeneity, result._scale, result.detectable
+    if p is None:
+        return ()
+    lines = [f"Test that the {_effect(result)} is the same for everyone: {words.format_p(p)}."]
+    if scale is not None and scale.is_ratio and result.p_absolute is not None:
+        lines.append(
+            f"The same test for the difference in the {values.measure(result)}: "
+            f"{words.format_p(result.p_absolute)}."
+        )
+    if result.modifier and p <= LEVEL:
+        lines.append(f"It differs most for {result.modifier._in_words(result._naming)}.")
+    if scale is not None and detectable is not None and math.isfinite(detectable):
+        by = (
+            f"a factor of {scale.format(detectable)}"
+            if scale.is_ratio
+            else scale.format(detectable)
+        )
+        lines.append(
+            f"This analysis had {POWER:.0%} power if the {scale.words} differs by {by} between two "
+            "halves of the patients."
+            + " A smaller difference may well have been missed."
+            * (p > LEVEL)
+        )
+    return (" ".join(lines),)
+
+
+def _subgroup_point(result: SubgroupResult) -> str:
     rule = result.rule
-    lines = (
-        "\n".join(_tree_lines(rule, iter(result.effects.index))) if rule._subtrees() else str(rule)
-    )
-    return (lines, GAPS_FAIL) if rule.box else (lines,)
-
-
-def arms_section(result: RuleResult, kind: str) -> Section:
-    compared = (
-        f"As really treated: {format_number(result._as_treated)}. "
-        f"Following the rule: {format_number(result.value)} ({kind}). With one arm for all:"
-    )
-    heading = measure(result._endpoint)
-    return Section(heading[0].upper() + heading[1:], (compared, result.arms.drop(columns="se")))
-
-
-def analysis_section(result: RuleResult) -> Section:
-    endpoint, settings, balance = result._endpoint, result.settings, result.balance
-    lines = [
-        f"Arms are compared by the {measure(endpoint)}, and {settings['better']} is better.",
-        endpoint.events,
-        f"The arms are in column {endpoint.treatment}, with {label_text(endpoint.arms[0])} as "
-        f"the control. Chances of each arm: {endpoint.propensity}.",
-    ]
-    if len(balance):
-        lines.append(
-            f"The largest imbalance between arms is {balance['before'].max():.2f} standard "
-            f"deviations, and {balance['after'].max():.2f} after weighting."
-        )
-    if settings["adjust"]:
-        lines.append(f"Also adjusted for {listing(as_list(settings['adjust']), 20)}.")
-    if any(result._costs):
-        costs = zip(endpoint.arms, result._costs, strict=True)
-        margins = ", ".join(
-            f"{label_text(arm)} {format_number(cost)}" for arm, cost in costs if cost
-        )
-        lines.append(f"The rule and its gain are net of a margin: {margins}.")
-    if endpoint.missing:
-        lines.append(
-            f"{endpoint.missing:,} patients have no outcome; similar patients were weighted up."
-        )
-    if result._population:
-        lines.append("Patients who could not have had every arm get no recommendation.")
-    return Section("Analysis", (" ".join(filter(None, lines)),))
-
-
-def scores_sentence(result: RuleResult) -> str:
-    endpoint = result._endpoint
-    censoring = (
-        " Censoring was corrected by augmented inverse-probability weighting within each arm."
-    )
+    if not rule.box or result._scale is None:
+        return ""
+    if rule._subtrees():
+        names = in_a_list([result._naming(name) for name in rule._covariates()])
+        return f"Best rule found (exploratory): a tree of {len(result.effects)} groups, on {names}."
+    group, effects = result.effects.loc["inside"], sections.effect_words(result)
+    arm = group["versus" if group["arm"] == effects.control else "arm"]
+    row = next(it for it in result.contrasts.loc[["inside"]].to_dict("records") if it["arm"] == arm)
+    against = f" for {result._arm(arm)}" * (len(result._endpoint.arms) > 2)
+    corrected = f", and {effects.interval(row, 'corrected')} once the search is allowed for"
+    corrected *= result.gain is not None
     return (
-        f"The {measure(endpoint)} under a rule was estimated from "
-        f"{_ESTIMATORS[result.settings['estimator']]}. Chances of each arm: {endpoint.propensity}."
-        + censoring
-        * (endpoint.kind == "survival")
+        f"Best subgroup found (exploratory): {rule._in_words(result._naming)}, with {group['n']:,} "
+        f"patients ({group['share']:.1%}). Its {effects.scale.words}{against} is "
+        f"{effects.scale.format(row['estimate'])} as observed{corrected}."
     )
 
 
-def _verdict(result: "SubgroupResult") -> str:
-    if result.gain is None:
-        return "No verdict: with resamples=0 every value is apparent, and flattered by the search."
-    return {
-        "undetermined": f"No verdict: there are {result._endpoint.shortage} to tell a real "
-        "subgroup from chance.",
-        "supported": "The subgroup is supported: in patients kept out of the search, rules found "
-        f"this way did better than {rival(result)}.",
-        "varies": "The effect of treatment differs between patients, but no rule was shown to do "
-        f"better than {rival(result)}.",
-        "none": "There is no evidence of a real subgroup: "
-        + (
-            "the rule below may be an artefact of the search."
-            if result.rule.box
-            else "one arm for all did best."
-        ),
-    }[result.finding]
-
-
-def _tree_lines(rule: Rule, leaves: Iterator[str], indent: str = "") -> list[str]:
-    lines = []
-    for word, branch in ((f"if {Rule(rule.box)} then", rule.inside), ("else", rule.outside)):
-        if isinstance(branch, Rule):
-            lines += [indent + word, *_tree_lines(branch, leaves, indent + "    ")]
-        elif branch is not None:
-            lines.append(f"{indent}{word} {label_text(branch)}  [{next(leaves)}]")
-    return lines
-
-
-def _evidence(result: "SubgroupResult", gain: Gain) -> Section:
-    lines = [
-        f"Gain of rules found this way over {rival(result)}, in held-out patients: "
-        f"{interval(gain)}. Positive is good."
-    ]
-    if test := result._heterogeneity:
-        line = f"Test that the effect is the same for everyone: {format_p(test.p)}."
-        if test.modifier and result.finding in ("supported", "varies"):
-            arm, other = (label_text(result._endpoint.arms[at]) for at in test.favours)
-            line += f" It differs most where {test.modifier}: there arm {arm} does relatively "
-            line += f"better against arm {other}."
-        lines.append(line)
-    if stability := result.stability:
-        uses = [f"{name} {stability.covariates[name]:.0%}" for name in result.rule._covariates()]
-        lines.append(
-            f"Rules from resampled patients agree with {stability.agreement:.0%} of its "
-            "recommendations." + f" Share that use its covariates: {', '.join(uses)}." * bool(uses)
+def _best_rule(result: SubgroupResult) -> tuple[Block, ...]:
+    notes = [values.margin_words(result) * (not values.is_about_enrolment(result))]
+    if result.gain is not None:
+        notes.append(
+            f"In patients kept out of the search, the gain of such rules over "
+            f"{values.comparator(result)} was {values.interval(result, result.gain)} in the "
+            f"{values.measure(result)}; a positive gain is good."
         )
-    return Section("Is it real?", tuple(lines))
+    notes += [words.stability_words(result, result.rule), *result._remarks]
+    note = " ".join(filter(None, notes))
+    rule = sections.rule_blocks(result)
+    if values.is_about_enrolment(result) and result.rule.box and not result.rule._subtrees():
+        who = result.rule._in_words(result._naming)
+        passed_over = result.rule.inside == result._endpoint.arms[0]
+        rule = (f"Enrol {'all but ' * passed_over}those with {who}.", *rule[1:])
+    return (*rule, *[note] * bool(note))
 
 
-def _effects(result: "SubgroupResult") -> Section:
-    table, key = result.effects, "The means and the apparent benefit are flattered by the search."
+def _subgroups(result: SubgroupResult) -> Section | None:
+    heading = "Effect in the rule's groups (exploratory)" if result.rule.box else "Figures"
+    if result.gain is None or result._scale is None or not result.rule.box:
+        caution = ("The search chose these groups, so their effects are exaggerated.",)
+        section = sections.groups_section(result, heading, after=caution * bool(result.rule.box))
+        return section if result.rule.box or section is None else _figures_of(section)
+    effects, names = sections.effect_words(result), sections.group_labels(result)
+    rows = result.contrasts.drop(index="all").reset_index().to_dict("records")
+    columns = {"Subgroup": [names[row["group"]] for row in rows]}
+    if len(result._endpoint.arms) > 2:
+        columns["Arm"] = [result._arm(row["arm"]) for row in rows]
+    columns["Observed"] = [effects.scale.format(row["estimate"]) for row in rows]
+    columns["Corrected (95% CI)"] = [effects.interval(row, "corrected") for row in rows]
+    title = f"{effects.scale.words.capitalize()}, corrected for the search"
+    note = (
+        "The search chose these groups, so the observed effects and their p-values are "
+        "exaggerated. Report the corrected ones, and plan a confirming trial on them."
+    )
+    after = (note, captioned(pd.DataFrame(columns), title))
+    second = ("corrected", "Corrected for the search")
+    return sections.groups_section(result, heading, second=second, after=after)
+
+
+def _figures_of(section: Section) -> Section:
+    """With no subgroup, its tables would repeat those of the overall effect."""
+    return Section(section.heading, tuple(it for it in section.blocks if isinstance(it, Chart)))
+
+
+def _recommendation(result: SubgroupResult) -> str:
+    rule = result.recommended
+    if not rule.box:
+        return f"{result._arm(rule.inside)} for all patients."
+    standing = (
+        "It should be confirmed in a new trial."
+        if result.finding == "supported" and rule == result.rule
+        else "This is a best guess, and was not shown to do better than one arm for all."
+    )
+    return f"{_in_a_line(result, rule)} {standing}"
+
+
+def _in_a_line(result: SubgroupResult, rule: Rule) -> str:
+    if rule._subtrees():
+        return "the tree below." if rule == result.recommended else str(rule)
+    return str(sections.rule_blocks(result, rule)[0])
+
+
+def _advice(result: SubgroupResult) -> tuple[Block, ...]:
     if result.gain is None:
-        table = table.drop(columns=["validated", "lower_bound"])
-    else:
-        key += (
-            " Validated is the benefit among held-out patients whom such rules gave that arm. The "
+        return ()
+    if result.recommended == result.rule and result.rule.box:
+        shown = "held up" if result.finding == "supported" else "was not shown to gain"
+        return (f"Predictions follow the best rule found, which {shown} in held-out patients.",)
+    why = "Predictions follow this."
+    if result.recommended != result.rule:
+        why = (
+            "Predictions follow this and not the best rule found: it is what is expected to do "
+            "best once chance differences between patients are discounted."
+        )
+    if result._endpoint.competing:
+        why += " The arms are judged by the time free of any event."
+    return (*sections.rule_blocks(result, result.recommended), why)
+
+
+def _benefits(result: SubgroupResult) -> tuple[Block, ...]:
+    effects, names = result.effects, sections.group_labels(result)
+    columns = {
+        "Subgroup": [names[group] for group in effects.index],
+        "Rule's arm": [result._arm(arm) for arm in effects["arm"]],
+        "Against": [result._arm(arm) for arm in effects["versus"]],
+    }
+    shown = {"Observed": "apparent", "Held out": "validated", "Lower bound": "lower_bound"}
+    for heading, column in list(shown.items())[: 3 if result.gain else 1]:
+        columns[heading] = [values.difference(result, it) for it in effects[column]]
+    unit = values.difference_unit(result)
+    note = f"In the {values.measure(result)}{f', in{unit}' * bool(unit)}; positive is good."
+    if result.gain is not None:
+        note += (
+            " Held out: among patients whom searches that had not seen them gave that arm. The "
             "one-sided 95% lower bound allows for the search."
         )
-        treated = table["arm"] != result._endpoint.arms[0]
-        if result.finding == "supported" and (table["lower_bound"][treated] > 0).any():
-            key += " Where it is positive, power a confirming trial on it."
-    return Section(EFFECTS_HEADING, (table, key))
+    return pd.DataFrame(columns), note
 
 
-def _alternatives(result: "SubgroupResult") -> Section:
-    top = result.top.head(_SHOWN)
+def _other_rules(result: SubgroupResult) -> tuple[Block, ...]:
+    top = result.top.head(_RULES_SHOWN)
     net = "net_value" in top
-    values = top["net_value" if net else "value"]
-    lines = [f"{format_number(it)}  {rule}" for it, rule in zip(values, top["rule"], strict=True)]
-    blocks = ["\n".join(lines)]
-    if result.importance is not None and result.importance.any():
-        shares = [f"{name} {share:.0%}" for name, share in result.importance.head(_SHOWN).items()]
-        blocks.append(
-            f"Use in the top {100 * result.settings['importance']:g}% of boxes: "
-            f"{', '.join(shares)}."
-        )
-    return Section("Best rules, by apparent value" + " net of the margin" * net, tuple(blocks))
+    columns = {
+        "Rule": [str(rule) for rule in top["rule"]],
+        "Apparent value" + ", net of the margin" * net: [
+            values.amount(result, it) for it in top["net_value" if net else "value"]
+        ],
+    }
+    return (captioned(pd.DataFrame(columns), f"The best rules, by the {values.measure(result)}"),)
 
 
-def _methods(result: "SubgroupResult") -> str:
+def _methods(result: SubgroupResult) -> str:
     settings = result.settings
-    chosen = ", a depth chosen by penalised value," if settings["depth"] == "auto" else ""
-    text = (
-        f"{scores_sentence(result)} Every {settings['shape']} of depth up to "
-        f"{result.depth}{chosen} was searched exactly."
+    kind = (
+        "tree of up to {} levels"
+        if settings["shape"] == "tree"
+        else "subgroup of up to {} conditions"
     )
-    if result.gain is None:
-        return text
-    return text + (
-        f" The gain is from sequential validation over {result._orders} random orders of the "
-        "patients. Heterogeneity was tested by the most extreme box, against redrawn arms and "
-        "then flipped signs, keeping the larger p-value. Lower bounds are from the studentised "
-        "bootstrap of the maximum over all boxes. Stability is from bootstrap samples."
-    )
+    chosen = ", a number chosen by penalised value," if settings["depth"] == "auto" else ""
+    null = "redrawing the arms as they were allocated and from "
+    sentences = [
+        "This analysis is exploratory.",
+        sections.methods(result),
+        f"Every {kind.format(result.depth)}{chosen} was searched exactly.",
+        words.inference_methods(result, null),
+    ]
+    if result.ranking is not None:
+        sentences.append(
+            "A subgroup's departure from the overall effect was corrected for the search by the "
+            "mean of its bootstrap bias-corrected estimate and its estimate in held-out patients."
+        )
+    return " ".join(filter(None, sentences))

@@ -1,90 +1,43 @@
-"""`search_rules`: the bare search, for users who bring their own scores."""
+"""`search_rules`: the search and its inference, for users who bring their own scores."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import number, whole_number
+from pyitr._data.arguments import whole_number
 from pyitr._data.arms import Exclusions
-from pyitr._data.columns import Floats, Integers, Label, check_patients
-from pyitr._data.covariates import Names, read_covariates
+from pyitr._data.columns import Floats, Label, check_patients
+from pyitr._data.covariates import Covariates, Names, read_covariates
 from pyitr._data.scores import as_table, read_scores
-from pyitr._output.charts import Bars, Chart
-from pyitr._output.document import Document, Section
-from pyitr._output.result import Result
+from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._output.text import format_number
-from pyitr._run import Work, progress_bar, thread_count
-from pyitr.subgroup._rules.rule import Rule
+from pyitr._run import read_seed, start_work
+from pyitr.subgroup._inference.comparisons import from_scores
+from pyitr.subgroup._inference.inference import (
+    Analysis,
+    comparators_of,
+    infer,
+    inference_cost,
+    read_resamples,
+)
+from pyitr.subgroup._inference.validation import Unchanging
+from pyitr.subgroup._scores.averaging import Averaging
+from pyitr.subgroup._scores.scores import Margins
 from pyitr.subgroup._search.cost import refuse_if_too_large
 from pyitr.subgroup._search.engine import MOST_TOP, Engine
 from pyitr.subgroup._search.grid import make_grid
-from pyitr.subgroup._search.importance import COST_IN_SEARCHES, variable_importance
+from pyitr.subgroup._search.importance import COST_IN_SEARCHES, top_share, variable_importance
+from pyitr.subgroup._search.learning import Found, Learner
+from pyitr.subgroup.result import SearchResult
 
-GAPS_FAIL = 'A missing or unseen value fails every condition on its covariate, and goes to "else".'
+FEWEST_PATIENTS = 20
+"""For a verdict: as many as two arms of `find_subgroup` need."""
 _NO_ONE_EXCLUDED = Exclusions(0).table()
-_SHOWN = 10
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SearchResult(Result):
-    """The best rules for the given scores. Their values are apparent."""
-
-    rule: Rule
-    """The rule of highest mean score."""
-    value: float
-    """The mean score under the rule."""
-    importance: pd.Series | None
-    """For each covariate, the share of the top boxes that use it. None unless it was asked for."""
-    _rules: tuple[Rule, ...]
-    _values: Floats
-    _sizes: Integers
-    _remarks: tuple[str, ...]
-
-    @property
-    def top(self) -> pd.DataFrame:
-        """The best rules, best first: rule, value and size."""
-        rules = np.fromiter(self._rules, object)
-        columns = {"rule": rules, "value": self._values.copy(), "size": self._sizes.copy()}
-        return pd.DataFrame(columns, copy=False)
-
-    def predict(self, data: pd.DataFrame) -> pd.Series:
-        """Each patient's arm under the rule."""
-        return self.rule.assign(as_table(data, "data"))
-
-    def _document(self) -> Document:
-        verdict = (
-            f"The best rule has an apparent mean score of {format_number(self.value)}; "
-            "whether it is real has not been tested."
-        )
-        sections = [
-            Section("Rule", (str(self.rule), GAPS_FAIL, *self._remarks)),
-            Section("Best rules (apparent values)", (self.top.head(_SHOWN),)),
-        ]
-        if self.importance is not None:
-            sections.append(Section("Importance", (self.importance.head(_SHOWN).to_frame(),)))
-        methods = "Every rule of the given shape and depth was scored by its mean score."
-        return Document("Rule search", verdict, tuple(sections), methods)
-
-    def _charts(self) -> list[Chart]:
-        shown = self.top.head(_SHOWN)
-        charts: list[Chart] = [
-            Bars(
-                title="The best rules",
-                x_label="apparent mean score",
-                labels=[f"rule {rank + 1}" for rank in range(len(shown))],
-                series={"value": shown["value"].to_numpy()},
-            )
-        ]
-        if self.importance is not None:
-            labels, shares = list(map(str, self.importance.index)), self.importance.to_numpy()
-            charts.append(Bars(title="Importance", labels=labels, series={"top rules": shares}))
-        return charts
-
-
+@documented
 def search_rules(
     X: pd.DataFrame,
     scores: pd.DataFrame,
@@ -97,13 +50,14 @@ def search_rules(
     max_share: float = 1,
     top: int = 10,
     importance: float | None = None,
+    resamples: int = 0,
     id: Hashable | None = None,
     nominal: Names = (),
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> SearchResult:
-    """Find the rule with the highest mean score, exactly. Its value is apparent, not validated.
+    """Find the rule with the highest mean score, exactly, and if asked say whether it is real.
 
     Parameters
     ----------
@@ -113,71 +67,88 @@ def search_rules(
         A table or matrix of patients by arms, in which higher is better. The arms are the
         columns' labels, and the first is the control.
     depth
-        The most conditions in a box, or levels in a tree: 0 to 3.
-    shape
-        "box" for one arm inside and another outside, or "tree" for an arm in each leaf.
-    inside
-        The only arm allowed inside a box, or "any".
-    cuts
-        A number of quantiles, a list of cuts, "all", or a dict of those by column.
-    min_share
-        The least share of patients on each side of a box, or in each leaf.
-    max_share
-        The greatest share of patients not given the control. For boxes only.
-    top
-        How many of the best rules to list.
+        The most conditions in a subgroup, or levels in a tree: 0 to 3.
     importance
-        The top share of all boxes in which to count each covariate, such as 0.01.
+        The top share of all subgroups in which to count each covariate, such as 0.01.
+    resamples
+        Above 0, such as 1000: the test, ranking, gain and verdict. They need each patient's own
+        cross-fitted doubly robust scores, as grf and econml give them, and not predicted effects.
     id
         The column of X that names the patient. It is no covariate, and repeats are refused.
-    nominal
-        Number columns that are really codes.
-    seed
-        Has no effect, as the search is exact.
-    threads
-        How many threads to use. By default all. The result does not depend on it.
-    progress
-        Whether to show a bar. By default, for long work in a terminal.
 
     Returns
     -------
     SearchResult
-        With `rule`, `value`, `top` and `importance`.
+        With `rule`, `value` and `top`; with `resamples` also `p_heterogeneity`, `ranking`, `gain`
+        and `recommended`.
+
+    Examples
+    --------
+    >>> X = pyitr.simulate.randomized_trial(500)[["x1", "x2"]]
+    >>> scores = X.assign(control=0.0, drug=0.5 - X["x1"])[["control", "drug"]]
+    >>> pyitr.search_rules(X, scores, depth=1, cuts=[0.25, 0.5, 0.75]).rule
+    if x1 <= 0.5 then "drug" else "control"
     """
+    limits = {"depth": depth, "shape": shape, "inside": inside}
+    limits |= {"min_share": min_share, "max_share": max_share}
+    settings = limits | {"cuts": cuts, "top": top, "importance": importance}
+    settings |= {"resamples": resamples, "id": id, "nominal": nominal, "seed": seed}
     table = as_table(X, "X")
     check_patients(table, id)
     matrix, arms = read_scores(scores, table.index)
     names = [name for name in table.columns.tolist() if id is None or name != id]
-    grid = make_grid(read_covariates(table, names, nominal, "X"), cuts)
-    search = {"depth": depth, "shape": shape, "inside": inside}
-    search |= {"min_share": min_share, "max_share": max_share}
-    engine = Engine.from_arguments(grid, arms, **search)
-    listed = whole_number("top", top, 1, MOST_TOP)
-    share = top_share(importance)
-    with progress_bar(progress, "Searching") as advance:
-        work = Work.start(thread_count(threads), advance)
-        searches = 1 + COST_IN_SEARCHES * bool(share)
+    covariates = read_covariates(table, names, nominal, "X")
+    engine = Engine.from_arguments(make_grid(covariates, cuts), arms, **limits)
+    listed, share = whole_number("top", top, 1, MOST_TOP), top_share(importance)
+    resamples, seed = read_resamples(resamples), read_seed(seed)
+    with start_work("Searching", threads, progress) as work:
+        counted = 1 + COST_IN_SEARCHES * bool(share)
+        searches = counted + inference_cost(engine, resamples)
         refuse_if_too_large(engine, searches, work)
         ranking = engine.search(matrix, listed, work.stage(0, 1 / searches))
-        rest = work.stage(1 / searches, 1)
-        shares = variable_importance(engine, matrix, share, rest) if share else None
+        counting = work.stage(1 / searches, counted / searches)
+        shares = variable_importance(engine, matrix, share, counting) if share else None
+        inferred: dict[str, Any] = {"recommended": ranking.rules[0]}
+        if resamples and len(table) >= FEWEST_PATIENTS:
+            found = Found(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
+            analysis = _analysis(covariates, table.index, matrix, engine)
+            inference = infer(analysis, found, resamples, seed, work.stage(counted / searches, 1))
+            inferred = {
+                "recommended": inference.recommended,
+                "p_heterogeneity": inference.test.p,
+                "ranking": inference.ranking,
+                "gain": inference.validation.gain,
+                "stability": inference.stability,
+                "_finding": inference.finding,
+                "_orders": inference.validation.orders,
+                "_comparators": comparators_of(engine, analysis.margins),
+            }
     return SearchResult(
-        n=grid.n,
+        n=len(table),
         excluded=_NO_ONE_EXCLUDED,
-        settings=plain_settings(
-            search
-            | {"cuts": cuts, "top": top, "importance": importance, "id": id, "nominal": nominal}
-        ),
+        settings=plain_settings(settings),
         rule=ranking.rules[0],
         value=float(ranking.values[0]),
         importance=shares,
         _rules=ranking.rules,
         _values=ranking.values,
         _sizes=ranking.sizes,
-        _remarks=grid.remarks(),
+        _remarks=engine.grid.remarks(),
+        **inferred,
     )
 
 
-def top_share(importance: Any) -> float:
-    """The `importance` argument, with 0 for none."""
-    return 0.0 if importance is None else number("importance", importance, 0, 1)
+def _analysis(
+    covariates: Covariates, patients: pd.Index, scores: Floats, engine: Engine
+) -> Analysis:
+    return Analysis(
+        covariates=covariates,
+        patients=patients,
+        learner=Learner(engine),
+        searched=scores,
+        robust=scores,
+        training=Unchanging(np.ascontiguousarray(scores.T)),
+        margins=Margins(np.zeros(scores.shape[1])),
+        averaging=Averaging(len(scores)),
+        absolute=from_scores(scores),
+    )

@@ -7,8 +7,9 @@ import pytest
 import pyitr
 from benchmarks import subgroup_regret
 from benchmarks.subgroup_cases import NULLS, REAL, Case, box_effect, constant
-from benchmarks.subgroup_study import check
-from pyitr.subgroup._inference.validation import STEPS, Validator
+from benchmarks.subgroup_study import CASES, check
+from pyitr.subgroup._inference.validation import STEPS, Refitting, Validator
+from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.outcome_model import LinearModel
 from pyitr.subgroup._scores.scores import Margins
 from tests.subgroup.trials import ROLES, clear_trial, find
@@ -16,13 +17,14 @@ from tests.subgroup.trials import ROLES, clear_trial, find
 
 def test_nulls_are_rarely_rejected_and_intervals_cover():
     runs = pd.DataFrame(
-        [check(case, seed, resamples=100) for case in NULLS.values() for seed in range(25)]
+        [check(case, seed, resamples=100) for case in map(CASES.get, NULLS) for seed in range(17)]
     )
     rates = runs.mean()
     assert 0.02 < rates["rejects"] <= 0.065
     assert rates["endorses"] <= 0.02
     assert rates["interval"] >= 0.93
     assert rates["bound"] >= 0.93
+    assert rates["covers"] >= 0.93
 
 
 def test_a_real_box_is_detected():
@@ -83,7 +85,14 @@ def test_a_held_out_outcome_cannot_change_a_training_score(average):
             terms, terms[:, :1], np.ones(4), 2, codes, np.ones(50, bool), 0, outcome
         )
         weights = 2.0 * (codes == np.arange(2)[:, None])
-        validator = Validator(None, model, weights, None, Margins(np.zeros(2), average), None)
+        validator = Validator(
+            None,
+            Refitting(model, weights),
+            None,
+            Margins(np.zeros(2), average),
+            None,
+            Averaging(50),
+        )
         return validator.training_scores(folds[None])
 
     outcome = rng.normal(size=50)

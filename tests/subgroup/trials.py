@@ -1,5 +1,7 @@
 """Simulated trials and a short way to analyse them."""
 
+from functools import cache
+
 import pyitr
 from pyitr.simulate import randomized_trial
 
@@ -15,4 +17,15 @@ def clear_trial(n=600, seed=0):
 def find(data, **options):
     return pyitr.find_subgroup(
         data, **{**ROLES, "covariates": COVARIATES, "resamples": 0, **options}
+    )
+
+
+@cache
+def gbsg2_result():
+    """The README's data and analysis."""
+    data = pyitr.read_trial("example:gbsg2")
+    roles = {"outcome": "time", "event": "cens", "treatment": "horTh", "control": "no"}
+    covariates = data.columns.drop(["time", "cens", "horTh"])
+    return data, pyitr.find_subgroup(
+        data, **roles, covariates=covariates, horizon=1825, better="higher"
     )

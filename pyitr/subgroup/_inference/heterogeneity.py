@@ -1,123 +1,172 @@
-"""Is the effect of treatment the same for everyone? The most extreme box against its null."""
+"""Is the effect of treatment the same for everyone, and if not, which covariates modify it?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Integers
+from pyitr._data.columns import Floats
 from pyitr._run import Work
-from pyitr._stats.levels import LEVEL
-from pyitr._stats.resampling import Batches, batch_size
-from pyitr.subgroup._inference.resampling import SETTLED_ERRORS
-from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._search.cost import patience
-from pyitr.subgroup._search.engine import Engine
+from pyitr._stats.levels import LEVEL, critical_value
+from pyitr._stats.resampling import (
+    SETTLED_ERRORS,
+    Batches,
+    batch_size,
+    monte_carlo_p,
+    random_stream,
+)
+from pyitr.subgroup._inference.comparisons import Comparison, Comparisons, Draw
+from pyitr.subgroup._inference.factors import SHRINKAGE, G, estimated_from, independent, log_sum
+from pyitr.subgroup._inference.mixture import Candidates, Mixture, Posterior
 
-_STREAMS = ("redrawn arms", "flipped signs")
-_MOST_ROUNDS = 3
-_WORTH_CHECKING = 0.15
+POWER = 0.8
+"""With which `detectable` is found."""
+_BATCH = 64
+_ENOUGH_EXCEEDING = 1 / 16
+"""Of `resamples`. A large p-value is known well enough from so many (Besag and Clifford, 1991)."""
+_MOST_ROUNDS = 8  # of `resamples`, while the seed could decide the verdict
+_WORTH_CHECKING = 0.15  # the second null is drawn only below this p-value
+_BEYOND_DOUBT = 100
+"""If E exceeds so many times `resamples`, no replicate is to be expected above it, since under
+the null P(E > c) < 1 / c. A quarter of the replicates then confirm that."""
+_TIE = 1e-3  # in log E: sums are in single precision, so a tie may fall short
+_CLUSTER_DRAWS = 256
+_HALF_PRIOR, _HALF_LEANING, _CRITICAL_EXCESS = 0.3, 0.015, 1.3
+"""The prior on terms close to one half-split, for one covariate and from being prognostic, and
+what they must add to E. Fitted by simulation: see benchmarks/planning_study.py."""
 
-_Draw = Callable[[int, np.random.Generator], Iterator[np.ndarray]]
-"""For each pair of arms, null contrasts: replicates by patients."""
+
+@dataclass(frozen=True)
+class Test:
+    p: float
+    p_adjusted: Floats
+    """For each covariate alone, allowing for all of them (Westfall and Young's single step)."""
 
 
 @dataclass(frozen=True)
 class Heterogeneity:
-    p: float
-    modifier: Rule | None
-    favours: tuple[int, int]
-    """Inside the modifier the first arm does better against the second than it does outside."""
-    observed: float
-    null: Floats
+    """The model of a varying effect, for every pair of arms on one scale."""
 
+    candidates: Candidates
+    comparisons: Comparisons
+    seed: int
 
-@dataclass(frozen=True)
-class HeterogeneityTest:
-    """Two nulls guard each other: a small p-value is checked by the second, and the larger stands.
+    @cached_property
+    def mixtures(self) -> list[Mixture]:
+        pairs = self.comparisons.pairs
+        if self.comparisons.units.clusters is None:
+            variances = [independent(it.variances / it.unit**2) for it in pairs]
+        else:
+            generator = random_stream(self.seed, "cluster variances")
+            variances = list(map(estimated_from, self.comparisons.flip(_CLUSTER_DRAWS, generator)))
+        return [
+            Mixture.of(self.candidates, it.information / it.information.mean(), variance)
+            for it, variance in zip(pairs, variances, strict=True)
+        ]
 
-    Redrawing the arms is exact for rare events and skewed outcomes, but takes the residuals to be
-    alike in every arm. Flipping signs allows any variances, but takes the scores to be symmetric.
-    """
+    @cached_property
+    def by_pair(self) -> Floats:
+        """Pairs by log E and then each covariate's log factor, as observed."""
+        scores = (np.float32(it.scores / it.unit)[None] for it in self.comparisons.pairs)
+        return self._evidence(scores, 1)[..., 0]
 
-    engine: Engine
-    residuals: Floats
-    chances: Floats
-    codes: Integers
+    @cached_property
+    def posteriors(self) -> list[Posterior]:
+        pairs = zip(self.mixtures, self.comparisons.pairs, strict=True)
+        return [mixture.posterior(it.scores / it.unit) for mixture, it in pairs]
 
-    def run(self, resamples: int, seed: int, work: Work) -> Heterogeneity:
-        boxes, n = self.engine.all_boxes(), len(self.codes)
-        observed, modifier, favours = 0.0, None, (1, 0)
-        for pair in self.engine.pairs:
-            scores = np.column_stack([np.zeros(n), self._observed(pair)])
-            ranking = boxes.search(scores, 1, work.stage(0, 0))
-            if ranking.rules[0].box and ranking.values[0] * n > observed:
-                observed, modifier = ranking.values[0] * n, Rule(ranking.rules[0].box)
-                favours = pair if ranking.codes[0, 6] == 1 else pair[::-1]
+    @property
+    def leading(self) -> Comparison:
+        """The pair of arms with the most evidence."""
+        return self.comparisons.pairs[int(np.argmax(self.by_pair[:, 0]))]
 
-        p, null = self._p_value(
-            self._redrawn, _STREAMS[0], observed, resamples, seed, work.stage(0, 0.5)
-        )
-        if p < _WORTH_CHECKING:
-            flipped = self._p_value(
-                self._flipped, _STREAMS[1], observed, resamples, seed, work.stage(0.5, 1)
+    def probabilities(self) -> Floats:
+        """That each covariate is a modifier. Each pair of arms counts by its 1 + E."""
+        logs = np.logaddexp(0, self.by_pair[:, 0])
+        return np.exp(logs - log_sum(logs)) @ [it.probability for it in self.posteriors]
+
+    def departures(self, arm: int) -> Floats:
+        """For each patient, the posterior mean of the arm's effect less its common effect."""
+        pair = self.comparisons.against_control(arm)
+        return self.posteriors[arm - 1].effects * pair.unit / pair.information.mean()
+
+    def detectable(self) -> float:
+        """The difference between two halves that the test finds with POWER, on the link scale.
+
+        The test rejects about when the half's own terms, of prior w, add c to E. So its z must
+        reach √(2 (1 + G) / G · log(c √(1 + G) / w)).
+        """
+        pair, terms = self.comparisons.pairs[0], self.mixtures[0].singly.terms
+        means, used = terms.means[:, 1:], terms.used[:, 1:]
+        if not used.any():
+            return np.nan
+        # Each cut's standard error, had it split the patients evenly.
+        error = np.median(terms.per_z[:, 1:][used] * 2 * np.sqrt(means * (1 - means))[used])
+        arms = max(it.arm for it in self.comparisons.pairs) + 1
+        prior = (_HALF_PRIOR / used.any(axis=1).sum() + _HALF_LEANING) * 2 / arms
+        needed = np.sqrt(2 / SHRINKAGE * np.log(_CRITICAL_EXCESS * np.sqrt(1 + G) / prior))
+        z = needed + critical_value(1 - POWER)
+        return float(z * error * pair.unit / pair.information.mean())
+
+    def test(self, resamples: int, work: Work) -> Test:
+        """Two nulls guard each other: a small p-value is checked by the second, and the larger
+        stands."""
+        nulls = {"redrawn": self.comparisons.redraw, "flipped": self.comparisons.flip}
+        found: Floats | None = None
+        for at, (name, draw) in enumerate(nulls.items()):
+            if draw is not None and (found is None or found.min() < _WORTH_CHECKING):
+                p = self._p_values(draw, name, resamples, work.share(at, len(nulls)))
+                found = p if found is None else np.maximum(found, p)
+        assert found is not None
+        return Test(float(found[0]), found[1:])
+
+    def _p_values(self, draw: Draw, stream: str, resamples: int, work: Work) -> Floats:
+        """Of E, and then of each covariate."""
+        observed = _mean_over_pairs(self.by_pair)
+        size = min(batch_size(self.comparisons.units.n), _BATCH)
+        batches = Batches(partial(self._null, draw), size, self.seed, stream)
+        thresholds, exceeding = observed - _TIE, np.zeros(len(observed), np.intp)
+        decisive = observed[0] > np.log(_BEYOND_DOUBT * resamples)
+        wanted = min(_BATCH, resamples)
+        while wanted:
+            stage = work.stage(
+                *np.minimum(np.array([0, wanted]) + batches.drawn, resamples) / resamples
             )
-            p, null = max((p, null), flipped, key=lambda found: found[0])
-        return Heterogeneity(p, modifier, favours, float(observed), null[:resamples].round(3))
+            null = np.hstack(batches.draw(wanted, stage))
+            exceeding[0] += np.sum(null[0] >= thresholds[0])
+            exceeding[1:] += null.shape[1] - np.searchsorted(np.sort(null[1]), thresholds[1:])
+            wanted = _further(int(exceeding[0]), batches.drawn, resamples, decisive)
+        p = np.array([monte_carlo_p(count, batches.drawn) for count in exceeding])
+        # Where no replicate came near, Markov's inequality says more than their number can.
+        markov = np.exp(-observed) * np.append(1, np.full(len(p) - 1, len(p) - 1))
+        sharper = np.minimum(p, np.maximum(markov, monte_carlo_p(0, resamples)))
+        return np.where(exceeding == 0, sharper, p)
 
-    def _p_value(
-        self, draw: _Draw, stream: str, observed: float, resamples: int, seed: int, work: Work
-    ) -> tuple[float, Floats]:
-        """And the null maxima. More are drawn while the seed could decide the verdict."""
-        batches = Batches(
-            partial(self._null_maxima, draw), batch_size(len(self.codes)), seed, stream
+    def _null(self, draw: Draw, count: int, generator: np.random.Generator, work: Work) -> Floats:
+        """Log E, and the largest log factor of any covariate, by replicate."""
+        found = _mean_over_pairs(self._evidence(draw(count, generator), work.threads))
+        return np.array([found[0], found[1:].max(axis=0)])
+
+    def _evidence(self, scores: Iterable[np.ndarray], threads: int) -> Floats:
+        pairs = zip(self.mixtures, scores, strict=True)
+        return np.array([np.vstack(mixture.evidence(it, threads)) for mixture, it in pairs])
+
+
+def _mean_over_pairs(logs: Floats) -> Floats:
+    return logs[0] if len(logs) == 1 else log_sum(logs) - np.log(len(logs))
+
+
+def _further(exceeding: int, drawn: int, resamples: int, decisive: bool) -> int:
+    """How many more replicates the p-value needs. It depends on nothing but the replicates."""
+    if drawn < resamples:
+        clearly_large = exceeding >= max(_ENOUGH_EXCEEDING * resamples, 2 * LEVEL * drawn, 10)
+        clearly_small = decisive and exceeding == 0 and 4 * drawn >= resamples
+        return (
+            0
+            if clearly_large or clearly_small
+            else min(max(drawn // 2, _BATCH) // _BATCH * _BATCH, resamples - drawn)
         )
-        null = np.empty(0)
-        for done in range(_MOST_ROUNDS * patience(self.engine)):
-            stage = work.stage(1 - 0.2**done, 1 - 0.2 ** (done + 1))
-            null = np.concatenate([null, *batches.draw(resamples, stage)])
-            # Lanes are rounded, so a null maximum that ties with the observed one may fall short.
-            p = float(1 + np.count_nonzero(null >= observed * 0.998)) / (1 + len(null))
-            if abs(p - LEVEL) > SETTLED_ERRORS * np.sqrt(LEVEL * (1 - LEVEL) / len(null)):
-                break
-        return p, null
-
-    def _contrast(self, codes: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
-        """The difference of two arms' scores, weighted by overlap so that no one dominates."""
-        arm, other = pair
-        scaled = self.residuals / (self.chances[:, arm] + self.chances[:, other])
-        scaled /= max(np.abs(scaled).max(), 1e-300)
-        had_arm, had_other = (np.float32(scaled * self.chances[:, at]) for at in (other, arm))
-        return (codes == arm) * had_arm - (codes == other) * had_other
-
-    def _standardised(self, contrasts: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
-        """Each row with the common effect taken out and a sum of squares of 1."""
-        overlap = 1 / np.sum(1 / self.chances[:, pair], axis=1)
-        contrasts -= contrasts.sum(axis=1, keepdims=True) * np.float32(overlap / overlap.sum())
-        contrasts /= np.sqrt(np.einsum("ri,ri->r", contrasts, contrasts))[:, None] + 1e-30
-        return contrasts
-
-    def _redrawn(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
-        draws = generator.random((count, len(self.codes)), dtype=np.float32)
-        codes = np.zeros(draws.shape, dtype=np.uint8)
-        for below in self.chances.cumsum(axis=1, dtype=np.float32).T[:-1]:
-            codes += draws >= below
-        return (self._contrast(codes, pair) for pair in self.engine.pairs)
-
-    def _flipped(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
-        signs = 2 * generator.integers(2, size=(count, len(self.codes)), dtype=np.int8) - 1
-        return (signs * self._observed(pair) for pair in self.engine.pairs)
-
-    def _observed(self, pair: tuple[int, int]) -> np.ndarray:
-        return self._standardised(self._contrast(self.codes[None], pair), pair)[0]
-
-    def _null_maxima(
-        self, draw: _Draw, count: int, generator: np.random.Generator, work: Work
-    ) -> Floats:
-        boxes, pairs, maxima = self.engine.all_boxes(), self.engine.pairs, np.zeros(count)
-        for at, contrasts in enumerate(draw(count, generator)):
-            standardised = self._standardised(contrasts, pairs[at])
-            low, high = boxes.box_range(standardised, work.share(at, len(pairs)))
-            maxima = np.max([maxima, high, -low], axis=0)
-        return maxima
+    error = np.sqrt(LEVEL * (1 - LEVEL) / drawn)
+    in_doubt = abs(monte_carlo_p(exceeding, drawn) - LEVEL) < SETTLED_ERRORS * error
+    return resamples if in_doubt and drawn < _MOST_ROUNDS * resamples else 0

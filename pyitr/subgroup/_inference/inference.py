@@ -1,86 +1,212 @@
-"""Everything that tells whether a rule is real, from one round of resampling."""
+"""Everything that tells whether a rule is real, for a trial's scores or a user's own."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Floats, Integers
+from pyitr._data.arguments import whole_number
+from pyitr._data.columns import Floats
+from pyitr._data.covariates import Covariates
+from pyitr._errors import InputError
+from pyitr._output.result import Finding
 from pyitr._run import Work
-from pyitr.subgroup._inference.bounds import Bounds
-from pyitr.subgroup._inference.heterogeneity import Heterogeneity, HeterogeneityTest
-from pyitr.subgroup._inference.stability import Stability, bootstraps_in, measure_stability
-from pyitr.subgroup._inference.validation import FIRST_ORDERS, STEPS, Validation, Validator
+from pyitr._stats.levels import LEVEL
+from pyitr.subgroup._inference.bootstrap import Stability, bootstrap, samples_in
+from pyitr.subgroup._inference.comparisons import Comparisons
+from pyitr.subgroup._inference.correction import Correction
+from pyitr.subgroup._inference.heterogeneity import Heterogeneity, Test
+from pyitr.subgroup._inference.mixture import Candidates
+from pyitr.subgroup._inference.recommendation import recommend
+from pyitr.subgroup._inference.validation import (
+    FIRST_ORDERS,
+    STEPS,
+    Training,
+    Validation,
+    Validator,
+)
+from pyitr.subgroup._rules.rule import Rule
+from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.gain import Comparators
-from pyitr.subgroup._scores.scores import Margins, Scores
-from pyitr.subgroup._scores.tables import Group
-from pyitr.subgroup._scores.trial import Trial
+from pyitr.subgroup._scores.scores import Margins
 from pyitr.subgroup._search.cost import REPLICATE_COST
 from pyitr.subgroup._search.engine import Engine
-from pyitr.subgroup._search.learning import Learner
+from pyitr.subgroup._search.learning import Found, Learner
+
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 1_000_000
 
 
-@dataclass(frozen=True)
-class Inference:
-    heterogeneity: Heterogeneity
-    validation: Validation
-    stability: Stability
-    validated: Floats
-    lower_bounds: Floats
+def read_resamples(resamples: Any) -> int:
+    count = whole_number("resamples", resamples, 0, _MOST_RESAMPLES)
+    if 0 < count < _FEWEST_RESAMPLES:
+        raise InputError(
+            f"resamples={count} is too few for a 5% test. Use at least {_FEWEST_RESAMPLES}, or 0 "
+            "for the search alone."
+        )
+    return count
 
 
 def inference_cost(engine: Engine, resamples: int) -> float:
     """In single searches."""
-    if resamples == 0:
-        return 0
-    learned = FIRST_ORDERS * STEPS + bootstraps_in(resamples)
-    return (
-        learned if engine.trees else REPLICATE_COST * 2 * learned
-    ) + REPLICATE_COST * 3 * resamples
+    learned = FIRST_ORDERS * STEPS + samples_in(resamples) if resamples else 0
+    return learned if engine.trees else 2 * REPLICATE_COST * learned
 
 
 def comparators_of(engine: Engine, margins: Margins) -> Comparators:
     return margins.comparators(engine.single_arms(), budget=engine.max_treated is not None)
 
 
-def infer(
-    trial: Trial,
-    scores: Scores,
-    margins: Margins,
-    learner: Learner,
-    groups: Sequence[Group],
-    assigned: Integers,
-    patients: pd.Index,
-    resamples: int,
-    seed: int,
-    work: Work,
-) -> Inference:
-    engine = learner.engine
-    test = HeterogeneityTest(
-        engine, scores.residuals / trial.seen_chance, trial.chances, trial.arms.codes
-    )
-    heterogeneity = test.run(resamples, seed, work.stage(0, 0.45))
-    bounds = Bounds(engine, scores.robust)
-    lower_bounds = bounds.lower(groups, resamples, seed, work.stage(0.45, 0.65))
-    net = scores.search - margins.costs
-    stability = measure_stability(
-        learner, net, assigned, patients, resamples, seed, work.stage(0.65, 0.8)
-    )
-    validation = Validator(
+def finding_of(gains: bool, p_heterogeneity: float) -> Finding:
+    return "supported" if gains else "varies" if p_heterogeneity <= LEVEL else "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """Scores are patients by arms, and higher is better."""
+
+    covariates: Covariates
+    patients: pd.Index
+    learner: Learner
+    searched: Floats
+    """As the search had them: weighted, and net of the margins."""
+    robust: Floats
+    """Cross-fitted, unweighted and gross."""
+    training: Training
+    margins: Margins
+    averaging: Averaging
+    absolute: Comparisons
+    """On the difference scale, which a rule's value is on."""
+    relative: Comparisons | None = None
+    """On the reported scale, if that is a ratio."""
+    outcome: Floats | None = None
+    """Net of its arm's mean, to tell which covariates are prognostic."""
+    event_free: Floats | None = None
+    """As `robust`, for the time free of a competing event too."""
+
+
+@dataclass(frozen=True)
+class Inference:
+    finding: Finding
+    recommended: Rule
+    heterogeneity: Heterogeneity
+    """On the reported scale, as is `test`."""
+    absolute: Comparisons
+    test: Test
+    p_absolute: float
+    ranking: pd.DataFrame
+    validation: Validation
+    stability: Stability
+    kept: Floats
+    """The arm that a group is given, by each arm against control: the share of its departure
+    from the overall effect that is left once the search is allowed for."""
+    kept_absolute: Floats
+    """The same on the difference scale, by each of the pairs of arms."""
+    by_competing_events: bool
+    """Whether the gain is gone once a competing event counts as a failure too."""
+
+
+def infer(analysis: Analysis, found: Found, resamples: int, seed: int, work: Work) -> Inference:
+    learner, margins = analysis.learner, analysis.margins
+    candidates = Candidates.of(analysis.covariates, analysis.outcome)
+    reported = absolute = Heterogeneity(candidates, analysis.absolute, seed)
+    test = absolute_test = absolute.test(resamples, work.stage(0, 0.15))
+    pairs, arms = analysis.absolute.pairs, analysis.robust.shape[1]
+    if analysis.relative is not None:
+        reported = Heterogeneity(candidates, analysis.relative, seed)
+        test = reported.test(resamples, work.stage(0.15, 0.3))
+        pairs += analysis.relative.pairs[: arms - 1]
+
+    assigned, units = pd.Series(found.assigned, analysis.patients), analysis.absolute.units
+    count, stage = samples_in(resamples), work.stage(0.3, 0.65)
+    resampled = bootstrap(learner, analysis.searched, assigned, pairs, units, count, seed, stage)
+    validator = Validator(
         learner,
-        scores.model,
-        np.ascontiguousarray(scores.weights.T),
-        np.ascontiguousarray((scores.robust - margins.costs).T),
+        analysis.training,
+        np.ascontiguousarray((analysis.robust - margins.costs).T),
         margins,
-        comparators_of(engine, margins),
-    ).validate(resamples, seed, work.stage(0.8, 1))
-
-    def validated(group: Group) -> float:
-        chosen = validation.assigned[group.arm]
-        effects = scores.robust[:, group.arm] - scores.robust[:, group.versus]
-        return float(np.average(effects, weights=chosen)) if chosen.any() else np.nan
-
-    return Inference(
-        heterogeneity, validation, stability, np.array([*map(validated, groups)]), lower_bounds
+        comparators_of(learner.engine, margins),
+        analysis.averaging,
     )
+    validation = validator.validate(resamples, seed, work.stage(0.65, 0.98))
+    gains = validation.gain.lower > 0 and bool(found.rule.box)
+    by_competing_events = False
+    if gains and analysis.event_free is not None:
+        free_gains, _ = validator.average_gain(analysis.event_free.T, validation.assigned)
+        by_competing_events = bool(free_gains.min() <= 0)
+
+    kept = np.ones((arms, len(pairs)))
+    # With one way to split the patients, both groups were as good as fixed in advance.
+    if sum(axis.splits for axis in learner.engine.grid.axes) > 1:
+        correction = Correction(found.assigned, validation.assigned)
+        for arm, at in np.ndindex(kept.shape):
+            kept[arm, at] = correction.kept_share(arm, pairs[at], resampled.optimism[arm, at])
+
+    finding = finding_of(gains and not by_competing_events, test.p)
+    recommended = found.rule
+    if finding != "supported" or margins.average:
+        varies = min(test.p, absolute_test.p) <= LEVEL
+        recommended = _recommend(analysis, reported, absolute, found, varies, work.stage(0.98, 1))
+    return Inference(
+        finding=finding,
+        recommended=recommended,
+        heterogeneity=reported,
+        absolute=analysis.absolute,
+        test=test,
+        p_absolute=absolute_test.p,
+        ranking=_ranking(analysis.covariates, reported, test),
+        validation=validation,
+        stability=resampled.stability,
+        kept=kept[:, : arms - 1] if analysis.relative is None else kept[:, 1 - arms :],
+        kept_absolute=kept[:, : len(analysis.absolute.pairs)],
+        by_competing_events=by_competing_events,
+    )
+
+
+def _recommend(
+    analysis: Analysis,
+    reported: Heterogeneity,
+    absolute: Heterogeneity,
+    found: Found,
+    varies: bool,
+    work: Work,
+) -> Rule:
+    """A margin of "average" is about whom to enrol, so it plays no part in whom to treat.
+
+    The model on a ratio scale knows that a constant ratio never harms anyone, where one of
+    differences would run through zero at low risk. But margins and competing events are absolute.
+    """
+    averaging, learner, margins = analysis.averaging, analysis.learner, analysis.margins
+    costs = margins.costs * (not margins.average)
+    model = reported if analysis.event_free is None and not costs.any() else absolute
+    comparisons, arms = model.comparisons, range(1, len(costs))
+    common = comparisons.effects
+    if analysis.event_free is not None:
+        # No arm is recommended because its patients die before they can have the event.
+        common = averaging.mean((analysis.event_free - analysis.event_free[:, :1]).T)
+    departures = np.column_stack([np.zeros(averaging.n), *map(model.departures, arms)])
+    stakes = comparisons.slopes * averaging.shares * averaging.n
+    expected = (departures + common - costs) * stakes[:, None]
+    everyone = np.ones(averaging.n)
+    error = stakes.mean() * np.mean(
+        [comparisons.against_control(it).error(everyone) for it in arms]
+    )
+    if margins.average:
+        learner = replace(learner, engine=replace(learner.engine, max_treated=None))
+    return recommend(learner, expected, found, float(error), varies, work)
+
+
+def _ranking(covariates: Covariates, model: Heterogeneity, test: Test) -> pd.DataFrame:
+    probability = model.probabilities()
+    # Among covariates that are all but certain, the one with the most evidence of its own leads.
+    order = np.lexsort((-model.by_pair[:, 1:].max(axis=0), -probability.round(6)))
+    index = pd.Index(covariates.names, name="covariate", tupleize_cols=False)
+    columns = {"probability": probability.round(6), "p_adjusted": test.p_adjusted}
+    return pd.DataFrame(columns, index).iloc[order]
+
+
+def most_different(engine: Engine, model: Heterogeneity, work: Work) -> Rule | None:
+    """The box in which the summed scores depart furthest from a constant effect."""
+    scores = model.leading.scores
+    rule = engine.all_boxes().search(np.column_stack([0 * scores, scores]), 1, work).rules[0]
+    return Rule(rule.box) if rule.box else None

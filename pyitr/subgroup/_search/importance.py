@@ -2,11 +2,13 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pyitr._data.arguments import number
 from pyitr._data.columns import Floats
 from pyitr._native import _search
 from pyitr._run import Work
@@ -19,11 +21,17 @@ _USUAL_PASSES = 3
 _Counts = NDArray[np.int64]
 
 
+def top_share(importance: Any) -> float:
+    """The `importance` argument, with 0 for none."""
+    return 0.0 if importance is None else number("importance", importance, 0, 1)
+
+
 def variable_importance(engine: Engine, scores: Floats, share: float, work: Work) -> pd.Series:
     """For each covariate, the share of the top rules that use it.
 
     Every allowed box counts, once for each pair of arms. Rules that tie at the edge of the top
     share each count for an equal fraction, so the answer does not depend on their order.
+    The shares are then evened out for the number of cuts.
     """
     low, high = -_search.VALUE_BOUND, _search.VALUE_BOUND
     at_most = sum(count_boxes(engine)[1 : engine.depth + 1]) * 2 * len(engine.pairs)
@@ -49,7 +57,18 @@ def variable_importance(engine: Engine, scores: Floats, share: float, work: Work
             if low == high:
                 uses += from_best[whole] * (wanted / from_best[whole, -1])
                 wanted = 0
-    return covariate_series(engine, uses[:-1] / max(uses[-1], 1), "importance")
+    return covariate_series(engine, _evened(uses[:-1] / max(uses[-1], 1), engine), "importance")
+
+
+def _evened(shares: Floats, engine: Engine) -> Floats:
+    """As if the boxes that use a covariate were weighted by one over its number of cuts.
+
+    Its odds of being in a box are in proportion to that number, so each share's odds are divided
+    by it, relative to the mean. With equal numbers of cuts, the paper's shares are unchanged.
+    """
+    splits = np.array([axis.splits for axis in engine.grid.axes])
+    weighted = shares * splits.sum() / (len(splits) * splits)
+    return weighted / (weighted + (1 - shares))
 
 
 def covariate_series(engine: Engine, by_axis: Floats, name: str) -> pd.Series:

@@ -1,19 +1,34 @@
 """Learns a rule from each of many score matrices, as the analysis learns one from the data."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyitr._data.columns import Floats
+from pyitr._data.columns import Floats, Integers
 from pyitr._run import Work
+from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup._search.cost import count_boxes
-from pyitr.subgroup._search.engine import Codes, Engine
+from pyitr.subgroup._search.engine import Codes, Engine, Ranking
+from pyitr.subgroup._search.levels import level_splits
 
 _OPTIMISM = 0.4
+"""What overlapping rules leave of the chance gain that as many independent ones would have."""
 
 Assignments = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Found:
+    """The best rule, and those that the exact search ranked."""
+
+    rule: Rule
+    assigned: Integers
+    """The position of each patient's arm."""
+    engine: Engine
+    """At the depth that was used."""
+    ranking: Ranking
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,23 @@ class Learner:
     engine: Engine
     auto: bool = False
     """Whether to choose the depth, up to the engine's."""
+    joins_levels: bool = False
+    """Whether a category of many levels may be split into those that gain and the rest."""
+
+    def at_depth(self, depth: int) -> "Learner":
+        return replace(self, engine=self.engine.at_depth(depth), auto=False)
+
+    def find(self, scores: Floats, top: int, work: Work) -> Found:
+        """From patients by arms."""
+        engine = self.final_engine(scores, work.stage(0, 0))
+        ranking = engine.search(scores, top, work)
+        found = Found(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
+        value = ranking.values[0] * len(scores)
+        for split in level_splits(engine, scores.T[None]) if self.joins_levels else ():
+            if split.values[0] > value:
+                value = split.values[0]
+                found = replace(found, rule=split.rule(engine), assigned=split.assign(engine, 0))
+        return found
 
     def depth_penalties(self, noise: Floats) -> Floats:
         """Replicates by depths 0 to 3: what searching noise adds to the best sum of scores.
@@ -44,7 +76,19 @@ class Learner:
     def learn(self, scores: Floats, noise: Floats, work: Work) -> tuple[Assignments, Codes]:
         """From replicates by arms by patients: each patient's arm, and the covariates used."""
         penalties = self.depth_penalties(noise)
-        return (self._trees if self.engine.trees else self._boxes)(scores, penalties, work)
+        search = self._trees if self.engine.trees else self._boxes
+        assigned, covariates = search(scores, penalties, work)
+        splits = level_splits(self.engine, scores) if self.joins_levels else []
+        if splits:
+            values = np.take_along_axis(scores, assigned[:, None], axis=1).sum(axis=(1, 2))
+        for split in splits:
+            better = split.values > values
+            values[better], assigned[better] = (
+                split.values[better],
+                split.assign(self.engine, better),
+            )
+            covariates[better] = split.axis
+        return assigned, covariates
 
     def _boxes(self, scores: Floats, penalties: Floats, work: Work) -> tuple[Assignments, Codes]:
         engine, native, count = self.engine, self.engine.native(), len(scores)
