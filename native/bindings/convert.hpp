@@ -42,6 +42,12 @@ Output<T> to_numpy(std::vector<T>&& values, std::initializer_list<std::size_t> s
   return Output<T>(data, shape, owner);
 }
 
+template <class Work>
+auto without_gil(Work&& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
 // For work done with the GIL released: answers Ctrl-C and calls `progress` unless it is None.
 inline Execution execution(int threads, nb::handle progress) {
   return {threads, [progress](double share) {

@@ -2,11 +2,10 @@
 #include <nanobind/stl/optional.h>
 
 #include <algorithm>
-#include <functional>
 #include <optional>
 
 #include "bindings/convert.hpp"
-#include "glm/fit.hpp"
+#include "glm/refit.hpp"
 
 namespace pyitr::bindings {
 namespace {
@@ -39,40 +38,66 @@ void set_left_out(glm::Problem& problem, const Indices& starts, const Indices& r
           "the rows left out must be rows of the design, listed for each fit");
 }
 
+glm::Problem problem_of(glm::Family family, std::size_t fits, const Matrix& x, const Matrix& y,
+                        const Matrix& weights, const Matrix& start,
+                        const std::optional<Values>& offset, bool firth, double tolerance) {
+  glm::Problem problem;
+  const std::size_t n = problem.n = x.shape(0), p = problem.p = x.shape(1);
+  require(n > 0 && p > 0, "the design is empty");
+  problem.family = family;
+  problem.fits = fits;
+  problem.x = x.data();
+  problem.y = per_fit(y, fits, n);
+  problem.weights = per_fit(weights, fits, n);
+  problem.start = per_fit(start, fits, p);
+  problem.offset = values(offset, n);
+  problem.firth = firth;
+  problem.tolerance = tolerance;
+  return problem;
+}
+
+nb::tuple refit(glm::Family family, std::size_t fits, Matrix x, Matrix y, Matrix weights,
+                Matrix start, Matrix information, Matrix inverse, Values leverages,
+                std::optional<Values> offset, bool firth, double tolerance, int threads,
+                nb::handle progress) {
+  const auto problem = problem_of(family, fits, x, y, weights, start, offset, firth, tolerance);
+  const std::size_t p = problem.p;
+  require(family == glm::Family::binomial || family == glm::Family::poisson,
+          "this family is not refitted");
+  require(information.size() == p * p && inverse.size() == p * p, "the information must be p by p");
+  const glm::Centre centre{information.data(), inverse.data(), values(leverages, problem.n).data()};
+  glm::Refits found =
+      without_gil([&] { return glm::refit(problem, centre, execution(threads, progress)); });
+  return nb::make_tuple(to_numpy(std::move(found.coefficients), {fits, p}),
+                        to_numpy(std::move(found.settled), {fits}));
+}
+
 nb::tuple fit(glm::Family family, std::size_t fits, Matrix x, Matrix y, Matrix weights,
               Input<std::uint8_t, 2> columns, Matrix start, Values ridge,
               std::optional<Values> offset, std::optional<Values> time,
-              std::optional<Indices> left_out_starts, std::optional<Indices> left_out,
-              std::optional<Values> cold_start, std::optional<Matrix> held, bool firth,
-              double tolerance, bool covariance, int threads, nb::handle progress) {
-  const std::size_t n = x.shape(0), p = x.shape(1);
-  require(n > 0 && p > 0, "the design is empty");
+              std::optional<Values> strata, std::optional<Indices> left_out_starts,
+              std::optional<Indices> left_out, std::optional<Values> cold_start,
+              std::optional<Matrix> held, bool firth, double tolerance, bool covariance,
+              int threads, nb::handle progress) {
+  auto problem = problem_of(family, fits, x, y, weights, start, offset, firth, tolerance);
+  const std::size_t n = problem.n, p = problem.p;
   require(time.has_value() == (family == glm::Family::cox), "times belong to the Cox model");
-  glm::Problem problem;
-  problem.family = family;
-  problem.n = n, problem.p = p, problem.fits = fits;
-  problem.x = x.data();
-  problem.y = per_fit(y, fits, n);
-  problem.offset = values(offset, n);
   problem.time = values(time, n);
-  require(std::ranges::is_sorted(problem.time, std::greater{}), "times must descend");
+  problem.strata = values(strata, n);
+  require(std::ranges::is_sorted(problem.strata), "strata must ascend");
+  for (std::size_t row = 1; row < problem.time.size(); ++row) {
+    require(problem.starts_stratum(row) || problem.time[row] <= problem.time[row - 1],
+            "times must descend");
+  }
   require(!time || (problem.y.rows == 1 && !offset), "a Cox model has one y and no offset");
-  problem.weights = per_fit(weights, fits, n);
   if (left_out_starts && left_out) set_left_out(problem, *left_out_starts, *left_out);
   problem.columns = per_fit(columns, fits, p);
   problem.ridge = values(ridge, p);
-  problem.firth = firth;
-  problem.start = per_fit(start, fits, p);
   problem.cold_start = values(cold_start, p);
   if (held) problem.held = per_fit(*held, fits, p);
-  problem.tolerance = tolerance;
   problem.covariance = covariance;
 
-  glm::Fits found;
-  {
-    const nb::gil_scoped_release unlocked;
-    found = glm::fit(problem, execution(threads, progress));
-  }
+  glm::Fits found = without_gil([&] { return glm::fit(problem, execution(threads, progress)); });
   return nb::make_tuple(to_numpy(std::move(found.coefficients), {fits, p}),
                         to_numpy(std::move(found.objective), {fits}),
                         to_numpy(std::move(found.status), {fits}),
@@ -88,8 +113,11 @@ void bind_glm(nb::module_ module) {
       .value("binomial", glm::Family::binomial)
       .value("poisson", glm::Family::poisson)
       .value("cox", glm::Family::cox);
+  module.def("refit", &refit, "family"_a, "fits"_a, "x"_a, "y"_a, "weights"_a, "start"_a,
+             "information"_a, "inverse"_a, "leverages"_a, "offset"_a.none(), "firth"_a,
+             "tolerance"_a, "threads"_a, "progress"_a.none());
   module.def("fit", &fit, "family"_a, "fits"_a, "x"_a, "y"_a, "weights"_a, "columns"_a, "start"_a,
-             "ridge"_a, "offset"_a = nb::none(), "time"_a = nb::none(),
+             "ridge"_a, "offset"_a = nb::none(), "time"_a = nb::none(), "strata"_a = nb::none(),
              "left_out_starts"_a = nb::none(), "left_out"_a = nb::none(),
              "cold_start"_a = nb::none(), "held"_a = nb::none(), "firth"_a = false,
              "tolerance"_a = 1e-9, "covariance"_a = false, "threads"_a = 1,

@@ -58,7 +58,7 @@ nb::tuple distances(Input<double, 2> scaled, Input<double, 1> point) {
 
 nb::tuple split(Input<double, 2> scaled, Input<bool, 1> nominal, Input<bool, 1> good) {
   const Execution run = execution(1, nb::none());
-  Pulse pulse([&] { run.progress(0); });
+  Pulse pulse(run);
   const Split found = [&] {
     const nb::gil_scoped_release released;
     const Table table = table_of(values_of(scaled), span_of(nominal), span_of(good), pulse);
@@ -85,7 +85,7 @@ nb::tuple score(Input<double, 2> scaled, Input<bool, 1> nominal, Input<bool, 1> 
                                   [&](auto bits) { return bits && !(bits >> values.covariates); }),
           "subsets must be bit sets of the covariates");
   const Execution run = execution(threads, progress);
-  Pulse pulse([&] { run.progress(0); });
+  Pulse pulse(run);
   Scores scores = [&] {
     const nb::gil_scoped_release released;
     const Table table = table_of(values, span_of(nominal), span_of(good), pulse);

@@ -29,6 +29,7 @@ void make_problem(HeldProblem* self, Input<Slot, 2> slots, const std::vector<Axi
   require(arms >= 2 && arms <= kMostArms && depth >= 0 && depth <= 3, "arms or depth out of range");
   Grid grid{slots.shape(1), {}, slots.data()};
   for (const auto& [kind, splits, gaps] : axes) {
+    require(splits > 0, "an axis must have a split");
     grid.axes.push_back({static_cast<Axis::Kind>(kind), splits, gaps});
   }
   Limits limits{min_size,
@@ -81,12 +82,6 @@ auto to_python(const std::vector<RankedTree>& ranked) {
   }
   const std::size_t count = ranked.size();
   return std::pair(to_numpy(std::move(nodes), {count, 15, 2}), to_numpy(std::move(gains), {count}));
-}
-
-template <class Work>
-auto without_gil(Work&& work) {
-  const nb::gil_scoped_release released;
-  return work();
 }
 
 template <class Conditions, class Mark>

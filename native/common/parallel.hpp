@@ -19,6 +19,34 @@ struct Execution {
   int threads = 1;
   // Gets the share done, on the calling thread only. It stops the work by throwing.
   std::function<void(double)> progress;
+
+  // For a short step before or after the main one: it can be stopped, but reports a fixed share.
+  Execution unreported(double share = 0) const {
+    if (!progress) return *this;
+    return {threads, [this, share](double) { progress(share); }};
+  }
+};
+
+// Lets long work be interrupted without paying for a call on each small step.
+class Pulse {
+ public:
+  explicit Pulse(Checkpoint beat) : beat_(std::move(beat)) {}
+  // For work on the calling thread, before any task has begun.
+  explicit Pulse(const Execution& execution)
+      : beat_([&execution] {
+          if (execution.progress) execution.progress(0);
+        }) {}
+
+  void spend(std::size_t steps) {
+    constexpr std::size_t kStepsPerBeat = 1 << 22;
+    if ((steps_ += steps) < kStepsPerBeat) return;
+    steps_ = 0;
+    beat_();
+  }
+
+ private:
+  Checkpoint beat_;
+  std::size_t steps_ = 0;
 };
 
 // Calls body(task, worker) once for each task, with worker < execution.threads. An interrupt

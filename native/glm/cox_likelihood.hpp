@@ -1,4 +1,5 @@
-// Cox's log partial likelihood, with Efron's handling of ties. y marks the events.
+// Cox's log partial likelihood, with Efron's handling of ties. y marks the events. Each stratum
+// has its own risk sets.
 #pragma once
 
 #include "glm/block.hpp"
@@ -11,14 +12,18 @@ namespace pyitr::glm {
 template <class V>
 class CoxLikelihood {
  public:
-  CoxLikelihood(const Block<V>& block, const Design& design)
-      : block_(block), problem_(block.problem), design_(design), ties_(find_ties(problem_)) {}
+  CoxLikelihood(const Block<V>& block, const Design<double>& design, Pulse& pulse)
+      : block_(block),
+        problem_(block.problem),
+        design_(design),
+        pulse_(pulse),
+        ties_(find_ties(problem_)) {}
 
   // Adds to the gradient, and fills the information's lower triangle.
   V evaluate(const Buffer<V>& beta, Buffer<V>& gradient, Buffer<V>& information) {
     V total{};
-    for (const Tile& tile : design_.tiles) {
-      V eta[Tile::kRows];
+    for (const Tile<double>& tile : design_.tiles) {
+      V eta[kTileRows];
       tile.predict(&beta[0], eta);
       for (std::size_t i = 0; i < tile.rows; ++i) {
         const std::size_t row = tile.first + i;
@@ -37,19 +42,20 @@ class CoxLikelihood {
     sweep_forward(
         1, [&](std::size_t row, const V* hazard) { expected_[row] = risk_[row] * hazard[0]; });
     for (std::size_t j = 0; j < p_; ++j) mean_[j] = information[j * p_ + j];
-    for (const Tile& tile : design_.tiles) {
-      V residual[Tile::kRows];
+    for (const Tile<double>& tile : design_.tiles) {
+      V residual[kTileRows];
       for (std::size_t i = 0; i < tile.rows; ++i) {
         const std::size_t row = tile.first + i;
         residual[i] = block_.weight[row] * event(row) - expected_[row];
       }
-      tile.add_sums(residual, &gradient[0], tile.columns.size());
-      tile.add_products(&expected_[tile.first], &information[0], p_);
+      tile.add_sums(residual, &gradient[0]);
+      tile.add_products(&expected_[tile.first], &information[0]);
+      pulse_.spend(tile.work());
     }
     // A column that is constant within every risk set leaves only rounding error here.
     for (std::size_t j = 0; j < p_; ++j) {
       V& diagonal = information[j * p_ + j];
-      diagonal = if_negative(diagonal + 1e-11 * mean_[j], V{}, diagonal);
+      diagonal = diagonal + 1e-11 * mean_[j] < 0 ? V{} : diagonal;
     }
     return total;
   }
@@ -57,7 +63,10 @@ class CoxLikelihood {
   // Adds the gradient of half the log determinant of the information at the last `evaluate`:
   // half the sum over events of the risk set's mean of (x - m) (x - m)' inverse (x - m).
   void add_firth(const Buffer<V>& inverse, Buffer<V>& gradient, Buffer<V>&) {
-    for (const Tile& tile : design_.tiles) tile.quadratic(&inverse[0], p_, &spread_[tile.first]);
+    for (const Tile<double>& tile : design_.tiles) {
+      tile.quadratic(&inverse[0], &spread_[tile.first]);
+      pulse_.spend(tile.work());
+    }
     sweep_back(p_ + 1, [&](const V&, const V&, const V& mean_spread) {
       term_[p_] = -mean_spread;
       for (std::size_t j = 0; j < p_; ++j) {
@@ -72,8 +81,8 @@ class CoxLikelihood {
       for (std::size_t j = 0; j < p_; ++j) linear += sums[j] * problem_.x[row * p_ + j];
       spread_[row] = 0.5 * (expected_[row] * spread_[row] + risk_[row] * linear);
     });
-    for (const Tile& tile : design_.tiles) {
-      tile.add_sums(&spread_[tile.first], &gradient[0], tile.columns.size());
+    for (const Tile<double>& tile : design_.tiles) {
+      tile.add_sums(&spread_[tile.first], &gradient[0]);
     }
   }
 
@@ -81,17 +90,18 @@ class CoxLikelihood {
   // The rows that enter the risk set at one event time, or since the next one.
   struct Tie {
     std::size_t begin, end, events;
+    bool starts_stratum;
   };
 
   static std::vector<Tie> find_ties(const Problem& problem) {
     std::vector<Tie> ties;
-    Tie tie{};
+    Tie tie{0, 0, 0, true};
     while (tie.end < problem.n) {
       tie.events += problem.y.values[tie.end++] != 0;
-      const bool last = tie.end == problem.n;
+      const bool last = tie.end == problem.n || problem.starts_stratum(tie.end);
       if (last || (tie.events > 0 && problem.time[tie.end] != problem.time[tie.end - 1])) {
         ties.push_back(tie);
-        tie = {tie.end, tie.end, 0};
+        tie = {tie.end, tie.end, 0, last};
       }
     }
     return ties;
@@ -109,9 +119,9 @@ class CoxLikelihood {
   // mean_. It records the `width` entries of term_ that `visit` sets, times the hazard's jump.
   template <class Visit>
   void sweep_back(std::size_t width, Visit&& visit) {
-    others_.clear();
     for (std::size_t index = 0; index < ties_.size(); ++index) {
       const Tie& tie = ties_[index];
+      if (tie.starts_stratum) others_.clear();
       V* jumps = &jumps_[2 * width * index];  // for those who go on, then for those who fail
       std::fill_n(jumps, 2 * width, V{});
       failing_.clear();
@@ -126,6 +136,7 @@ class CoxLikelihood {
         const V sum = others_[p_] + share * failing_[p_] + 1e-200, scale = 1 / sum;
         for (std::size_t j = 0; j < p_; ++j) mean_[j] = (others_[j] + share * failing_[j]) * scale;
         visit(failures / events, sum, (others_[p_ + 1] + share * failing_[p_ + 1]) * scale);
+        pulse_.spend(p_ * p_);
         const V jump = failures / events * scale;
         for (std::size_t j = 0; j < width; ++j) {
           jumps[j] += jump * term_[j];
@@ -149,15 +160,17 @@ class CoxLikelihood {
       for (std::size_t row = ties_[index].begin; row < ties_[index].end; ++row) {
         visit(row, event(row) != 0 ? &failing_[0] : &others_[0]);
       }
+      if (ties_[index].starts_stratum) others_.clear();
     }
   }
 
   const Block<V>& block_;
   const Problem& problem_;
-  const Design& design_;
+  const Design<double>& design_;
+  Pulse& pulse_;
   const std::vector<Tie> ties_;
   const std::size_t p_ = problem_.p;
-  Buffer<V> risk_{problem_.n}, expected_{problem_.n}, spread_{problem_.n + Tile::kUnroll};
+  Buffer<V> risk_{problem_.n}, expected_{problem_.n}, spread_{problem_.n};
   Buffer<V> jumps_{2 * ties_.size() * (problem_.firth ? p_ + 1 : 1)};
   Buffer<V> others_{p_ + 2}, failing_{p_ + 2}, mean_{p_}, term_{p_ + 1};
 };

@@ -1,135 +1,191 @@
 // The design in tiles of rows, and its products with vectors of fits.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "glm/fit.hpp"
-#include "glm/lanes.hpp"
 
 namespace pyitr::glm {
 
-// Rows few enough that their vectors stay in the first-level cache. Columns that are zero
-// throughout are not stored, so a design sorted by arm or cell costs only its non-zero blocks.
-struct Tile {
-  static constexpr std::size_t kRows = 64, kUnroll = 8;
+// Rows few enough that their vectors stay in the first-level cache.
+constexpr std::size_t kTileRows = 128;
+constexpr std::size_t kUnroll = 8;  // divides kTileRows
 
-  std::size_t first = 0, rows = 0;
-  std::vector<std::size_t> columns;
-  std::vector<double> values;  // column after column, each padded with zeros to kRows
+// Zeros cost little. A column that is zero throughout a tile is not stored, so a design sorted by
+// arm or cell costs only its own blocks. The others are kept from the fullest to the emptiest, and
+// the product of two is summed only over the rows where the emptier is not zero.
+template <class T>
+class Tile {
+ public:
+  const std::size_t first, rows;
 
-  const double* column(std::size_t position) const { return &values[position * kRows]; }
+  Tile(const Problem& problem, std::size_t first_row)
+      : first(first_row), rows(std::min(kTileRows, problem.n - first)), p_(problem.p) {
+    const double* x = problem.x + first * p_;
+    std::vector<std::size_t> filled(p_);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < p_; ++j) filled[j] += x[i * p_ + j] != 0;
+    }
+    for (std::size_t j = 0; j < p_; ++j) {
+      if (3 * filled[j] > 2 * rows) filled[j] = rows, ++full_;  // too few zeros to look for
+      if (filled[j] > 0) columns_.push_back(j);
+    }
+    std::ranges::stable_sort(columns_, [&](auto a, auto b) { return filled[a] > filled[b]; });
 
-  // out[i] = x_i . beta
+    const std::size_t width = columns_.size();
+    values_.resize((rows + kUnroll) * width);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t a = 0; a < width; ++a) {
+        values_[i * width + a] = static_cast<T>(x[i * p_ + columns_[a]]);
+      }
+    }
+    for (std::size_t a = 0; a < width; ++a) {
+      std::size_t end = starts_.back();
+      listed_.resize(end + rows);
+      for (std::size_t i = 0; i < rows; ++i) {
+        listed_[end] = static_cast<std::uint8_t>(i);
+        end += a < full_ || x[i * p_ + columns_[a]] != 0;
+      }
+      starts_.push_back(end);
+    }
+  }
+
+  // Roughly the operations of the costliest product.
+  std::size_t work() const { return (starts_.back() + rows) * (columns_.size() + 8); }
+
+  // out[i] = x_i . beta. `out` has room for kTileRows.
   template <class V>
   void predict(const V* beta, V* out) const {
+    const std::size_t width = columns_.size();
     for (std::size_t i = 0; i < rows; i += kUnroll) {
       V sums[kUnroll] = {};
-      for (std::size_t a = 0; a < columns.size(); ++a) {
-        for (std::size_t u = 0; u < kUnroll; ++u) sums[u] += beta[columns[a]] * column(a)[i + u];
+      const T* x = row(i);
+      for (std::size_t a = 0; a < full_; ++a) {
+        const V coefficient = beta[columns_[a]];
+        for (std::size_t u = 0; u < kUnroll; ++u) sums[u] += coefficient * x[u * width + a];
       }
       for (std::size_t u = 0; u < kUnroll; ++u) out[i + u] = sums[u];
     }
-  }
-
-  // out[i] = x_i' matrix x_i, for a symmetric matrix of width p
-  template <class V>
-  void quadratic(const V* matrix, std::size_t p, V* out) const {
-    for (std::size_t i = 0; i < rows; i += kUnroll) {
-      V sums[kUnroll] = {};
-      for (std::size_t a = 0; a < columns.size(); ++a) {
-        const V* row = matrix + columns[a] * p;
-        V inner[kUnroll];
-        const V half = 0.5 * row[columns[a]];
-        for (std::size_t u = 0; u < kUnroll; ++u) inner[u] = half * column(a)[i + u];
-        for (std::size_t b = 0; b < a; ++b) {
-          for (std::size_t u = 0; u < kUnroll; ++u) inner[u] += row[columns[b]] * column(b)[i + u];
-        }
-        for (std::size_t u = 0; u < kUnroll; ++u) sums[u] += inner[u] * column(a)[i + u];
-      }
-      for (std::size_t u = 0; u < kUnroll; ++u) out[i + u] = 2 * sums[u];
+    for (std::size_t a = full_; a < width; ++a) {
+      const V coefficient = beta[columns_[a]];
+      for (const std::size_t i : rows_of(a)) out[i] += coefficient * row(i)[a];
     }
   }
 
-  // out[j] += sum of weight[i] x_ij, for the first `count` stored columns
+  // out[i] = x_i' matrix x_i, for a symmetric matrix
   template <class V>
-  void add_sums(const V* weight, V* out, std::size_t count) const {
-    std::size_t a = 0;
-    for (; a + 4 <= count; a += 4) add_group<4>(weight, out, a);
-    if (count - a == 3) add_group<3>(weight, out, a);
-    if (count - a == 2) add_group<2>(weight, out, a);
-    if (count - a == 1) add_group<1>(weight, out, a);
+  void quadratic(const V* matrix, V* out) const {
+    std::fill_n(out, rows, V{});
+    for (std::size_t a = 0; a < columns_.size(); ++a) {
+      const V* entries = matrix + columns_[a] * p_;
+      in_groups(a + 1, [&]<std::size_t Width>(std::size_t from) {
+        V factors[Width];
+        for (std::size_t u = 0; u < Width; ++u) {
+          factors[u] = entries[columns_[from + u]] * T(from + u == a ? 1 : 2);
+        }
+        for (const std::size_t i : rows_of(a)) {
+          const T* x = row(i);
+          V inner = factors[0] * x[from];
+          for (std::size_t u = 1; u < Width; ++u) inner += factors[u] * x[from + u];
+          out[i] += inner * x[a];
+        }
+      });
+    }
+  }
+
+  // out[j] += sum of weight[i] x_ij
+  template <class V>
+  void add_sums(const V* weight, V* out) const {
+    in_groups(full_, [&]<std::size_t Width>(std::size_t from) {
+      V sums[Width] = {};
+      for (std::size_t i = 0; i < rows; ++i) {
+        for (std::size_t u = 0; u < Width; ++u) sums[u] += weight[i] * row(i)[from + u];
+      }
+      for (std::size_t u = 0; u < Width; ++u) out[columns_[from + u]] += sums[u];
+    });
+    for (std::size_t a = full_; a < columns_.size(); ++a) {
+      V sum{};
+      for (const std::size_t i : rows_of(a)) sum += weight[i] * row(i)[a];
+      out[columns_[a]] += sum;
+    }
   }
 
   // The lower triangle of matrix += sum of weight[i] x_i x_i'
   template <class V>
-  void add_products(const V* weight, V* matrix, std::size_t p) const {
-    V scaled[kRows];
-    for (std::size_t a = 0; a < columns.size(); ++a) {
-      for (std::size_t i = 0; i < rows; ++i) scaled[i] = weight[i] * column(a)[i];
-      add_sums(scaled, matrix + columns[a] * p, a + 1);
+  void add_products(const V* weight, V* matrix) const {
+    for (std::size_t a = 0; a < columns_.size(); ++a) {
+      in_groups(a + 1, [&]<std::size_t Width>(std::size_t from) {
+        V sums[Width] = {};
+        for (const std::size_t i : rows_of(a)) {
+          const T* x = row(i);
+          const V scaled = weight[i] * x[a];
+          for (std::size_t u = 0; u < Width; ++u) sums[u] += scaled * x[from + u];
+        }
+        for (std::size_t u = 0; u < Width; ++u) {
+          const std::size_t j = columns_[a], k = columns_[from + u];
+          matrix[std::max(j, k) * p_ + std::min(j, k)] += sums[u];
+        }
+      });
     }
   }
 
  private:
-  template <std::size_t Width, class V>
-  void add_group(const V* weight, V* out, std::size_t from) const {
-    V sums[Width] = {};
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t u = 0; u < Width; ++u) sums[u] += weight[i] * column(from + u)[i];
-    }
-    for (std::size_t u = 0; u < Width; ++u) out[columns[from + u]] += sums[u];
+  const T* row(std::size_t i) const { return values_.data() + i * columns_.size(); }
+
+  std::span<const std::uint8_t> rows_of(std::size_t position) const {
+    return {listed_.data() + starts_[position], starts_[position + 1] - starts_[position]};
   }
+
+  // Calls visit<Width>(from) for runs of the first `count` columns, short enough for registers.
+  template <std::size_t Width = 10, class Visit>
+  static void in_groups(std::size_t count, Visit&& visit, std::size_t from = 0) {
+    for (; from + Width <= count; from += Width) visit.template operator()<Width>(from);
+    if constexpr (Width > 1) in_groups<Width - 1>(count, visit, from);
+  }
+
+  std::size_t p_, full_ = 0;  // the first `full_` columns are taken to have no zeros
+  std::vector<std::size_t> columns_, starts_{0};
+  std::vector<T> values_;             // row after row
+  std::vector<std::uint8_t> listed_;  // each column's rows, from its start
 };
 
+template <class T>
 struct Design {
-  std::vector<Tile> tiles;
-  std::vector<double> gram;  // the lower triangle of X'X: it measures a step by its effect
+  std::vector<Tile<T>> tiles;
   std::vector<std::size_t> first_partner;  // the first column that shares a row with each
 
-  explicit Design(const Problem& problem) : gram(problem.p * problem.p), first_partner(problem.p) {
-    const std::size_t p = problem.p;
-    if (problem.family != Family::cox) find_partners(problem);  // risk sets couple all columns
-    for (std::size_t first = 0; first < problem.n; first += Tile::kRows) {
-      Tile& tile = tiles.emplace_back();
-      tile.first = first;
-      tile.rows = std::min(Tile::kRows, problem.n - first);
-      for (std::size_t j = 0; j < p; ++j) {
-        std::array<double, Tile::kRows> column{};
-        for (std::size_t i = 0; i < tile.rows; ++i) column[i] = problem.x[(first + i) * p + j];
-        if (column == decltype(column){}) continue;
-        tile.columns.push_back(j);
-        tile.values.insert(tile.values.end(), column.begin(), column.end());
-      }
-      std::array<double, Tile::kRows> ones;
-      ones.fill(1);
-      tile.add_products(ones.data(), gram.data(), p);
+  Design(const Problem& problem, Pulse& pulse) : first_partner(problem.p) {
+    for (std::size_t first = 0; first < problem.n; first += kTileRows) {
+      tiles.emplace_back(problem, first);
+      pulse.spend(4 * kTileRows * problem.p);
     }
-  }
-
-  void find_partners(const Problem& problem) {
+    if (problem.family == Family::cox) return;  // risk sets couple all columns
     std::iota(first_partner.begin(), first_partner.end(), 0);
-    for (std::size_t row = 0; row < problem.n; ++row) {
-      std::size_t first = problem.p;
-      for (std::size_t j = 0; j < problem.p; ++j) {
-        if (problem.x[row * problem.p + j] == 0) continue;
-        first = std::min(first, j);
-        first_partner[j] = std::min(first_partner[j], first);
+    for (std::size_t row = 0, p = problem.p; row < problem.n; ++row) {
+      const double* x = problem.x + row * p;
+      const std::size_t first = std::find_if(x, x + p, [](double at) { return at != 0; }) - x;
+      for (std::size_t j = first; j < p; ++j) {
+        first_partner[j] = std::min(first_partner[j], x[j] != 0 ? first : p);
       }
     }
-  }
-
-  // The sum over rows of (x_i . beta)^2
-  template <class V>
-  V squared_length(const Buffer<V>& beta, std::size_t p) const {
-    V sum{};
-    for (std::size_t j = 0; j < p; ++j) {
-      V inner = 0.5 * gram[j * p + j] * beta[j];
-      for (std::size_t k = 0; k < j; ++k) inner += gram[j * p + k] * beta[k];
-      sum += inner * beta[j];
-    }
-    return 2 * sum;
   }
 };
+
+// vector' matrix vector, from the lower triangle of a matrix that all lanes share.
+template <class V>
+V squared_length(const V* vector, const double* matrix, std::size_t p) {
+  using T = Lane<V>;
+  V sum{};
+  for (std::size_t j = 0; j < p; ++j) {
+    V inner = static_cast<T>(matrix[j * p + j] / 2) * vector[j];
+    for (std::size_t k = 0; k < j; ++k) inner += static_cast<T>(matrix[j * p + k]) * vector[k];
+    sum += inner * vector[j];
+  }
+  return 2 * sum;
+}
 
 }  // namespace pyitr::glm

@@ -5,30 +5,6 @@
 #include "glm/newton.hpp"
 
 namespace pyitr::glm {
-namespace {
-
-// Whole vectors of fits, enough to repay a task's buffers and few enough to answer an interrupt.
-std::size_t fits_per_task(const Problem& problem) {
-  constexpr std::size_t kWidest = 8, kOperations = 4'000'000;
-  const std::size_t cost = problem.n * (problem.p * problem.p + 64);
-  return kWidest * std::clamp<std::size_t>(kOperations / cost, 1, 16);
-}
-
-template <template <class> class Likelihood>
-void run(const Problem& problem, const Execution& execution, Fits& fits) {
-  const Design design(problem);
-  const std::size_t size = fits_per_task(problem);
-  parallel_for((problem.fits + size - 1) / size, execution, [&](std::size_t task, int) {
-    using V = Vector<double>;
-    Newton<V, Likelihood<V>> newton(problem, design);
-    const std::size_t end = std::min(problem.fits, (task + 1) * size);
-    for (std::size_t first = task * size; first < end; first += kLanes<V>) {
-      newton.solve(first, fits);
-    }
-  });
-}
-
-}  // namespace
 
 Fits fit(const Problem& problem, const Execution& execution) {
   Fits fits;
@@ -37,10 +13,22 @@ Fits fit(const Problem& problem, const Execution& execution) {
   fits.objective.resize(problem.fits);
   fits.status.resize(problem.fits);
   fits.covariance.resize(problem.covariance ? problem.fits * problem.p * problem.p : 0);
+
+  Pulse pulse(execution);
+  const Design<double> design(problem, pulse);
+  // The lower triangle of X'X, which measures a step by its effect on the linear predictor.
+  std::vector<double> gram(problem.p * problem.p);
+  const std::vector<double> ones(kTileRows, 1);
+  for (const Tile<double>& tile : design.tiles) {
+    tile.add_products(ones.data(), gram.data());
+    pulse.spend(tile.work());
+  }
+
+  using V = Vector<double>;
   if (problem.family == Family::cox) {
-    run<CoxLikelihood>(problem, execution, fits);
+    solve_in_blocks<V, Newton<V, CoxLikelihood<V>>>(problem, fits, execution, design, gram);
   } else {
-    run<GlmLikelihood>(problem, execution, fits);
+    solve_in_blocks<V, Newton<V, GlmLikelihood<V>>>(problem, fits, execution, design, gram);
   }
   return fits;
 }

@@ -31,7 +31,8 @@ struct Problem {
   const double* x = nullptr;  // n by p, row-major
   PerFit<double> y;
   std::span<const double> offset;
-  std::span<const double> time;  // Cox only, from the latest to the earliest
+  // Cox only. Rows go stratum by stratum, and within each from the latest time to the earliest.
+  std::span<const double> time, strata;
 
   PerFit<double> weights;
   // Fit f ignores rows left_out[left_out_starts[f]] to left_out[left_out_starts[f + 1] - 1].
@@ -46,6 +47,10 @@ struct Problem {
   double tolerance = 1e-9;             // on the root mean square change of the linear predictor
   int max_iterations = 200;
   bool covariance = false;
+
+  bool starts_stratum(std::size_t row) const {
+    return !strata.empty() && strata[row] != strata[row - 1];
+  }
 };
 
 struct Fits {

@@ -8,92 +8,131 @@ namespace pyitr::glm {
 
 template <class V>
 class GlmLikelihood {
+  using T = Lane<V>;
+
  public:
-  GlmLikelihood(const Block<V>& block, const Design& design)
+  GlmLikelihood(const Block<V>& block, const Design<T>& design, Pulse& pulse)
       : block_(block),
         problem_(block.problem),
         design_(design),
+        pulse_(pulse),
         mean_(problem_.firth ? problem_.n : 0),
-        variance_(problem_.firth ? problem_.n : 0) {}
+        curvature_(problem_.firth ? problem_.n : 0) {}
 
-  // Adds to the gradient and to the information's lower triangle.
+  // Adds to the gradient and to the information's lower triangle. Single precision would tell
+  // nothing of a change in the log likelihood, so it is then returned as 0.
   V evaluate(const Buffer<V>& beta, Buffer<V>& gradient, Buffer<V>& information) {
     V total{};
-    for (const Tile& tile : design_.tiles) {
-      V eta[Tile::kRows], residual[Tile::kRows], curvature[Tile::kRows];
-      V mean[Tile::kRows], variance[Tile::kRows], cumulant[Tile::kRows];
-      tile.predict(&beta[0], eta);
-      if (!problem_.offset.empty()) {
-        for (std::size_t i = 0; i < tile.rows; ++i) eta[i] += problem_.offset[tile.first + i];
-      }
-      moments(tile.rows, eta, cumulant, mean, variance);
-      for (std::size_t i = 0; i < tile.rows; ++i) {
-        const std::size_t row = tile.first + i;
-        const V weight = block_.weight[row], y = block_.y(row), error = y - mean[i];
-        total += weight * (problem_.family == Family::gaussian ? -0.5 * error * error
-                                                               : y * eta[i] - cumulant[i]);
-        residual[i] = weight * error;
-        curvature[i] = weight * variance[i];
-        if (problem_.firth) mean_[row] = mean[i], variance_[row] = variance[i];
-      }
-      tile.add_sums(residual, &gradient[0], tile.columns.size());
-      tile.add_products(curvature, &information[0], problem_.p);
+    for (const Tile<T>& tile : design_.tiles) {
+      V* mean = problem_.firth ? &mean_[tile.first] : own_mean_;
+      V* curvature = problem_.firth ? &curvature_[tile.first] : own_curvature_;
+      moments(tile, beta, mean, curvature);
+      if constexpr (std::is_same_v<T, double>) total += log_likelihood(tile, mean);
+      const V* weight = &block_.weight[tile.first];
+      for (std::size_t i = 0, rows = tile.rows; i < rows; ++i) curvature[i] *= weight[i];
+      block_.each_y(tile.first, tile.rows,
+                    [&](std::size_t i, V y) { eta_[i] = weight[i] * (y - mean[i]); });
+      tile.add_sums(eta_, &gradient[0]);
+      tile.add_products(curvature, &information[0]);
+      pulse_.spend(tile.work());
     }
     return total;
   }
 
-  // Adds the gradient of half the log determinant of the information at the last `evaluate`.
-  // It also adds that term's curvature at fixed leverages, which is exact for a saturated model.
-  // Curvature only sets the pace, so rows of small leverage are spared it.
+  // Adds the gradient of half the log determinant of the information at the last `evaluate`:
+  // the sum of h_i (1/2 - mean_i) x_i for the binomial and of h_i x_i / 2 for the Poisson, with h
+  // the leverage (Firth 1993). It also adds that term's curvature at fixed leverages, which is
+  // exact for a saturated model. Curvature only sets the pace, so small leverages are spared it.
   void add_firth(const Buffer<V>& inverse, Buffer<V>& gradient, Buffer<V>& information) {
     const bool binomial = problem_.family == Family::binomial;
-    for (const Tile& tile : design_.tiles) {
-      V spread[Tile::kRows], residual[Tile::kRows], curvature[Tile::kRows];
-      V total{};
-      tile.quadratic(&inverse[0], problem_.p, spread);
-      for (std::size_t i = 0; i < tile.rows; ++i) {
-        const std::size_t row = tile.first + i;
-        const V leverage = block_.weight[row] * variance_[row] * spread[i];
-        residual[i] = binomial ? leverage * (0.5 - mean_[row]) : 0.5 * leverage;
-        curvature[i] = if_negative(leverage - kSmallLeverage, V{}, leverage * variance_[row]);
-        total += curvature[i];
+    for (const Tile<T>& tile : design_.tiles) {
+      V *leverage = own_curvature_, *residual = own_mean_, largest{};
+      const V *mean = &mean_[tile.first], *curvature = &curvature_[tile.first];
+      tile.quadratic(&inverse[0], leverage);
+      for (std::size_t i = 0, rows = tile.rows; i < rows; ++i) {
+        leverage[i] *= curvature[i];
+        residual[i] = leverage[i] * (binomial ? T{0.5} - mean[i] : broadcast<V>(0.5));
+        largest = lane_max(largest, leverage[i]);
       }
-      tile.add_sums(residual, &gradient[0], tile.columns.size());
-      if (binomial && any_nonzero(total)) tile.add_products(curvature, &information[0], problem_.p);
+      tile.add_sums(residual, &gradient[0]);
+      pulse_.spend(tile.work());
+      if (!binomial || !any(largest >= kSmallLeverage)) continue;
+      for (std::size_t i = 0; i < tile.rows; ++i) {
+        leverage[i] = leverage[i] >= kSmallLeverage ? leverage[i] * mean[i] * (1 - mean[i]) : V{};
+      }
+      tile.add_products(leverage, &information[0]);
+    }
+  }
+
+  // Adds the gradient alone, with a given leverage for each copy of a row in Firth's term.
+  void add_gradient(const Buffer<V>& beta, const double* leverages, Buffer<V>& gradient) {
+    const bool binomial = problem_.family == Family::binomial;
+    for (const Tile<T>& tile : design_.tiles) {
+      moments(tile, beta, own_mean_, own_curvature_);
+      const V* weight = &block_.weight[tile.first];
+      T added[kTileRows], trials[kTileRows];
+      for (std::size_t i = 0, rows = tile.rows; i < rows; ++i) {
+        const auto leverage = static_cast<T>(leverages[tile.first + i]);
+        added[i] = leverage / 2, trials[i] = binomial ? 1 + leverage : 1;
+      }
+      block_.each_y(tile.first, tile.rows, [&](std::size_t i, V y) {
+        eta_[i] = weight[i] * (y + added[i] - trials[i] * own_mean_[i]);
+      });
+      tile.add_sums(eta_, &gradient[0]);
+      pulse_.spend(tile.rows * problem_.p);
     }
   }
 
  private:
-  static constexpr double kSmallLeverage = 0.25;
+  static constexpr T kSmallLeverage = 0.25;
 
-  // Short loops, so that the processor overlaps the long chains of several rows.
-  void moments(std::size_t rows, const V* eta, V* cumulant, V* mean, V* variance) const {
+  // Also sets eta_. Short loops, so that the processor overlaps the long chains of several rows.
+  void moments(const Tile<T>& tile, const Buffer<V>& beta, V* mean, V* variance) {
+    const std::size_t rows = tile.rows;
+    tile.predict(&beta[0], eta_);
+    for (std::size_t i = 0; !problem_.offset.empty() && i < rows; ++i) {
+      eta_[i] += static_cast<T>(problem_.offset[tile.first + i]);
+    }
     if (problem_.family == Family::gaussian) {
-      for (std::size_t i = 0; i < rows; ++i) {
-        mean[i] = eta[i], variance[i] = V{} + 1, cumulant[i] = V{};
-      }
+      for (std::size_t i = 0; i < rows; ++i) mean[i] = eta_[i], variance[i] = broadcast<V>(1);
     } else if (problem_.family == Family::poisson) {
-      for (std::size_t i = 0; i < rows; ++i) {
-        cumulant[i] = mean[i] = variance[i] = exponential(eta[i]);
-      }
+      for (std::size_t i = 0; i < rows; ++i) mean[i] = variance[i] = exponential(eta_[i]);
     } else {
-      V odds[Tile::kRows];  // of the less likely outcome
-      for (std::size_t i = 0; i < rows; ++i) odds[i] = exponential(-magnitude(eta[i]));
+      for (std::size_t i = 0; i < rows; ++i) variance[i] = exponential(-eta_[i]);
       for (std::size_t i = 0; i < rows; ++i) {
-        cumulant[i] = if_negative(eta[i], V{}, eta[i]) + logarithm(1 + odds[i]);
-      }
-      for (std::size_t i = 0; i < rows; ++i) {
-        const V likely = 1 / (1 + odds[i]), unlikely = odds[i] * likely;
-        mean[i] = if_negative(eta[i], unlikely, likely);
-        variance[i] = likely * unlikely;
+        const V chance = 1 / (1 + variance[i]);
+        mean[i] = chance;
+        variance[i] *= chance * chance;
       }
     }
   }
 
+  V log_likelihood(const Tile<T>& tile, const V* mean) const {
+    V total{};
+    const V* weight = &block_.weight[tile.first];
+    const auto add = [&](auto&& term) {
+      block_.each_y(tile.first, tile.rows,
+                    [&](std::size_t i, V y) { total += weight[i] * term(i, y); });
+    };
+    if (problem_.family == Family::gaussian) {
+      add([&](std::size_t i, V y) { return -0.5 * (y - mean[i]) * (y - mean[i]); });
+    } else if (problem_.family == Family::poisson) {
+      add([&](std::size_t i, V y) { return y * eta_[i] - mean[i]; });
+    } else {
+      // y eta - log(1 + exp(eta)), through the likelier outcome's chance, which loses no digits.
+      add([&](std::size_t i, V y) {
+        return y * eta_[i] - lane_max(eta_[i], V{}) + logarithm(lane_max(mean[i], 1 - mean[i]));
+      });
+    }
+    return total;
+  }
+
   const Block<V>& block_;
   const Problem& problem_;
-  const Design& design_;
-  Buffer<V> mean_, variance_;
+  const Design<T>& design_;
+  Pulse& pulse_;
+  Buffer<V> mean_, curvature_;  // of every row, kept for Firth's term
+  V eta_[kTileRows], own_mean_[kTileRows], own_curvature_[kTileRows];
 };
 
 }  // namespace pyitr::glm

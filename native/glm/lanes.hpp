@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 
 #include "common/buffer.hpp"
 #include "common/vector.hpp"
@@ -12,36 +13,15 @@
 namespace pyitr::glm {
 
 template <class V>
-constexpr std::size_t kLanes = sizeof(V) / sizeof(double);
-
-template <class V>
-using Bits = Vector<std::uint64_t, sizeof(V)>;
-
-// By the sign bit, so -0 counts as negative.
-template <class V>
-V if_negative(const V& test, const V& yes, const V& no) {
-  return (Vector<std::int64_t, sizeof(V)>)test < 0 ? yes : no;
-}
-
-template <class V>
-V magnitude(const V& x) {
-  return (V)((Bits<V>)x & (~std::uint64_t{0} >> 1));
-}
-
-template <class V>
-bool any_nonzero(const V& x) {
-  for (std::size_t lane = 0; lane < kLanes<V>; ++lane) {
-    if (x[lane] != 0) return true;
-  }
-  return false;
-}
+using Bits =
+    Vector<std::conditional_t<sizeof(Lane<V>) == 8, std::uint64_t, std::uint32_t>, sizeof(V)>;
 
 // Splits into even and odd powers, which halves the chain of dependent operations.
 template <class V, std::size_t Terms>
-V polynomial(const V& x, const std::array<double, Terms>& coefficients) {
+V polynomial(const V& x, const std::array<Lane<V>, Terms>& coefficients) {
   static_assert(Terms % 2 == 0);
   const V square = x * x;
-  V even = V{} + coefficients[Terms - 2], odd = V{} + coefficients[Terms - 1];
+  V even = broadcast<V>(coefficients[Terms - 2]), odd = broadcast<V>(coefficients[Terms - 1]);
 #pragma GCC unroll 8
   for (std::size_t power = Terms - 2; power > 0; power -= 2) {
     even = even * square + coefficients[power - 2];
@@ -50,24 +30,29 @@ V polynomial(const V& x, const std::array<double, Terms>& coefficients) {
   return even + odd * x;
 }
 
-// exp(x) to a few units in the last place. x is clipped so that products of results stay normal.
+// exp(x) to a few units in the last place, as 2^k exp(x - k log 2). x is clipped so that products
+// of results stay normal.
 template <class V>
 V exponential(const V& argument) {
+  using T = Lane<V>;
+  constexpr bool kDouble = std::is_same_v<T, double>;
   static constexpr auto kSeries = [] {
-    std::array<double, 14> terms{1};
-    for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<double>(k);
+    std::array<T, kDouble ? 14 : 8> terms{1};
+    for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<T>(k);
     return terms;
   }();
-  constexpr double kLimit = 200, kRounder = 0x1.8p52, kLog2E = 1.4426950408889634;
-  constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
-  const V limit = if_negative(argument, V{} - kLimit, V{} + kLimit);
-  const V x = if_negative(magnitude(argument) - kLimit, argument, limit);
-  const V rounded = x * kLog2E + kRounder, power = rounded - kRounder;
+  constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+  constexpr T kLimit = kDouble ? 200 : 30, kRounder = T{1.5} * (std::uint64_t{1} << kFractionBits);
+  // The first part has so few bits that its product with k is exact.
+  constexpr T kLn2High = kDouble ? 0x1.62e42feep-1 : 0x1.62ep-1;
+  constexpr auto kLn2Low = static_cast<T>(0x1.62e42feep-1 - kLn2High + 0x1.a39ef35793c76p-33);
+  const V x = lane_min(broadcast<V>(kLimit), lane_max(broadcast<V>(-kLimit), argument));
+  const V rounded = x * std::numbers::log2e_v<T> + kRounder, power = rounded - kRounder;
   const V rest = x - power * kLn2High - power * kLn2Low;
-  return (V)((Bits<V>)polynomial(rest, kSeries) + ((Bits<V>)rounded << 52));
+  return (V)((Bits<V>)polynomial(rest, kSeries) + ((Bits<V>)rounded << kFractionBits));
 }
 
-// log(x) for positive, normal x.
+// log(x) for positive, normal doubles.
 template <class V>
 V logarithm(const V& x) {
   static constexpr auto kSeries = [] {

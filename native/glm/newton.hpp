@@ -13,8 +13,14 @@ namespace pyitr::glm {
 template <class V, class Likelihood>
 class Newton {
  public:
-  Newton(const Problem& problem, const Design& design)
-      : problem_(problem), design_(design), block_(problem), likelihood_(block_, design) {}
+  Newton(const Problem& problem, const Design<double>& design, const std::vector<double>& gram,
+         const Checkpoint& checkpoint)
+      : problem_(problem),
+        design_(design),
+        gram_(gram),
+        pulse_(checkpoint),
+        block_(problem),
+        likelihood_(block_, design, pulse_) {}
 
   // Solves the fits from `first` on, as many as there are lanes.
   void solve(std::size_t first, Fits& fits) {
@@ -49,8 +55,8 @@ class Newton {
       const V objective = evaluate(iteration == 0);
       V gain{};
       for (std::size_t j = 0; j < p_; ++j) gain += gradient_[j] * proposal_[j];
-      const V length = design_.squared_length(proposal_, p_);
-      const V reach = design_.squared_length(beta_, p_);
+      const V length = squared_length(proposal_.data(), gram_.data(), p_);
+      const V reach = squared_length(beta_.data(), gram_.data(), p_);
       for (std::size_t lane = 0; lane < kLanes<V>; ++lane) {
         if (!running_[lane]) continue;
         const bool restart = iteration == 0 && may_restart && has_alias(lane);
@@ -162,11 +168,13 @@ class Newton {
   }
 
   const Problem& problem_;
-  const Design& design_;
+  const Design<double>& design_;
+  const std::vector<double>& gram_;
+  Pulse pulse_;
   const std::size_t p_ = problem_.p;
   Block<V> block_;
   Likelihood likelihood_;
-  Factor<V> factor_{design_.first_partner};
+  Factor<V> factor_{design_.first_partner, pulse_};
   Buffer<V> beta_{p_}, step_{p_}, proposal_{p_}, gradient_{p_}, used_{p_}, held_{p_}, along_{p_};
   Buffer<V> information_{p_ * p_}, inverse_{p_ * p_};
   V best_{};

@@ -3,11 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
-#include <utility>
 #include <vector>
 
+#include "common/parallel.hpp"
 #include "common/vector.hpp"
 
 namespace pyitr::medoids {
@@ -18,23 +17,6 @@ using Subset = std::span<const std::uint32_t>;  // positions of covariates
 // Dissimilarities this close are tied. Rounding alone must not break a tie such as 0.1 + 0.2
 // against 0.3, or the two middle patients of an even group.
 inline constexpr double kTie = 1e-11;
-
-// Lets long work be interrupted without paying for a call on each small step.
-class Pulse {
- public:
-  explicit Pulse(std::function<void()> beat = {}) : beat_(std::move(beat)) {}
-
-  void spend(std::size_t steps) {
-    constexpr std::size_t kStepsPerBeat = 1 << 22;
-    if ((steps_ += steps) < kStepsPerBeat) return;
-    steps_ = 0;
-    if (beat_) beat_();
-  }
-
- private:
-  std::function<void()> beat_;
-  std::size_t steps_ = 0;
-};
 
 // Covariates by patients, NaN for missing. Numbers are scaled to [0, 1] and nominal levels are
 // whole codes, so that min(|a - b|, 1) is the difference on either kind.

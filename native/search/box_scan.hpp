@@ -1,9 +1,10 @@
-// Visits every allowed box rule whose value reaches the visitor's floor.
+// Visits every allowed box rule whose value is from the visitor's floor to its ceiling.
 //
-// A visitor has floor() and accept(rule, value). If its `admitted` is not null, every allowed rule
-// is counted there, whatever its value.
+// A visitor has floor(), ceiling() and accept(rule, value). If its `admitted` is not null, every
+// allowed rule is counted there, whatever its value.
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <vector>
 
@@ -12,7 +13,7 @@
 
 namespace pyitr::search {
 
-constexpr std::int64_t kNoFloor = -(std::int64_t{1} << (kExactBits + 2));
+constexpr std::int64_t kNoCeiling = std::int64_t{1} << (kExactBits + 2), kNoFloor = -kNoCeiling;
 
 // Boxes that give `arm` inside and `other` outside gain where the difference of their scores is
 // high, and the reverse where it is low. So one table serves both.
@@ -60,10 +61,14 @@ class BoxScanner {
       V active[2]{in_use > 0, in_use > 1};
       // Without a root, a box on two covariates would repeat one that has the first as its root.
       if (first_lane_ == 0 && pair.second == kNone) active[0][0] = -1;
-      for (side_ = 0; side_ < 2; ++side_) {
-        for (const Contrast& contrast : contrasts_) {
-          scan_table(plane, contrast, active[side_]);
+      for (const Contrast& contrast : contrasts_) {
+        if (contrast.other == 0 && !visitor_.admitted) {
+          // Most planes have no box that matters, which one look at both sides shows.
+          const V* meets = tables_.table(contrast.arm - 1, 0);
+          const Extremes<V> sums = plane.extremes(meets, tables_.everyone(contrast.arm - 1));
+          if (!sums.pass(bars(contrast, active[0], visitor_.floor()))) continue;
         }
+        for (side_ = 0; side_ < 2; ++side_) scan_table(plane, contrast, active[side_]);
       }
       if ((work += problem_.grid.n + 8 * plane.cells * contrasts_.size()) > 1'000'000) {
         checkpoint();
@@ -73,14 +78,14 @@ class BoxScanner {
   }
 
  private:
-  // A sum must be above `high` or below `low` to matter.
-  Extremes<V> bars(const Contrast& contrast, V active) const {
+  // A rule is worth `floor` or more if its sum is above `high` or below `low`.
+  Extremes<V> bars(const Contrast& contrast, V active, std::int64_t floor) const {
     auto bar = [&](bool possible, std::int64_t value, V never) {
       using Range = std::numeric_limits<T>;
       const auto held = static_cast<T>(std::clamp<std::int64_t>(value, Range::min(), Range::max()));
       return possible ? (active ? broadcast<V>(held) : never) : never;
     };
-    const std::int64_t under = visitor_.floor() - 1;
+    const std::int64_t under = floor - 1;
     return {bar(contrast.other_inside.possible(), contrast.arm_total - under, lowest<V>()),
             bar(contrast.arm_inside.possible(), under - contrast.other_total, highest<V>())};
   }
@@ -94,34 +99,35 @@ class BoxScanner {
       }
       table = difference_.data();
     }
-    Extremes<V> bar = bars(contrast, active);
-    auto matters = [&](const Extremes<V>& sums) {
-      return visitor_.admitted || any((sums.high > bar.high) | (sums.low < bar.low));
-    };
-    if (!matters(plane.extremes(table))) return;
+    const Extremes<V> too_far = bars(contrast, active, visitor_.ceiling() + 1);
+    Extremes<V> bar = bars(contrast, active, visitor_.floor());
     for (int split = 0; split < plane.down.splits; ++split) {
-      if (!matters(plane.extremes(table, split))) continue;
-      scan_row(plane, table, 2 * split, contrast, active, bar);
-      scan_row(plane, table, 2 * split + 1, contrast, active, bar);
-      bar = bars(contrast, active);
+      if (!visitor_.admitted && !plane.row_extremes(split, table).pass(bar)) continue;
+      scan_row(plane, table, 2 * split, contrast, active, bar, too_far);
+      scan_row(plane, table, 2 * split + 1, contrast, active, bar, too_far);
+      bar = bars(contrast, active, visitor_.floor());
     }
   }
 
-  void scan_row(const Plane& plane, const V* table, int row, const Contrast& contrast, V active,
-                const Extremes<V>& bar) {
-    const auto counts = [&](int channel, bool wanted) {
-      return wanted ? tables_.table(problem_.arms - 1 + channel, side_) : nullptr;
+  void scan_row(const Plane plane, const V* table, int row, const Contrast& contrast, V active,
+                const Extremes<V> bar, const Extremes<V> too_far) {
+    const auto counts = [&](int channel) {
+      return tables_.table(problem_.arms - 1 + channel, side_);
     };
     const bool by_arm = counts_ && problem_.counts_arms();
-    const V *sizes = counts(0, counts_), *with_arm = counts(1 + contrast.arm, by_arm),
-            *with_other = counts(1 + contrast.other, by_arm);
+    const V *sizes = nullptr, *with_arm = nullptr, *with_other = nullptr;
     const BoxLimits arm_inside = contrast.arm_inside, other_inside = contrast.other_inside;
     V admitted{};
     for (int column = 0; column < plane.columns(); ++column) {
       const V sum = plane.box(table, row, column);
-      V high = sum > bar.high, low = sum < bar.low;
+      V high = (sum > bar.high) & ~(sum > too_far.high),
+        low = (sum < bar.low) & ~(sum < too_far.low);
       if (!visitor_.admitted && !any(high | low)) continue;
-      if (sizes) {
+      if (counts_) {
+        if (!sizes) {
+          sizes = counts(0);
+          if (by_arm) with_arm = counts(1 + contrast.arm), with_other = counts(1 + contrast.other);
+        }
         const V size = plane.box(sizes, row, column);
         const V had_arm = by_arm ? plane.box(with_arm, row, column) : V{};
         const V had_other = by_arm ? plane.box(with_other, row, column) : V{};
@@ -131,12 +137,15 @@ class BoxScanner {
         low &= low_allowed;
         admitted -= (high_allowed + low_allowed) & active;
       }
-      if (any(high | low)) {
-        T lanes[3][kLanes<V>];
-        std::memcpy(lanes[0], &sum, sizeof(V));
-        std::memcpy(lanes[1], &high, sizeof(V));
-        std::memcpy(lanes[2], &low, sizeof(V));
-        report(contrast, row, column, lanes[0], lanes[1], lanes[2]);
+      for (auto lanes = set_lanes(high); lanes != 0; lanes &= lanes - 1) {
+        const int lane = std::countr_zero(lanes);
+        visitor_.accept({box(lane, row, column), contrast.arm, contrast.other},
+                        contrast.other_total + sum[lane]);
+      }
+      for (auto lanes = set_lanes(low); lanes != 0; lanes &= lanes - 1) {
+        const int lane = std::countr_zero(lanes);
+        visitor_.accept({box(lane, row, column), contrast.other, contrast.arm},
+                        contrast.arm_total - sum[lane]);
       }
     }
     for (int lane = 0; visitor_.admitted && lane < kLanes<V>; ++lane) {
@@ -144,20 +153,10 @@ class BoxScanner {
     }
   }
 
-  [[gnu::noinline]] void report(const Contrast& contrast, int row, int column, const T* sums,
-                                const T* high, const T* low) {
-    for (int lane = 0; lane < kLanes<V>; ++lane) {
-      if (!high[lane] && !low[lane]) continue;
-      Condition root = roots_.condition(first_lane_ + lane);
-      root.index += side_;
-      const Box box = make_box({root, {pair_.first, row}, {pair_.second, column}});
-      if (high[lane]) {
-        visitor_.accept({box, contrast.arm, contrast.other}, contrast.other_total + sums[lane]);
-      }
-      if (low[lane]) {
-        visitor_.accept({box, contrast.other, contrast.arm}, contrast.arm_total - sums[lane]);
-      }
-    }
+  Box box(int lane, int row, int column) const {
+    Condition root = roots_.condition(first_lane_ + lane);
+    root.index += side_;
+    return make_box(root, pair_, row, column);
   }
 
   const Problem& problem_;

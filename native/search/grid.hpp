@@ -102,15 +102,6 @@ class Tests {
 // Conditions in column order. Unused places come last and have no covariate.
 using Box = std::array<Condition, 3>;
 
-inline Box make_box(const Box& conditions) {
-  Box box;
-  int size = 0;
-  for (const Condition& condition : conditions) {
-    if (condition.covariate != kNone) box[size++] = condition;
-  }
-  return box;
-}
-
 inline int box_size(const Box& box) {
   return (box[0].covariate != kNone) + (box[1].covariate != kNone) + (box[2].covariate != kNone);
 }
@@ -134,6 +125,13 @@ struct Pair {
   int first;
   int second;
 };
+
+// The box of a root, which may have no covariate, and a condition on each covariate of the pair.
+inline Box make_box(Condition root, Pair pair, int row, int column) {
+  const Condition first{pair.first, row};
+  const Condition second = pair.second == kNone ? Condition{} : Condition{pair.second, column};
+  return root.covariate == kNone ? Box{first, second, Condition{}} : Box{root, first, second};
+}
 
 // Pairs for a search of this depth, the shallow boxes first. With `parts` > 1, one share of them.
 std::vector<Pair> covariate_pairs(const Grid& grid, int depth, int part = 0, int parts = 1);

@@ -21,9 +21,11 @@ class alignas(64) Counter {
   }
 
   std::int64_t floor() const { return low_ + (lowest_bucket_ << shift_); }
+  std::int64_t ceiling() const { return high_; }
+  void start_at(int bucket) { lowest_bucket_ = bucket; }
 
   void accept(const Rule& rule, std::int64_t value) {
-    if (value > high_ || value < floor()) return;
+    if (value < floor()) return;
     const std::int64_t bucket = (value - low_) >> shift_;
     std::int64_t* counts = tally.counts.data() + bucket * width_;
     for (int place = 0; place < box_size(rule.box); ++place) ++counts[rule.box[place].covariate];
@@ -49,7 +51,8 @@ struct alignas(64) Census {
   std::int64_t* admitted = nullptr;
   std::int64_t count = 0;
 
-  std::int64_t floor() const { return -kNoFloor; }
+  static std::int64_t floor() { return kNoCeiling; }
+  static std::int64_t ceiling() { return kNoCeiling; }
   void accept(const Rule&, std::int64_t) {}
 };
 
@@ -67,28 +70,53 @@ std::int64_t count_allowed(const Problem& problem, const std::vector<Pair>& pair
   return count;
 }
 
+// The highest bucket from which up there are `wanted` rules, or kNone if there are too few.
+int bucket_reaching(const Tally& tally, std::int64_t wanted) {
+  const std::size_t width = tally.counts.size() / kBuckets;
+  int bucket = kBuckets - 1;
+  while (bucket > kNone && (wanted -= tally.counts[(bucket + 1) * width - 1]) > 0) --bucket;
+  return bucket;
+}
+
 }  // namespace
 
 Tally tally_rules(const Problem& problem, const Gains<std::int64_t>& gains,
                   const std::vector<Pair>& pairs, std::int64_t low, std::int64_t high,
                   std::int64_t wanted, bool count_all, const Execution& execution) {
-  std::vector<Counter> counters(execution.threads, Counter(problem.grid.size(), low, high, wanted));
-  scan_boxes(problem, gains, pairs, true, counters, execution);
-
-  Tally all = std::move(counters[0].tally);
-  for (std::size_t worker = 1; worker < counters.size(); ++worker) {
-    const Tally& part = counters[worker].tally;
-    for (std::size_t at = 0; at < all.counts.size(); ++at) all.counts[at] += part.counts[at];
-    for (int bucket = 0; bucket < kBuckets; ++bucket) {
-      all.least[bucket] = std::min(all.least[bucket], part.least[bucket]);
-      all.greatest[bucket] = std::max(all.greatest[bucket], part.greatest[bucket]);
+  const auto count = [&](const std::vector<Pair>& some, std::int64_t best, int first_bucket,
+                         const Execution& run) {
+    std::vector<Counter> counters(run.threads, Counter(problem.grid.size(), low, high, best));
+    for (Counter& counter : counters) counter.start_at(first_bucket);
+    scan_boxes(problem, gains, some, true, counters, run);
+    Tally all = std::move(counters[0].tally);
+    for (std::size_t worker = 1; worker < counters.size(); ++worker) {
+      const Tally& part = counters[worker].tally;
+      for (std::size_t at = 0; at < all.counts.size(); ++at) all.counts[at] += part.counts[at];
+      for (int bucket = 0; bucket < kBuckets; ++bucket) {
+        all.least[bucket] = std::min(all.least[bucket], part.least[bucket]);
+        all.greatest[bucket] = std::max(all.greatest[bucket], part.greatest[bucket]);
+      }
     }
+    return all;
+  };
+
+  // A first pass would count many rules before its floor has risen. A sample of the pairs guesses
+  // the floor, with a margin. If the guess is too high, the count is made again without it.
+  constexpr std::size_t kOneIn = 17, kLeastSample = 10;
+  int guess = 0;
+  if (count_all && pairs.size() >= kOneIn * kLeastSample) {
+    std::vector<Pair> sample;
+    for (std::size_t at = 0; at < pairs.size(); at += kOneIn) sample.push_back(pairs[at]);
+    const std::int64_t share = 2 * wanted / static_cast<std::int64_t>(kOneIn) + 1;
+    guess = std::max(0, bucket_reaching(count(sample, share, 0, execution.unreported()), share));
   }
+  Tally all = count(pairs, wanted, guess, execution);
+  if (guess > 0 && bucket_reaching(all, wanted) == kNone) all = count(pairs, wanted, 0, execution);
   if (count_all) {
     // A row's count of boxes must fit in a lane, too.
     const bool narrow = problem.grid.n < 8192 && largest_plane(problem.grid, 1) < 8192;
     all.admitted = (narrow ? count_allowed<std::int16_t>
-                           : count_allowed<std::int32_t>)(problem, pairs, execution);
+                           : count_allowed<std::int32_t>)(problem, pairs, execution.unreported(1));
   }
   return all;
 }

@@ -4,11 +4,14 @@
 // batched one, so both share this code.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <vector>
 
+#include "common/buffer.hpp"
+#include "common/vector.hpp"
 #include "search/grid.hpp"
-#include "search/lanes.hpp"
 
 namespace pyitr::search {
 
@@ -16,10 +19,7 @@ template <class V>
 struct Extremes {
   V low = highest<V>(), high = lowest<V>();
 
-  void include(V value) {
-    low = lane_min(low, value);
-    high = lane_max(high, value);
-  }
+  bool pass(const Extremes& bars) const { return any((high > bars.high) | (low < bars.low)); }
   void include(const Extremes& other) {
     low = lane_min(low, other.low);
     high = lane_max(high, other.high);
@@ -45,18 +45,19 @@ struct Plane {
 
   template <class V>
   void clear(V* table) const {
-    for (std::size_t cell = 0; cell < cells; ++cell) table[cell] = V{};
+    std::memset(static_cast<void*>(table), 0, cells * sizeof(V));
   }
 
   // From sums by slot to sums by split. `from` and `to` may be the same table.
   template <class V>
   void cumulate(const V* from, V* to) const {
     const int width = stride;
+    const std::size_t size = cells;
     if (down.kind == Axis::ordered && across.kind == Axis::ordered) {
       // The usual case in one pass, with the running sum in a register.
       V sum{};
       for (int b = 0; b < width; ++b) to[b] = sum += from[b];
-      for (std::size_t start = width; start < cells; start += width) {
+      for (std::size_t start = width; start < size; start += width) {
         sum = V{};
         for (int b = 0; b < width; ++b) {
           sum += from[start + b];
@@ -116,30 +117,41 @@ struct Plane {
 
   // The least and greatest box in rows 2 * split and 2 * split + 1. A box is a first side or a
   // row's total less a first side, so the extremes of the first sides give both directions.
-  template <class V>
-  Extremes<V> extremes(const V* table, int split) const {
-    const V* upper = table + static_cast<std::size_t>(split) * stride;
-    const V* valued = table + static_cast<std::size_t>(down.splits) * stride;
-    Extremes<V> first, second, both;
+  // With `whole`, the boxes of the table `whole` less `table` count too.
+  template <class V, class... Whole>
+  Extremes<V> row_extremes(int split, const V* table, const Whole*... whole) const {
+    constexpr int kRows = 2 + 2 * sizeof...(Whole);
+    const std::size_t upper = static_cast<std::size_t>(split) * stride;
+    const std::size_t valued = static_cast<std::size_t>(down.splits) * stride;
+    const auto column = [=](int b) {
+      const V first = table[upper + b], second = table[valued + b] - first;
+      return std::array<V, kRows>{first, second, (whole[upper + b] - first)...,
+                                  (whole[valued + b] - whole[upper + b] - second)...};
+    };
+    std::array<V, kRows> low = column(0), high = low;
     const int last = across.splits;
-    for (int b = 0; b < std::max(1, last); ++b) {
-      first.include(upper[b]);
-      second.include(valued[b] - upper[b]);
+    for (int b = 1; b < last; ++b) {
+      const auto sums = column(b);
+      for (int row = 0; row < kRows; ++row) {
+        low[row] = lane_min(low[row], sums[row]);
+        high[row] = lane_max(high[row], sums[row]);
+      }
     }
-    both.include(first);
-    both.include(second);
-    if (last > 0) {
-      const V rest = valued[last] - upper[last];
-      both.include({upper[last] - first.high, upper[last] - first.low});
-      both.include({rest - second.high, rest - second.low});
+    Extremes<V> all;
+    const auto totals = column(last);
+    for (int row = 0; row < kRows; ++row) {
+      all.include({low[row], high[row]});
+      if (last > 0) all.include({totals[row] - high[row], totals[row] - low[row]});
     }
-    return both;
+    return all;
   }
 
-  template <class V>
-  Extremes<V> extremes(const V* table) const {
+  template <class V, class... Whole>
+  [[gnu::flatten]] Extremes<V> extremes(const V* table, const Whole*... whole) const {
     Extremes<V> all;
-    for (int split = 0; split < down.splits; ++split) all.include(extremes(table, split));
+    for (int split = 0; split < down.splits; ++split) {
+      all.include(row_extremes(split, table, whole...));
+    }
     return all;
   }
 };

@@ -1,13 +1,14 @@
 // What a search is asked: the scores in fixed point, and the limits on a rule.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "common/buffer.hpp"
 #include "common/vector.hpp"
 #include "search/grid.hpp"
-#include "search/lanes.hpp"
 
 namespace pyitr::search {
 

@@ -72,6 +72,7 @@ class alignas(64) Leaders {
 
   Leaders(const Evaluator& evaluate, std::size_t top) : evaluate_(evaluate), top_(top) {}
 
+  static std::int64_t ceiling() { return kNoCeiling; }
   std::int64_t floor() const { return full() ? ranked_.rbegin()->value : kNoFloor; }
   const std::set<Ranked, Better>& ranked() const { return ranked_; }
 
@@ -120,6 +121,7 @@ class alignas(64) Shortlist {
   Shortlist(std::size_t top, std::int64_t slack, std::atomic<std::int64_t>& floor)
       : top_(top), capacity_(4096 + 16 * top), slack_(slack), floor_(floor) {}
 
+  static std::int64_t ceiling() { return kNoCeiling; }
   std::int64_t floor() const { return floor_.load(std::memory_order_relaxed); }
 
   void accept(const Rule& rule, std::int64_t value) {

@@ -1,13 +1,15 @@
 // The weights of many replicates, rounded to integers, with a replicate in each lane.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
+#include "common/buffer.hpp"
 #include "common/parallel.hpp"
+#include "common/vector.hpp"
 #include "search/grid.hpp"
-#include "search/lanes.hpp"
 
 namespace pyitr::search {
 

@@ -1,7 +1,6 @@
 #include "search/replicates.hpp"
 
 #include <cmath>
-#include <optional>
 
 #include "search/replicate_lanes.hpp"
 #include "search/root_walk.hpp"
@@ -20,6 +19,11 @@ struct Batch {
   const Problem& problem;
   ReplicateLanes<V> lanes;
   std::size_t groups = lanes.groups();
+  // Boxes of two conditions come from a plane on both if that is small, or else from a root.
+  bool flat = problem.depth == 3 ||
+              (problem.depth == 2 &&
+               largest_plane(problem.grid, 2) <= std::min(kSmallPlane, problem.grid.n));
+  std::size_t capacity = largest_plane(problem.grid, flat ? 2 : 1);
   SlotMembers members;
   bool locates;
   BoxLimits arm_inside, other_inside;
@@ -32,7 +36,7 @@ struct Batch {
             replicates, 1, given.grid.n, std::numeric_limits<Lane<V>>::max(),
             [&](std::size_t replicate, int) { return differences + replicate * given.grid.n; },
             execution),
-        members(given.grid, given.depth > 1 ? given.grid.size() : 0),
+        members(given.grid, given.depth > 1 + flat ? given.grid.size() : 0),
         locates(arm != kNone),
         arm_inside(given, arm, other),
         other_inside(given, other, arm),
@@ -53,7 +57,7 @@ class BatchScanner {
   explicit BatchScanner(const Batch<V>& batch)
       : batch_(batch),
         grid_(batch.problem.grid),
-        capacity_(largest_plane(grid_, batch.problem.depth == 3 ? 2 : 1)),
+        capacity_(batch.capacity),
         counter_(batch.locates ? capacity_ : 0),
         cells_(grid_.n),
         allowed_(batch.locates ? 4 * capacity_ : 0),
@@ -76,27 +80,52 @@ class BatchScanner {
     const Plane plane(grid_, pair);
     while (walks_.size() < groups) walks_.emplace_back(capacity_);
     locate_cells(grid_, pair, cells_.data());
-    if (batch_.locates) counter_.start(plane, batch_.counts.data(), cells_.data(), grid_.n);
+    // The limits are costly to apply, and most planes have no new best even without them.
+    const auto look = [&](std::size_t at, int size, const Extremes<V>& unlimited) {
+      Extremes<V>& best = best_[(first_group + at) * 3 + size - 1];
+      if (!batch_.locates) best.include(unlimited);
+      if (batch_.locates && unlimited.pass(best)) promising_.push_back(at);
+    };
+    const auto look_closer = [&](Condition root) {
+      if (promising_.empty() || !mark_allowed(plane)) return;
+      for (const std::size_t at : promising_) record(plane, root, first_group + at, walks_[at]);
+    };
+    const int size = 1 + (pair.second != kNone);
+    const bool has_roots =
+        size == 2 ? batch_.problem.depth == 3 : batch_.problem.depth == 2 && !batch_.flat;
+
+    promising_.clear();
     for (std::size_t at = 0; at < groups; ++at) {
       walks_[at].start(plane, batch_.lanes.weights(first_group + at), cells_.data(), grid_.n);
+      look(at, size, plane.extremes(walks_[at].table()));
     }
-    auto visit = [&](Axis axis, Condition root) {
-      if (batch_.locates && root.covariate != kNone) {
-        counter_.move_to(plane, batch_.members, axis, root);
-      }
-      some_allowed_.reset();
-      for (std::size_t at = 0; at < groups; ++at) {
-        if (root.covariate != kNone) walks_[at].move_to(plane, batch_.members, axis, root);
-        record(plane, pair, root, first_group + at, walks_[at]);
-      }
-    };
-    if (pair.second == kNone) visit({}, {});
+    if (batch_.locates && (has_roots || !promising_.empty())) {
+      counter_.start(plane, batch_.counts.data(), cells_.data(), grid_.n);
+    }
+    look_closer({});
+
     std::size_t work = 0;
-    for (int covariate = 0; batch_.problem.depth > 1 && covariate < pair.first; ++covariate) {
+    for (int covariate = 0; has_roots && covariate < pair.first; ++covariate) {
       const Axis axis = grid_.axes[covariate];
-      for (int index = 0; index < axis.conditions(); ++index) {
-        visit(axis, {covariate, index});
-        if ((work += groups * (grid_.n / 8 + 8 * plane.cells)) > 1'000'000) {
+      int counted = 0;  // the splits that the counter has passed
+      for (int split = 0; split < axis.splits; ++split) {
+        const Condition first{covariate, 2 * split}, second{covariate, 2 * split + 1};
+        promising_.clear();
+        for (std::size_t at = 0; at < groups; ++at) {
+          walks_[at].move_to(plane, batch_.members, axis, first);
+          look(at, size + 1, plane.extremes(walks_[at].table(), walks_[at].valued(axis)));
+        }
+        if (!promising_.empty()) {
+          for (; counted <= split; ++counted) {
+            counter_.move_to(plane, batch_.members, axis, {covariate, 2 * counted});
+          }
+          look_closer(first);
+          counter_.move_to(plane, batch_.members, axis, second);
+          for (const std::size_t at : promising_)
+            walks_[at].move_to(plane, batch_.members, axis, second);
+          look_closer(second);
+        }
+        if ((work += groups * (grid_.n / 4 + 16 * plane.cells)) > 1'000'000) {
           checkpoint();
           work = 0;
         }
@@ -125,16 +154,10 @@ class BatchScanner {
     return none >= 0;
   }
 
-  void record(const Plane& plane, Pair pair, Condition root, std::size_t group,
-              const RootWalk<V>& walk) {
+  void record(const Plane& plane, Condition root, std::size_t group, const RootWalk<V>& walk) {
+    const Pair pair = plane.pair;
     const int size = 1 + (root.covariate != kNone) + (pair.second != kNone);
     Extremes<V>& best = best_[group * 3 + size - 1];
-    const Extremes<V> unlimited = plane.extremes(walk.table());
-    if (!batch_.locates) return best.include(unlimited);
-    // The limits are costly, and most planes have no new best even without them.
-    if (!any((unlimited.high > best.high) | (unlimited.low < best.low))) return;
-    if (!some_allowed_) some_allowed_ = mark_allowed(plane);
-    if (!*some_allowed_) return;
 
     Extremes<V> found;
     const Caps* caps = allowed_.data();
@@ -153,8 +176,7 @@ class BatchScanner {
         if ((high ? higher[lane] : lower[lane]) == 0) continue;
         const auto [row, column] = plane.place(
             find(plane, walk.table(), lane, high, high ? found.high[lane] : found.low[lane]));
-        box(group * kLanes<V> + lane, size, high) =
-            make_box({root, {pair.first, row}, {pair.second, column}});
+        box(group * kLanes<V> + lane, size, high) = make_box(root, pair, row, column);
       }
     }
   }
@@ -183,10 +205,19 @@ class BatchScanner {
   std::vector<RootWalk<V>> walks_;
   Buffer<std::uint32_t> cells_;
   std::vector<Caps> allowed_;
-  std::optional<bool> some_allowed_;  // nothing until allowed_ is that of the root in hand
+  std::vector<std::size_t> promising_;  // the walks whose plane may have a new best
   Buffer<Extremes<V>> best_;
   std::vector<Box> boxes_;
 };
+
+// Each covariate alone, and if the planes are `flat` each two.
+std::vector<Pair> pairs_for(const Grid& grid, int depth, bool flat) {
+  std::vector<Pair> pairs = covariate_pairs(grid, std::min(depth, 1));
+  for (int second = 1; flat && second < grid.size(); ++second) {
+    for (int first = second - 1; first >= 0; --first) pairs.push_back({first, second});
+  }
+  return pairs;
+}
 
 template <class V>
 BoxExtremes search_batch(const Problem& problem, const float* differences, std::size_t replicates,
@@ -195,9 +226,8 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
   const Batch<V> batch(problem, differences, replicates, arm, other, execution);
 
   // Tasks go group by group, so that a group's weights stay in the cache.
-  const std::vector<Pair> pairs = covariate_pairs(problem.grid, problem.depth);
-  const bool small_planes = largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) <= kSmallPlane;
-  const std::size_t together = batch.locates && small_planes ? kSharingGroups : 1;
+  const std::vector<Pair> pairs = pairs_for(problem.grid, problem.depth, batch.flat);
+  const std::size_t together = batch.capacity <= kSmallPlane ? kSharingGroups : 1;
   const std::size_t tasks = pairs.size() * ((batch.groups + together - 1) / together);
   std::vector<std::unique_ptr<BatchScanner<V>>> scanners(execution.threads);
   parallel_for(tasks, execution, [&](std::size_t task, int worker, const Checkpoint& pause) {
@@ -209,9 +239,10 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
   });
 
   // Ties between threads go to the box that one thread alone would have met first.
-  auto order = [](const Box& box) {
+  auto order = [&](const Box& box) {
     const int size = box_size(box);
-    return std::pair(box[size - 1].covariate, size == 3 ? -box[1].covariate : 0);
+    return std::pair(box[size - 1].covariate,
+                     size > 1 && batch.flat ? -box[size - 2].covariate : 0);
   };
   BoxExtremes result;
   for (std::size_t replicate = 0; replicate < replicates; ++replicate) {

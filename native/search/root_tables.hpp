@@ -51,24 +51,28 @@ class RootTables {
     Held& held = held_[channel];
     // Both are powers of two.
     const int first = block_ & -together_, batch = block_ & -kBlocksInBatch;
-    if (held.totals != batch) fill(channel, batch);
+    if (!held.has_totals) fill(channel, batch);
     if (held.first != first) fill(channel, first);
     const V* meets = sums(channel, block_ - first);
     if (side == 0) return meets;
     V* fails = sums(channel, together_);
     if (std::exchange(held.other_side, block_) != block_) {
-      const T* everyone = everyone_.data() + channel * capacity_;
+      const V* whole = everyone(channel);
       for (std::size_t cell = 0, cells = plane_.cells; cell < cells; ++cell) {
-        fails[cell] = broadcast<V>(everyone[cell]) - meets[cell];
+        fails[cell] = whole[cell] - meets[cell];
       }
     }
     return fails;
   }
 
+  // Both sides together. Valid once the channel's table has been read.
+  const V* everyone(int channel) const { return everyone_.data() + channel * capacity_; }
+
  private:
   // The blocks that a channel's tables hold now.
   struct Held {
-    int first = kNone, totals = kNone, other_side = kNone;
+    int first = kNone, other_side = kNone;
+    bool has_totals = false;
   };
 
   // Where to cut the patients so that, in each part, no sum within a slot of `covariate` can pass
@@ -93,12 +97,11 @@ class RootTables {
     }
     for (int at = 0; at < count; ++at) plane_.cumulate(sums(channel, at), sums(channel, at));
     held_[channel].first = first;
-    if (first % kBlocksInBatch != 0) return;
-    held_[channel].totals = first;
+    if (first % kBlocksInBatch != 0 || std::exchange(held_[channel].has_totals, true)) return;
     const V* table = sums(channel, 0);
-    T* everyone = everyone_.data() + channel * capacity_;
+    V* whole = everyone_.data() + channel * capacity_;
     for (std::size_t cell = 0, cells = plane_.cells; cell < cells; ++cell) {
-      everyone[cell] = table[cell][0];
+      whole[cell] = broadcast<V>(table[cell][0]);
     }
   }
 
@@ -194,7 +197,7 @@ class RootTables {
   int together_;  // blocks that are filled at once
   Buffer<V> tables_;
   Buffer<Narrow> narrow_;
-  Buffer<T> everyone_;
+  Buffer<V> everyone_;
   Buffer<std::uint32_t> cells_;
   std::vector<Held> held_;
   std::vector<Spans> spans_;

@@ -14,7 +14,7 @@ constexpr std::size_t kSharingGroups = 8;
 // Each covariate's patients, sorted by slot.
 class SlotMembers {
  public:
-  SlotMembers(const Grid& grid, int covariates) : patients_(covariates * grid.n) {
+  SlotMembers(const Grid& grid, int covariates) : grid_(grid), patients_(covariates * grid.n) {
     for (int covariate = 0; covariate < covariates; ++covariate) {
       const Slot* slots = grid.column(covariate);
       std::vector<std::size_t> start(grid.axes[covariate].width() + 2);
@@ -26,6 +26,8 @@ class SlotMembers {
     }
   }
 
+  const Grid& grid() const { return grid_; }
+
   template <class Visit>
   void each(int covariate, int slot, Visit&& visit) const {
     const std::uint32_t* stop = patients_.data() + starts_[covariate][slot + 1];
@@ -34,6 +36,7 @@ class SlotMembers {
   }
 
  private:
+  const Grid& grid_;
   std::vector<std::uint32_t> patients_;
   std::vector<std::vector<std::size_t>> starts_;
 };
@@ -61,14 +64,20 @@ class RootWalk {
   // Splits must come in order from 0, and a second side straight after its first.
   void move_to(const Plane& plane, const SlotMembers& members, Axis axis, Condition root) {
     V *slots = part(kSlots), *table = part(kTable), *valued = part(axis.gaps ? kValued : kEveryone);
-    auto add = [&, weights = weights_, cells = cells_](V* __restrict sums, int slot, bool joins) {
-      if (joins) {
+    if (root.index % 2 == 1) return subtract(plane, valued, table, table);
+    if (root.index == 0) fill_layers(plane, members.grid(), root.covariate);
+    auto add = [&, weights = weights_, cells = cells_](V* sums, int slot, bool joins) {
+      if (has_layers_) {
+        const V* layer = layers_.data() + slot * plane.cells;
+        for (std::size_t cell = 0, size = plane.cells; cell < size; ++cell) {
+          sums[cell] += joins ? layer[cell] : -layer[cell];
+        }
+      } else if (joins) {
         members.each(root.covariate, slot, [=](std::uint32_t i) { sums[cells[i]] += weights[i]; });
       } else {
         members.each(root.covariate, slot, [=](std::uint32_t i) { sums[cells[i]] -= weights[i]; });
       }
     };
-    if (root.index % 2 == 1) return subtract(plane, valued, table, table);
     if (root.index == 0) plane.clear(slots);
     if (root.index == 0 && axis.gaps) {
       plane.clear(valued);
@@ -90,8 +99,27 @@ class RootWalk {
   // Makes rest() the table of the patients who fail the condition.
   void find_rest(const Plane& plane) { subtract(plane, part(kEveryone), table(), part(kRest)); }
   const V* rest() const { return part(kRest); }
+  // Both sides of a split of this axis together.
+  const V* valued(Axis axis) const { return part(axis.gaps ? kValued : kEveryone); }
 
  private:
+  // With many patients, picking out those of one slot misses the cache. One pass in their own
+  // order then fills a plane for every slot.
+  void fill_layers(const Plane& plane, const Grid& grid, int covariate) {
+    constexpr std::size_t kMostCells = 2048, kLeastPatients = 4096;
+    const std::size_t size = plane.cells, all = size * grid.axes[covariate].width();
+    has_layers_ = all <= kMostCells && grid.n > kLeastPatients;
+    if (!has_layers_) return;
+    layers_.assign(all, V{});
+    V* layers = layers_.data();
+    const Slot* slots = grid.column(covariate);
+    const V* weights = weights_;
+    const std::uint32_t* cells = cells_;
+#pragma GCC unroll 4
+    for (std::size_t i = 0, n = grid.n; i < n; ++i)
+      layers[slots[i] * size + cells[i]] += weights[i];
+  }
+
   static void subtract(const Plane& plane, const V* whole, const V* some, V* rest) {
     const std::size_t cells = plane.cells;
     for (std::size_t cell = 0; cell < cells; ++cell) rest[cell] = whole[cell] - some[cell];
@@ -102,6 +130,8 @@ class RootWalk {
 
   Buffer<V> store_;
   std::size_t capacity_;
+  std::vector<V> layers_;
+  bool has_layers_ = false;
   const V* weights_ = nullptr;
   const std::uint32_t* cells_ = nullptr;
 };

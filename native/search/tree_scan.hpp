@@ -102,7 +102,6 @@ class TreeScanner {
     });
     for (int second = first_covariate_; problem_.depth > 1 && second < grid_.size(); ++second) {
       const int before = tests_.before(second);
-      if (grid_.axes[second].splits == 0) continue;
       each_root({second, kNone}, [&](const Plane& plane, int root) {
         split_once(plane, root, [&](int, int group, int test, const Regions<V>& values) {
           if (problem_.depth == 2) return keep_regions(root, group, before + test, values);

@@ -24,6 +24,7 @@ def fit(
     ridge: _Floats,
     offset: _Floats | None = None,
     time: _Floats | None = None,
+    strata: _Floats | None = None,
     left_out_starts: NDArray[np.int64] | None = None,
     left_out: NDArray[np.int64] | None = None,
     cold_start: _Floats | None = None,
@@ -34,3 +35,19 @@ def fit(
     threads: int = 1,
     progress: Callable[[float], None] | None = None,
 ) -> tuple[_Floats, _Floats, _Bytes, _Bytes, _Floats]: ...
+def refit(
+    family: Family,
+    fits: int,
+    x: _Floats,
+    y: _Floats,
+    weights: _Floats,
+    start: _Floats,
+    information: _Floats,
+    inverse: _Floats,
+    leverages: _Floats,
+    offset: _Floats | None,
+    firth: bool,
+    tolerance: float,
+    threads: int,
+    progress: Callable[[float], None] | None,
+) -> tuple[_Floats, _Bytes]: ...

@@ -14,6 +14,9 @@ from pyitr._run import Progress
 
 Family = Literal["gaussian", "binomial", "poisson", "cox"]
 
+_SAMPLED_ROWS = 256  # enough to find a column's usual value
+_FEW_COLUMNS = 16  # up to here, making zeros would cost more time than it saves
+
 
 @dataclass(frozen=True)
 class Fits:
@@ -41,6 +44,7 @@ def fit_glm(
     left_out: Integers | Sequence[Integers] | None = None,
     offset: Floats | None = None,
     time: Floats | None = None,
+    strata: ArrayLike | None = None,
     ridge: ArrayLike = 0.0,
     firth: bool = False,
     columns: Mask | None = None,
@@ -67,6 +71,8 @@ def fit_glm(
     offset : added to the linear predictor. Not for "cox".
     time : for "cox" only, in descending order. `y` then marks the events, alike in all fits.
         Ties are handled by Efron's method. An intercept is aliased.
+    strata : for "cox" only, a code for each row, in ascending order. Each stratum has its own
+        baseline hazard, and `time` need only descend within it.
     ridge : the penalty is ridge / 2 times the squared coefficient, so it is scikit-learn's 1 / C.
         One number, or one for each column of `x`.
     firth : penalise by Jeffreys' prior, which keeps every estimate finite.
@@ -79,19 +85,18 @@ def fit_glm(
     """
     design = np.asarray(x, dtype=np.float64)
     n, p = len(design), design.shape[1] + intercept
-    # Centring keeps a column such as the calendar year well conditioned, but would lose zeros.
-    centre = np.where(design.all(axis=0), design.mean(axis=0), 0.0) if intercept else 0.0
-    centred = np.ones((n, p))
-    centred[:, intercept:] = design - centre
-    to_user, from_user = np.eye(p), np.eye(p)
-    to_user[0, 1:] -= centre
-    from_user[0, 1:] += centre
     penalty = np.zeros(p)
     penalty[intercept:] = ridge
+    chosen = np.atleast_2d(np.ones(p) if columns is None else columns).astype(np.uint8, order="C")
+    centred = np.ones((n, p))
+    centred[:, intercept:] = design
+    intercepts = chosen.all(axis=0) & (penalty == 0)
+    intercepts[intercept:] &= p > _FEW_COLUMNS and family != "cox"
+    to_user = shift_to_medians(centred, intercepts) if intercepts.any() else np.eye(p)
+    from_user = 2 * np.eye(p) - to_user
 
     outcome = _rows(y)
     counts = _rows(np.ones(n) if weights is None else weights)
-    chosen = np.atleast_2d(np.ones(p) if columns is None else columns).astype(np.uint8, order="C")
     begin = np.zeros((1, p)) if start is None else _rows(start) @ from_user.T
     contrast = None if held is None else _rows(held) @ to_user
     starts, rows = (None, None) if left_out is None else _compress(left_out)
@@ -105,6 +110,7 @@ def fit_glm(
         ridge=penalty,
         offset=offset,
         time=time,
+        strata=None if strata is None else np.asarray(strata, dtype=np.float64),
         firth=firth and family != "gaussian",
         tolerance=tolerance,
     )
@@ -135,6 +141,30 @@ def fit_glm(
         aliased.view(np.bool_),
         to_user @ inverse @ to_user.T,
     )
+
+
+def shift_to_medians(design: Floats, intercepts: Mask) -> Floats:
+    """Shifts columns in place, and returns the matrix that turns coefficients back.
+
+    This keeps a column such as the calendar year well conditioned, and makes a category's column
+    mostly zeros, which the solver skips. The model stays the same, since what is taken from a
+    column is a multiple of an earlier one: a column among `intercepts` that is 1 on the same rows
+    (all, or one arm's) and 0 elsewhere.
+    """
+    sample = design[:: -(-len(design) // _SAMPLED_ROWS)].T.copy()
+    filled, to_user = sample != 0, np.eye(len(sample))
+    shifted = np.zeros(len(sample), dtype=np.bool_)
+    for intercept in np.flatnonzero(intercepts & (sample == filled).all(axis=1)):
+        rows = filled[intercept]
+        if shifted[intercept] or not rows.any():
+            continue
+        alike = (filled == rows).all(axis=1) & ~shifted & (np.arange(len(sample)) > intercept)
+        if alike.any():
+            values = np.sort(sample[alike][:, rows])
+            to_user[intercept, alike] = -values[:, values.shape[1] // 2]
+            design += design[:, [intercept]] * (to_user[intercept] * alike)
+            shifted |= alike
+    return to_user
 
 
 def _rows(values: ArrayLike) -> Floats:
