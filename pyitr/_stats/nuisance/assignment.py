@@ -39,6 +39,7 @@ def fit_assignment(
     classes: int,
     design: Design = NO_DESIGN,
     rows: Mask | None = None,
+    shrunk: bool = True,
 ) -> tuple[AssignmentModel, Floats]:
     """The model and its fitted chances (patients by classes), among `rows` if they are given.
 
@@ -47,7 +48,8 @@ def fit_assignment(
     """
     received = 1.0 * (codes[:, None] == np.arange(classes))
     responses = received[:, 1:] if classes == 2 else received
-    terms = choose_terms(candidates, responses, _EVIDENCE, rows=rows, design=design)
+    forced = range(0 if shrunk else candidates.linear.shape[1])
+    terms = choose_terms(candidates, responses, _EVIDENCE, rows=rows, design=design, forced=forced)
     matrix = terms.matrix
     if rows is not None:
         matrix, received, design = matrix[rows], received[rows], design.take(rows)
@@ -55,18 +57,16 @@ def fit_assignment(
     shares = class_shares(counts, strata).take(strata, axis=0)
     ridge = terms.ridge(_STRONG_PENALTY, float(np.mean(shares * (1 - shares))))
     fit = fit_multinomial(matrix, counts, ridge, strata)
-    chances, confounded = fit.chances, False
+    confounded = False
     if matrix.size:
-        # In a stratum of m patients, its own intercept inflates the slopes and their deviance by
-        # about m / (m - 1) (Andersen, 1973: exactly so in pairs).
+        # In a stratum of m patients, its own intercept inflates the deviance by about m / (m - 1)
+        # (Andersen, 1973). It inflates the slopes alike, but those are what balance the sample.
         deflation = 1 - strata.max() / len(strata)
-        if design.strata is not None:
-            chances = within_strata(softmax(deflation * matrix @ fit.slopes), received, design)
         deviance = 2 * deflation * np.vdot(counts, np.log(fit.chances / shares))
         deviance /= design_effect(received - fit.chances, design)
         confounded = deviance > _CLEAR_DEVIANCE + fit.freedom + 3 * np.sqrt(2 * fit.freedom)
     coefficients = np.vstack([fit.intercepts[0], terms.in_basis(fit.slopes)])
-    return AssignmentModel(terms.basis, coefficients, bool(confounded)), chances
+    return AssignmentModel(terms.basis, coefficients, bool(confounded)), fit.chances
 
 
 def shares_of_arms(received: Floats, design: Design) -> Floats:

@@ -55,6 +55,10 @@ class Propensity:
     by_stratum: bool = False
     """Whether they were estimated in each stratum, so that one that lacks an arm says nothing."""
     source: Literal["estimate", "classifier", "stated"] = "estimate"
+    uses_covariates: bool = False
+    """Whether the built-in model found any term worth having."""
+    of_clusters: bool = False
+    """Whether whole clusters were allocated, so that the chances are theirs."""
 
 
 def read_propensity(
@@ -136,7 +140,7 @@ def _of_clusters(
     )
     found = _estimate(propensity, arms.take(rows), known.take(rows), seed, upper)
     words = f"{found.description}, with whole clusters as the units"
-    return replace(found, chances=found.chances[clusters], description=words)
+    return replace(found, chances=found.chances[clusters], description=words, of_clusters=True)
 
 
 def _estimate(
@@ -161,8 +165,15 @@ def _estimate(
         chances = _classify(propensity, arms, candidates, seed, design)
         words, least = f"cross-fitted by {type(propensity).__name__}", _LEAST_CLASSIFIER_CHANCE
     chances = _at_least(least, chances, arms)
-    found = Propensity(chances, words + where, overlap, model.confounded, stratified)
-    return found if isinstance(propensity, str) else replace(found, source="classifier")
+    return Propensity(
+        chances,
+        words + where,
+        overlap,
+        observational=model.confounded,
+        by_stratum=stratified,
+        source="estimate" if isinstance(propensity, str) else "classifier",
+        uses_covariates=bool(model.coefficients[1:].any()),
+    )
 
 
 def _classify(

@@ -58,7 +58,7 @@ class Candidates:
             )
         values = design.matrix(covariates)
         lowest, highest = values.min(axis=0), values.max(axis=0)
-        off_mode = np.minimum(_count(values > lowest), _count(values < highest))
+        above, below = _count(values > lowest), _count(values < highest)
         centre = values.mean(axis=0)
         values -= centre
         scale = np.maximum(np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)), 1e-300)
@@ -73,10 +73,13 @@ class Candidates:
         second, fourth = squares.T @ squares, np.square(squares, out=squares).T @ squares
         # A product that rests on a few patients would fit them and no one else. Kish's effective
         # number of patients behind z is (Σz²)² / Σz⁴.
-        self._pairs = np.nonzero(np.triu(second**2 > 2 * _FEWEST_PATIENTS * fourth))
+        spread = np.triu(second**2 > 2 * _FEWEST_PATIENTS * fourth)
+        # The square of an indicator is the same term again, but so small that any ridge loses it.
+        spread[np.diag_indices(len(spread))] &= (above + below > len(values))[: len(spread)]
+        self._pairs = np.nonzero(spread)
         self._pair_squares = second[self._pairs]
         derived = np.ones(len(self._steps.cuts) + len(self._pair_squares), np.bool_)
-        self.common: Mask = np.concatenate([off_mode >= _FEWEST_PATIENTS, derived])
+        self.common: Mask = np.concatenate([np.minimum(above, below) >= _FEWEST_PATIENTS, derived])
         """The candidates that rest on enough patients to be fitted without shrinkage."""
 
     def products(self, vector: Floats) -> Floats:

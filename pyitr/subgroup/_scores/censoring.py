@@ -11,6 +11,7 @@ as the transformation of Rubin and van der Laan (2007). The augmentation gives a
 credit for the time seen. At a tied time, events come before censoring.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +27,12 @@ _LEAST_UNCENSORED_CHANCE = 0.01  # so no patient stands for more than 100
 # Patients whose log hazards of censoring round alike share one curve, so the cost stays linear.
 _RISK_STEP = 0.02
 _RISK_RANGE = 5.0
+_MOST_CENSORING_TIMES = 1000
+"""On each of those curves. Where nothing predicts censoring, the one curve keeps every time."""
+_VALUES_IN_CACHE = 2**14
 _RIDGE = 1.0  # a standard normal prior on the log hazard ratio of one standard deviation
 _EVIDENCE = 3.0  # in log likelihood: weights that follow noise cost precision
+_FRAILTY_STEPS = 8
 _STRATA_DIFFER = 2.5  # standard errors, which is about the same evidence
 
 
@@ -51,7 +56,7 @@ def restricted_times(patients: Patients, horizon: float, candidates: Candidates)
     names = candidates.covariates.names
     terms = enumerate(candidates.basis.design.terms)
     forced = [at for at, term in terms if names[term.covariate] in patients.adjust.names]
-    corrected = np.full((2, patients.n), np.nan)
+    corrected = np.full((1 if outcome.competing is None else 2, patients.n), np.nan)
     for arm in range(len(arms.labels)):
         rows = (arms.codes == arm) & outcome.seen
         times = np.minimum(outcome.values[rows], horizon)
@@ -59,14 +64,15 @@ def restricted_times(patients: Patients, horizon: float, candidates: Candidates)
         # `choose_scale` has checked that the last are censored only round-off before the horizon.
         times[censored & (times == last)] = horizon
         censored &= times < horizon
-        known = np.array([np.where(outcome.event[rows], times, horizon), times])
+        known = np.array([np.where(outcome.event[rows], times, horizon), times][: len(corrected)])
         if censored.any():
             weights = np.ones(len(times)) if design.weights is None else design.weights[rows]
             censoring = _Censoring.of(times, censored, weights)
             log_risk = _log_risk(censoring, rows, candidates, forced, design)
+            censoring = censoring.coarsened() if log_risk.any() else censoring
             known = censoring.transform(known, log_risk)
         corrected[:, rows] = known
-    return RestrictedTimes(*corrected)
+    return RestrictedTimes(corrected[0], corrected[-1])
 
 
 @dataclass(frozen=True)
@@ -107,27 +113,48 @@ class _Censoring:
         hazard, last = self.baseline_hazard(log_risk), self.last_at_risk
         # Whoever is at risk beside those censored keeps some chance of staying.
         greatest = self.count / (self.count + self.weights.min())
-        steps = np.round(np.clip(log_risk, -_RISK_RANGE, _RISK_RANGE) / _RISK_STEP).astype(np.int16)
-        order = np.argsort(steps, kind="stable")
-        alike = np.split(order, 1 + np.flatnonzero(np.diff(steps[order])))
+        steps = np.round(np.clip(log_risk, -_RISK_RANGE, _RISK_RANGE) / _RISK_STEP).astype(np.intp)
+        blocks = list(_blocks(steps, max(_VALUES_IN_CACHE // len(hazard), 1)))
 
-        def inverse_g(rows: Integers) -> Floats:
-            """1 / G(t_k) for k = 0, 1, ..., of patients who share a curve."""
-            staying = 1 - np.minimum(hazard * np.exp(steps[rows[0]] * _RISK_STEP), greatest)
-            return 1 / np.maximum(np.append(1, staying.cumprod()), _LEAST_UNCENSORED_CHANCE)
+        def inverse_g(levels: Integers) -> Floats:
+            """1 / G(t_k), for these rounded risks by k = 0, 1, ..."""
+            staying = np.ones((len(levels), len(hazard) + 1))
+            staying[:, 1:] -= np.minimum(np.outer(np.exp(levels * _RISK_STEP), hazard), greatest)
+            return 1 / np.maximum(staying.cumprod(axis=1), _LEAST_UNCENSORED_CHANCE)
 
-        inverse = np.empty(len(last))
-        for rows in alike:
-            inverse[rows] = inverse_g(rows)[last[rows]]
+        curves, inverse = [inverse_g(levels) for levels, _, _ in blocks], np.empty(len(last))
+        for curve, (_, rows, level) in zip(curves, blocks, strict=True):
+            inverse[rows] = curve[level, last[rows]]
         complete = inverse * ~self.censored
         q = np.zeros((len(outcomes), len(hazard) + 1))
         q[:, 1:] = [self.risk_set_sums(complete * y) for y in outcomes]
         q[:, 1:] /= self.risk_set_sums(complete)
-        transformed = inverse * np.where(self.censored, q[:, last], outcomes)
-        for rows in alike:
-            augmentation = np.cumsum(q * np.diff(inverse_g(rows), prepend=1), axis=1)
-            transformed[:, rows] -= augmentation[:, last[rows]]
+        transformed = inverse * np.where(self.censored, q.take(last, axis=1), outcomes)
+        for curve, (_, rows, level) in zip(curves, blocks, strict=True):
+            augmentation = np.cumsum(q[:, None] * np.diff(curve, prepend=1), axis=2)
+            transformed[:, rows] -= augmentation[:, level, last[rows]]
         return transformed
+
+    def coarsened(self) -> "_Censoring":
+        """With each run of neighbouring times of censoring moved to its middle."""
+        distinct = np.unique(self.times[self.censored])
+        run = -(-len(distinct) // _MOST_CENSORING_TIMES)
+        if run == 1:
+            return self
+        middles = np.minimum((self.last_at_risk - 1) // run * run + run // 2, len(distinct) - 1)
+        times = np.where(self.censored, distinct[middles], self.times)
+        return _Censoring.of(times, self.censored, self.weights)
+
+
+def _blocks(steps: Integers, size: int) -> Iterator[tuple[Integers, Integers, Integers]]:
+    """Up to `size` distinct steps at a time, with their patients and which of them each has."""
+    counts = np.bincount(steps - steps.min())
+    levels, ends = steps.min() + np.flatnonzero(counts), np.append(0, counts[counts > 0].cumsum())
+    order = np.argsort(steps.astype(np.int16), kind="stable")
+    for start in range(0, len(levels), size):
+        block = levels[start : start + size]
+        rows = order[ends[start] : ends[start + len(block)]]
+        yield block, rows, np.searchsorted(block, steps[rows])
 
 
 def _log_risk(
@@ -155,19 +182,24 @@ def _log_risk(
         log_risk = (matrix - matrix.mean(axis=0)) @ fit.coefficients[0]
         log_risk = np.clip(log_risk, -_RISK_RANGE, _RISK_RANGE)
     if design.strata is not None:
-        log_risk += _log_frailty(censored, censoring.expected(log_risk), design.strata[rows])
+        log_risk += _log_frailty(censoring, log_risk, design.strata[rows])
     return log_risk
 
 
-def _log_frailty(censored: Mask, expected: Floats, strata: Integers) -> Floats:
+def _log_frailty(censoring: _Censoring, log_risk: Floats, strata: Integers) -> Floats:
     """Each stratum's log ratio of observed to expected censoring, shrunk by empirical Bayes.
 
-    With gamma frailties of variance θ it is (1 + θ O) / (1 + θ E) (Clayton and Kaldor, 1987). θ
-    is by the method of moments, and is 0 unless Dean's (1992) test finds overdispersion.
+    With gamma frailties of variance θ it is (1 + θ O) / (1 + θ E) (Clayton and Kaldor, 1987), and
+    E is found anew from the frailties until they settle (Klein, 1992). θ is by the method of
+    moments, and is 0 unless Dean's (1992) test finds overdispersion.
     """
-    observed, due = np.bincount(strata, censored), np.bincount(strata, expected)
-    excess, squares = np.sum((observed - due) ** 2 - observed), due @ due
-    if excess < _STRATA_DIFFER * np.sqrt(2 * squares):
-        return np.zeros(len(strata))
-    theta = excess / squares
-    return np.log((1 + theta * observed) / (1 + theta * due))[strata]
+    observed, frailty = np.bincount(strata, censoring.censored), np.zeros(len(strata))
+    for step in range(_FRAILTY_STEPS):
+        due = np.bincount(strata, censoring.expected(log_risk + frailty) / np.exp(frailty))
+        due *= observed.sum() / due.sum()
+        excess, squares = np.sum((observed - due) ** 2 - observed), due @ due
+        if step == 0 and excess < _STRATA_DIFFER * np.sqrt(2 * squares):
+            break
+        theta = max(excess, 0) / squares
+        frailty = np.log((1 + theta * observed) / (1 + theta * due))[strata]
+    return frailty

@@ -1,4 +1,4 @@
-"""Observational data: weights that make the arms alike, and what a reviewer asks about them."""
+"""What a reviewer asks of observational data: what weighting did, and what could undo it."""
 
 from dataclasses import dataclass, replace
 
@@ -6,10 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arms import Arms
-from pyitr._data.columns import Floats, Integers, Mask
-from pyitr._data.patients import Patients
-from pyitr._stats.nuisance.assignment import shares_of_arms
-from pyitr._stats.nuisance.propensity import Propensity
+from pyitr._data.columns import Floats, Integers
 from pyitr._stats.scales import Effect, Sample, Scale
 
 NEGLIGIBLE_SHIFT = 0.5
@@ -35,6 +32,31 @@ class Confounding:
     """The share with an event in the control arm, or 1 if the outcome has no events."""
     spread: float
     """The standard deviation of the outcome."""
+
+    @classmethod
+    def of(
+        cls, weighted: Sample, scale: Scale, source: str, overlap: Integers, values: Floats
+    ) -> "Confounding":
+        """`weighted` has the balancing weights, and `source` is that of the chances."""
+        plain = replace(weighted, balancing=None)
+        effects = {"crude": scale.effects(replace(plain, adjust=plain.adjust[:, :0]))}
+        unweighted = effects["crude"]
+        if plain.adjust.size:
+            unweighted = effects["regression"] = scale.effects(plain)
+        effects["weighted"] = scale.effects(weighted)
+        pairs = zip(unweighted, effects["weighted"], strict=True)
+        alike = all(abs(a.link - b.link) < NEGLIGIBLE_SHIFT * a.se for a, b in pairs)
+        weights, arms = weighted.weights * plain.outcome.seen, plain.arms
+        sizes = np.bincount(arms.codes, weights) ** 2 / np.bincount(arms.codes, weights**2)
+        return cls(
+            stated=source == "stated",
+            weighted=not (alike and source == "estimate"),
+            overall=_overall_table(effects, arms),
+            effective_sizes=tuple(sizes.tolist()),
+            overlap=overlap,
+            risk=_control_risk(plain),
+            spread=max(float(np.nanstd(values)), 1e-300),
+        )
 
     def e_values(
         self, scale: Scale, estimate: float, lower: float, upper: float
@@ -63,48 +85,10 @@ class Confounding:
         return np.sqrt(effects)
 
 
-def balanced_sample(
-    patients: Patients,
-    scale: Scale,
-    propensity: Propensity,
-    all_arms: Arms,
-    inside: Mask,
-    seen_chance: Floats,
-    values: Floats,
-) -> tuple[Sample, Confounding | None]:
-    """`propensity` and `all_arms` still hold those outside the population, who are not `inside`.
-
-    The weights are stabilised: the arm's share of the stratum over the patient's own chance of it
-    (Robins, Hernán and Brumback, 2000), and over the chance of having an outcome.
-    """
-    plain = Sample.of(patients)
-    if not propensity.observational:
-        return plain, None
-    arms, own = patients.arms, (np.arange(patients.n), patients.arms.codes)
-    received = 1.0 * (arms.codes[:, None] == np.arange(len(arms.labels)))
-    shares = shares_of_arms(received, patients.design)
-    weighted = replace(plain, balancing=shares[own] / propensity.chances[inside][own] / seen_chance)
-    effects = {"crude": scale.effects(replace(plain, adjust=plain.adjust[:, :0]))}
-    unweighted = effects["crude"]
-    if plain.adjust.size:
-        unweighted = effects["regression"] = scale.effects(plain)
-    effects["weighted"] = scale.effects(weighted)
-    pairs = zip(unweighted, effects["weighted"], strict=True)
-    alike = all(abs(a.link - b.link) < NEGLIGIBLE_SHIFT * a.se for a, b in pairs)
-    stays_plain = alike and propensity.source == "estimate"
-
-    weights = weighted.weights * patients.outcome.seen
-    bins = np.minimum((1 - propensity.chances[:, 0]) * OVERLAP_BINS, OVERLAP_BINS - 1)
-    cells = all_arms.codes * OVERLAP_BINS + bins.astype(np.intp)
-    return plain if stays_plain else weighted, Confounding(
-        stated=propensity.source == "stated",
-        weighted=not stays_plain,
-        overall=_overall_table(effects, arms),
-        effective_sizes=tuple(((weights @ received) ** 2 / (weights**2 @ received)).tolist()),
-        overlap=np.bincount(cells, None, len(arms.labels) * OVERLAP_BINS).reshape(-1, OVERLAP_BINS),
-        risk=_control_risk(patients),
-        spread=max(float(np.nanstd(values)), 1e-300),
-    )
+def overlap_counts(chances: Floats, arms: Arms) -> Integers:
+    bins = np.minimum((1 - chances[:, 0]) * OVERLAP_BINS, OVERLAP_BINS - 1).astype(np.intp)
+    counts = np.bincount(arms.codes * OVERLAP_BINS + bins, None, len(arms.labels) * OVERLAP_BINS)
+    return counts.reshape(-1, OVERLAP_BINS)
 
 
 def _overall_table(effects: dict[str, list[Effect]], arms: Arms) -> pd.DataFrame:
@@ -117,8 +101,8 @@ def _overall_table(effects: dict[str, list[Effect]], arms: Arms) -> pd.DataFrame
     return pd.DataFrame(rows, columns=columns).set_index("analysis")
 
 
-def _control_risk(patients: Patients) -> float:
-    outcome = patients.outcome
+def _control_risk(sample: Sample) -> float:
+    outcome = sample.outcome
     events = outcome.values if outcome.kind == "binary" else outcome.event
-    rows = outcome.seen & (patients.arms.codes == 0)
+    rows = outcome.seen & (sample.arms.codes == 0)
     return 1.0 if events is None else float(events[rows].mean())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Label, Mask, parse_numbers
+from pyitr._data.columns import Floats, Label, parse_numbers
 from pyitr._data.design import Design
 from pyitr._data.outcomes import Kind, Outcome
 from pyitr._data.patients import Patients
@@ -15,9 +15,6 @@ from pyitr._stats.nuisance.terms import Candidates
 
 _EVIDENCE = 3.0  # in log likelihood, as for censoring
 _RIDGE = 1.0
-_FEWEST_EVENTS_PER_ARM = 10
-_FEWEST_CLUSTERS_PER_ARM = 6
-"""With fewer, no cluster-robust interval is near its level (Cameron and Miller, 2015)."""
 
 
 @dataclass(frozen=True)
@@ -57,41 +54,6 @@ class Endpoint:
         if self.kind == "continuous":
             return means
         return np.clip(means, 0, 1 if self.kind == "binary" else self.horizon)
-
-
-def shortage(patients: Patients, compared: Mask, horizon: float | None) -> str:
-    """Why these patients are too few for a verdict, or nothing if they are enough."""
-    rows = compared & patients.outcome.seen
-    arms, clusters = patients.arms.take(rows), patients.design.clusters
-    events = _events(patients.outcome.take(rows), horizon)
-    needed = _FEWEST_EVENTS_PER_ARM * len(arms.labels)
-    if events is not None and events < needed:
-        return f"too few events ({events}, where {needed} are needed)"
-    if arms.counts().min() < _FEWEST_EVENTS_PER_ARM:
-        return f"too few patients (an arm has under {_FEWEST_EVENTS_PER_ARM} outcomes)"
-    if clusters is None:
-        return ""
-    present = np.zeros((clusters.max() + 1, len(arms.labels)), np.bool_)
-    present[clusters[rows], arms.codes] = True
-    fewest, count = present.sum(axis=0).min(), present.any(axis=1).sum()
-    if fewest < _FEWEST_CLUSTERS_PER_ARM:
-        return (
-            f"too few clusters (an arm has {fewest}, where {_FEWEST_CLUSTERS_PER_ARM} are needed)"
-        )
-    if count < 2 * _FEWEST_CLUSTERS_PER_ARM:
-        return f"too few clusters ({count}, where {2 * _FEWEST_CLUSTERS_PER_ARM} are needed)"
-    return ""
-
-
-def _events(outcome: Outcome, horizon: float | None) -> int | None:
-    """Also of an outcome with at most two values, however they are coded: the rarer."""
-    values = outcome.values
-    if outcome.event is not None and horizon is not None:
-        return int(np.count_nonzero(outcome.event & (values < horizon)))
-    if outcome.kind == "count":
-        return int(values.sum())
-    lowest, highest = (int(np.count_nonzero(values == it)) for it in (values.min(), values.max()))
-    return min(lowest, len(values) - lowest) if lowest + highest >= len(values) else None
 
 
 def level_numbers(outcome: Outcome) -> Floats:

@@ -44,38 +44,37 @@ class LinearModel:
         )
         if trial.patients.design.strata is None:
             return model
-        within = Within(1.0 * trial.seen, trial.patients.design.strata)(model.design())
+        within = Within(1.0 * trial.seen, trial.patients.design.strata)(model.columns)
         slopes = model.solve(within.T @ within, centred @ within)
-        effects = stratum_effects(centred - model.design() @ slopes, trial)
+        effects = stratum_effects(centred - model.columns @ slopes, trial)
         return replace(model, centre=centre + effects, centred=trial.seen * (centred - effects))
 
     def design(self) -> Floats:
         """Each patient's terms under their own arm, and zeros where the outcome is missing."""
-        return self._design
+        return np.ascontiguousarray(self.columns)
 
     @cached_property
-    def _design(self) -> Floats:
+    def columns(self) -> Floats:
+        """The design in column-major order, in which all of a long table is quicker."""
         width, own = self.shared.shape[1], self.by_arm.shape[1]
-        design = np.empty((len(self.codes), width + self.arms * own))
-        design[:, :width] = self.shared
-        for arm in range(self.arms):
-            start = width + arm * own
-            design[:, start : start + own] = self.by_arm * (self.codes == arm)[:, None]
-        design[~self.seen] = 0
-        return design
+        columns = np.empty((width + self.arms * own, len(self.codes)))
+        np.multiply(self.shared.T, 1.0 * self.seen, out=columns[:width])
+        for arm, block in enumerate(columns[width:].reshape(self.arms, own, len(self.codes))):
+            np.multiply(self.by_arm.T, 1.0 * (self.seen & (self.codes == arm)), out=block)
+        return columns.T
 
     @cached_property
     def inverse(self) -> Floats:
         """(Z'Z + Λ)⁻¹, for the design Z and the penalties Λ."""
-        gram = self._design.T @ self._design + np.diag(self.penalties)
+        gram = self.columns.T @ self.columns + np.diag(self.penalties)
         return np.asarray(np.linalg.inv(gram), dtype=np.float64)
 
     @cached_property
     def coefficients(self) -> Floats:
-        return self.inverse @ (self.centred @ self._design)
+        return self.inverse @ (self.centred @ self.columns)
 
     def residuals(self) -> Floats:
-        return self.centred - self._design @ self.coefficients
+        return self.centred - self.columns @ self.coefficients
 
     def solve(self, grams: Floats, products: Floats) -> Floats:
         """Coefficients for each of several sets of normal equations."""
@@ -99,33 +98,35 @@ class LinearModel:
         Leaving out the rows g changes the coefficients by (Z'Z + Λ)⁻¹ Z_g' (1 - H_gg)⁻¹ r_g, with
         H the hat matrix and r the residuals (Cook and Weisberg, 1982, section 3.6).
         """
-        change = self._design @ self.inverse
+        width, columns = self.shared.shape[1], self.columns.T
+        change = self.inverse @ columns
         if clusters is None:
-            leverage = np.einsum("ij,ij->i", change, self._design)
-            change *= (self.residuals() / np.maximum(1 - leverage, 1e-9))[:, None]
+            leverage = np.einsum("ji,ji->i", change, columns)
+            scale = self.residuals() / np.maximum(1 - leverage, 1e-9)
         else:
-            change = self._change_by_cluster(change, clusters)
-        width = self.shared.shape[1]
-        own = change[:, width:].reshape(len(change), self.arms, self.by_arm.shape[1])
-        shared = np.einsum("ij,ij->i", change[:, :width], self.shared)[:, None]
-        return self.fitted() - shared - np.einsum("iaj,ij->ia", own, self.by_arm)
+            change, scale = self._change_by_cluster(change, clusters), np.ones(1)
+        own = change[width:].reshape(self.arms, self.by_arm.shape[1], len(self.codes))
+        moved = np.einsum("aji,ji->ai", own, self.by_arm.T)
+        moved += np.einsum("ji,ji->i", change[:width], self.shared.T)
+        return self.fitted() - (moved * scale).T
 
     def _change_by_cluster(self, solved: Floats, clusters: Integers) -> Floats:
-        """From Z (Z'Z + Λ)⁻¹. Clusters of one size are solved together, in the smaller of their
-        two dimensions, by the identity A (1 - B A)⁻¹ = (1 - A B)⁻¹ A."""
+        """From (Z'Z + Λ)⁻¹ Z', and in its shape. Clusters of one size are solved together, in the
+        smaller of their two dimensions, by the identity A (1 - B A)⁻¹ = (1 - A B)⁻¹ A."""
         sizes, residuals = np.bincount(clusters), self.residuals()
         order = np.argsort(clusters, kind="stable")
-        starts, change = sizes.cumsum() - sizes, np.empty((len(sizes), solved.shape[1]))
+        starts, change = sizes.cumsum() - sizes, np.empty((len(sizes), len(solved)))
         for size in np.unique(sizes):
             alike = sizes == size
             rows = order[starts[alike][:, None] + np.arange(size)]
-            a, b, r = solved[rows].swapaxes(1, 2), self._design[rows], residuals[rows][..., None]
-            one = (1 + 1e-9) * np.eye(min(size, solved.shape[1]))
-            if size <= solved.shape[1]:
+            a, r = solved.take(rows, axis=1).swapaxes(0, 1), residuals[rows][..., None]
+            b = self.columns.T.take(rows, axis=1).transpose(1, 2, 0)
+            one = (1 + 1e-9) * np.eye(min(size, len(solved)))
+            if size <= len(solved):
                 change[alike] = (a @ np.linalg.solve(one - b @ a, r))[..., 0]
             else:
                 change[alike] = np.linalg.solve(one - a @ b, a @ r)[..., 0]
-        return change.take(clusters, axis=0)
+        return change.T.take(clusters, axis=1)
 
 
 def stratum_effects(residuals: Floats, trial: Trial) -> Floats:
@@ -176,7 +177,7 @@ def constant_effect_model(trial: Trial) -> LinearModel:
     )
     by_arm = np.full(len(trial.arms.labels), _ARM_PENALTY)
     penalties = np.concatenate([[_BARELY], terms.ridge(STRONG_PENALTY), by_arm])
-    return LinearModel.of(trial, np.hstack([ones, terms.matrix]), ones, penalties)
+    return LinearModel.of(trial, np.vstack([ones.T, terms.matrix.T]).T, ones, penalties)
 
 
 def with_interactions(constant: LinearModel, trial: Trial) -> LinearModel:
@@ -185,14 +186,14 @@ def with_interactions(constant: LinearModel, trial: Trial) -> LinearModel:
     width, patients = linear.shape[1], int(trial.seen.sum())
     if not 0 < width * arms <= _MOST_INTERACTIONS:
         return constant
-    residuals, design = constant.residuals(), constant.design()
+    residuals, design = constant.residuals(), constant.columns
     gram, products = np.zeros((arms, width, arms, width)), np.empty((arms, width))
     cross = np.empty((arms, width, design.shape[1]))
     for arm in range(arms):
         rows = np.flatnonzero(trial.seen & (constant.codes == arm))
         slopes = linear.T.take(rows, axis=1)
         gram[arm, :, arm], products[arm] = slopes @ slopes.T, slopes @ residuals[rows]
-        cross[arm] = slopes @ design.take(rows, axis=0)
+        cross[arm] = slopes @ design.T.take(rows, axis=1).T
     across = cross.reshape(arms * width, -1)
     strong = np.count_nonzero(constant.penalties == STRONG_PENALTY)
     # Within a cluster the residuals share noise, which inflates a log likelihood alike.
@@ -212,4 +213,4 @@ def with_own_terms(model: LinearModel, terms: Floats, penalty: float) -> LinearM
     shared, own = np.split(model.penalties, [model.shared.shape[1]])
     own = np.append(own[: model.by_arm.shape[1]], np.full(terms.shape[1], penalty))
     penalties = np.append(shared, np.tile(own, model.arms))
-    return replace(model, by_arm=np.hstack([model.by_arm, terms]), penalties=penalties)
+    return replace(model, by_arm=np.vstack([model.by_arm.T, terms.T]).T, penalties=penalties)

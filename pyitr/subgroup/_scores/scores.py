@@ -137,8 +137,8 @@ def robust_scores(trial: Trial, outcome: Floats) -> Floats:
 
 def _augmented(model: LinearModel, expected: Floats, weights: Floats) -> Floats:
     """`expected` is m less the model's centre."""
-    corrected = expected + weights * (model.centred[:, None] - expected)
-    return np.ascontiguousarray(model.centre[:, None] + corrected)
+    by_arm = zip(expected.T, weights.T, strict=True)
+    return np.column_stack([model.centre + (m + w * (model.centred - m)) for m, w in by_arm])
 
 
 def _capped(weights: Floats) -> Floats:
@@ -149,7 +149,8 @@ def _capped(weights: Floats) -> Floats:
     """
     n = len(weights)
     typical = n / np.array([np.count_nonzero(arm) for arm in weights.T])
-    return np.minimum(weights, typical * max(np.sqrt(n) * np.log(n) / 20, _LEAST_CAP))
+    caps = typical * max(np.sqrt(n) * np.log(n) / 20, _LEAST_CAP)
+    return weights if weights.max() <= caps.min() else np.minimum(weights, caps)
 
 
 def _users_predictions(trial: Trial, outcome_model: Any, seed: int) -> Floats:

@@ -127,7 +127,12 @@ def _arms_table(trial: Trial, scores: Floats) -> pd.DataFrame:
 
 
 def _balance_table(trial: Trial) -> pd.DataFrame:
-    """Each term's largest standardised difference from control, before and after weighting."""
+    """Each term's largest standardised difference from control, before and after weighting: by
+    the weights of `contrasts` if they have any, and else by those of the scores."""
+    balancing = trial.sample.balancing
+    weights = trial.compared / trial.chances.T
+    if balancing is not None and trial.patients.design.strata is None:
+        weights = balancing * trial.seen_chance
     candidates = trial.candidates
     before = (
         trial.arms.codes == np.arange(len(trial.arms.labels))[:, None]
@@ -140,7 +145,7 @@ def _balance_table(trial: Trial) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "before": largest_difference(before),
-            "after": largest_difference(before * trial.compared / trial.chances.T),
+            "after": largest_difference(before * weights),
         },
         index=pd.Index(candidates.basis.design.names, name="term"),
     )

@@ -1,6 +1,6 @@
 """The patients of a subgroup analysis: who is in it, what they got and how they fared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,11 +21,12 @@ from pyitr._stats.nuisance.assignment import fit_assignment
 from pyitr._stats.nuisance.propensity import Overlap, Propensity, read_propensity
 from pyitr._stats.nuisance.terms import Candidates
 from pyitr._stats.resampling import Units
-from pyitr._stats.scales import Sample, Scale, choose_scale
+from pyitr._stats.scales import Sample, Scale, choose_scale, shortage
 from pyitr.subgroup._scores.averaging import Averaging
+from pyitr.subgroup._scores.balancing import balancing_weights, is_observational
 from pyitr.subgroup._scores.censoring import restricted_times
-from pyitr.subgroup._scores.confounding import Confounding, balanced_sample
-from pyitr.subgroup._scores.endpoint import Endpoint, level_numbers, linearised_rates, shortage
+from pyitr.subgroup._scores.confounding import Confounding, overlap_counts
+from pyitr.subgroup._scores.endpoint import Endpoint, level_numbers, linearised_rates
 from pyitr.subgroup._scores.fingerprint import Fingerprint
 
 _LEAST_CHANCE_OF_OUTCOME = 0.05  # so no patient stands for more than 20 who lack an outcome
@@ -135,8 +136,8 @@ class Trial:
     @cached_property
     def weights(self) -> Floats:
         """Patients by arms: `stands_for` over the chance of this arm, or 0 for other arms."""
-        received = self.arms.codes[:, None] == np.arange(len(self.arms.labels))
-        return received * self.stands_for[:, None] / self.chances
+        by_arm = enumerate(self.chances.T)
+        return np.column_stack([(self.arms.codes == a) * self.stands_for / p for a, p in by_arm])
 
 
 def prepare_trial(
@@ -177,13 +178,18 @@ def prepare_trial(
     progress(0.8)
     compared = _compared(patients, propensity)
     seen_chance = _seen_chance(patients, candidates)
-    sample, confounding = balanced_sample(
-        patients, scale, propensity, everyone.arms, inside, seen_chance, values
-    )
+    chances = propensity.chances if population is None else propensity.chances[inside]
+    sample, confounding = Sample.of(patients), None
+    if is_observational(patients, propensity, candidates, values):
+        balancing = balancing_weights(patients, propensity, candidates, chances) / seen_chance
+        overlap = overlap_counts(propensity.chances, everyone.arms)
+        weighted = replace(sample, balancing=balancing)
+        confounding = Confounding.of(weighted, scale, propensity.source, overlap, values)
+        sample = weighted if confounding.weighted else sample
     progress(1.0)
     return Trial(
         patients=patients,
-        endpoint=_endpoint(patients, scale, sign, propensity, compared),
+        endpoint=_endpoint(patients, sample, scale, sign, propensity, compared),
         scale=scale,
         sample=sample,
         population=population,
@@ -192,7 +198,7 @@ def prepare_trial(
         candidates=candidates,
         benefit=sign * values,
         event_free=event_free,
-        chances=propensity.chances if population is None else propensity.chances[inside],
+        chances=chances,
         seen_chance=seen_chance,
         compared=compared,
     )
@@ -253,15 +259,21 @@ def _compared(patients: Patients, propensity: Propensity) -> Mask:
 
 
 def _endpoint(
-    patients: Patients, scale: Scale, sign: int, propensity: Propensity, compared: Mask
+    patients: Patients,
+    sample: Sample,
+    scale: Scale,
+    sign: int,
+    propensity: Propensity,
+    compared: Mask,
 ) -> Endpoint:
     outcome, strata = patients.outcome, patients.design.strata
     ordered = outcome.kind == "ordered"
     levels = zip(outcome.levels, level_numbers(outcome).tolist(), strict=True) if ordered else ()
     early = ""
     if outcome.event is not None and scale.horizon is not None:
-        count = np.count_nonzero(outcome.event & (outcome.values < scale.horizon))
-        early = f"{count:,} events came before the horizon."
+        counted = outcome.event & (outcome.values < scale.horizon)
+        sample = replace(sample, outcome=replace(outcome, event=counted))
+        early = f"Events before the horizon: {np.count_nonzero(counted):,}."
     return Endpoint(
         name=plain(outcome.name),
         kind=outcome.kind,
@@ -269,7 +281,7 @@ def _endpoint(
         horizon=scale.horizon,
         treatment=plain(patients.arms.name),
         arms=patients.arms.labels,
-        shortage=shortage(patients, compared, scale.horizon),
+        shortage=shortage(sample.take(compared)),
         events=early,
         missing=int(np.count_nonzero(~outcome.seen)),
         propensity=propensity.description,
