@@ -137,7 +137,7 @@ DESIGNS = {
     "sampling weights": Design(options={"weights": "w"}, n=1200, weighted=True),
     "observational": Design(confounding=0.8),
 }
-KILLS = Design(partial(time_to_event, competing=0.5, kills=True), COMPETING, n=5000)
+KILLS = Design(partial(time_to_event, competing=1.5, kills=True), COMPETING, n=3000)
 
 
 def one_trial(design: Design, effects: tuple[int, int], truth: tuple, seed: int) -> list[bool]:
