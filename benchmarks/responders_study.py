@@ -128,7 +128,7 @@ def main(quick: bool) -> None:
     )
     single = (
         (UNRELATED, 150, "kfold_5", 1_000),
-        (UNRELATED, 100, "all", 200),
+        (UNRELATED, 100, "all", 1_000),
         (UNPREDICTABLE, 300, "kfold_5", 500),
         (PREDICTABLE, 150, "kfold_5", 200),
         (PREDICTABLE, 300, "kfold_5", 200),

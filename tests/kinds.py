@@ -115,6 +115,11 @@ def _beneficiaries(name):
     )
 
 
+def _beneficiaries_evaluation(name):
+    second = _renamed(substance_use_trial(seed=1), name)
+    return second, _beneficiaries(name)[1].evaluate(second)
+
+
 def _responders(name):
     data = _renamed(lung_trials(), name)
     return data, pyitr.segment_responders(
@@ -144,6 +149,7 @@ KINDS = {
     "harm": _harm,
     "harm_additive": partial(_harm, interactions=False),
     "beneficiaries": _beneficiaries,
+    "beneficiaries_evaluation": _beneficiaries_evaluation,
     "responders": _responders,
     "responder_evaluation": _responder_evaluation,
 }

@@ -138,6 +138,17 @@ pyitr beneficiaries trial.csv --outcome remitted --better higher --relapse relap
         ),
     ),
     Entry(
+        "BeneficiariesResult.evaluate",
+        "beneficiaries",
+        gives="BeneficiariesEvaluation",
+        command=Command(
+            "evaluate-beneficiaries",
+            "check a saved split against relapse in a second trial",
+            "pyitr evaluate-beneficiaries split.json second.csv --report confirmed.docx",
+            inputs=("SAVED", "FILE"),
+        ),
+    ),
+    Entry(
         "segment_responders",
         "responders",
         gives="ResponderResult",

@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._output.result import Result
+from pyitr._output.result import PER_PATIENT, RECORDS, Result
 from pyitr._output.text import with_named_index
 
+_PRIVATE = {*PER_PATIENT, *RECORDS}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 
 
 def to_json(result: Result) -> str:
-    """The verdict and the public fields and properties, but none with a row per patient."""
+    """The verdict and the public fields and properties, but none with any patient's record."""
     content = {"verdict": result._document().verdict, **_public(result)}
     return json.dumps(_simple(content | {"versions": result._versions}), indent=2, allow_nan=False)
 
@@ -42,7 +43,7 @@ def _inert(cell: Any) -> Any:
 
 
 def _public(value: Any) -> dict[str, Any]:
-    names = [field.name for field in fields(value) if not field.metadata.get("per_patient")]
+    names = [field.name for field in fields(value) if not _PRIVATE & field.metadata.keys()]
     names += [name for name, _ in getmembers(type(value), lambda it: isinstance(it, property))]
     return {name: getattr(value, name) for name in names if not name.startswith("_")}
 

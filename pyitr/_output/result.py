@@ -28,6 +28,8 @@ Finding = Literal["supported", "varies", "none", "undetermined"]
 
 PER_PATIENT = {"per_patient": True}
 """Metadata for a field with a row per patient. It is not saved, and is None after `load`."""
+RECORDS = {"records": True}
+"""Metadata for a field with real patients' values. It is saved, and is left out of exports."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -39,7 +39,7 @@ class Study:
     """The day of the analysis, in ISO 8601."""
     treatment: Hashable | None = None
     arms: tuple[Label, ...] = ()
-    """The control comes first."""
+    """Those that have a patient. The control comes first."""
     sizes: tuple[int, ...] = ()
     """The patients in each arm, or all of them if there are no arms."""
     endpoint: str = ""
@@ -56,8 +56,11 @@ class Study:
     def of(cls, patients: Patients) -> "Study":
         """Give it the patients who were analysed, after the method's own `leave_out`."""
         naming, arms, outcome = patients.naming, patients._arms, patients._outcome
-        groups = np.zeros(patients.n, np.intp) if arms is None else arms.codes
-        sizes = np.array([patients.n]) if arms is None else arms.counts()
+        groups, sizes = np.zeros(patients.n, np.intp), np.array([patients.n])
+        present: tuple[Label, ...] = ()
+        if arms is not None:
+            codes, groups, sizes = np.unique(arms.codes, return_inverse=True, return_counts=True)
+            present = tuple(arms.labels[code] for code in codes)
         covariates = patients.covariates + patients.adjust.without(patients.covariates.names)
         columns = list(zip(covariates.specs, covariates.columns, strict=True))
         lacking = [(spec.name, int(np.count_nonzero(np.isnan(x)))) for spec, x in columns]
@@ -65,7 +68,7 @@ class Study:
             naming=naming,
             date=datetime.date.today().isoformat(),
             treatment=None if arms is None else arms.name,
-            arms=() if arms is None else arms.labels,
+            arms=present,
             sizes=tuple(sizes.tolist()),
             endpoint="" if outcome is None else naming(outcome.name),
             endpoint_words="" if outcome is None else endpoint_words(outcome, naming),
@@ -136,7 +139,8 @@ def opening_sections(
     counted = f"{n:,} analysed, {int(excluded['n'].sum()):,} left out."
     if study.arms:
         arms = [
-            f"{size:,} on {study.arm(arm)}" + (" (the control)" if at == 0 else "")
+            f"{size:,} on {study.arm(arm)}"
+            + (" (the control)" if at == 0 < len(study.arms) - 1 else "")
             for at, (arm, size) in enumerate(zip(study.arms, study.sizes, strict=True))
         ]
         counted += f" Arms: {in_a_list([*arms[1:], arms[0]])}."

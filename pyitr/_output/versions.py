@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from pyitr import __version__
 
-_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "statsmodels")
+_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn")
 
 
 @cache

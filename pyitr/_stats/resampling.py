@@ -30,6 +30,11 @@ def random_stream(seed: int, name: str, start: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(name.encode()), start])
 
 
+def own_order(*values: np.ndarray) -> Integers:
+    """Sorts patients by their values, the first foremost, so that the table's order has no say."""
+    return np.lexsort(values[::-1])
+
+
 def batch_size(values_per_replicate: int) -> int:
     """Whole vectors of replicates, as many as fit in a modest amount of memory."""
     fitting = _MOST_VALUES // values_per_replicate // _LANES * _LANES

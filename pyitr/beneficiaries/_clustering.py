@@ -1,4 +1,9 @@
-"""Gower's scale, and the two medoids that split the good outcomes."""
+"""Gower's scale, and the two medoids that split the good outcomes.
+
+The dissimilarity of two patients is the mean, over the covariates that both have, of |x - y| /
+range for a number or ordered level, and of 0 or 1 for equal or unequal levels (Gower, 1971).
+A group's medoid is its member of least total dissimilarity (Kaufman and Rousseeuw, 1990).
+"""
 
 from dataclasses import dataclass
 
@@ -20,11 +25,8 @@ class GowerScale:
 
     @classmethod
     def learn(cls, covariates: Covariates) -> "GowerScale":
-        return cls(
-            covariates.specs,
-            np.array([np.fmin.reduce(values) for values in covariates.columns]),
-            np.array([np.fmax.reduce(values) for values in covariates.columns]),
-        )
+        values = np.array(covariates.columns)
+        return cls(covariates.specs, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
 
     @property
     def nominal(self) -> Mask:
@@ -32,10 +34,13 @@ class GowerScale:
 
     def apply(self, columns: tuple[Floats, ...] | Floats) -> Floats:
         """Covariates by patients. A value beyond the range counts as the end of the range."""
-        values = np.array(columns, dtype=np.float64, order="C")
-        for index in np.flatnonzero(~self.nominal):
-            low, high = self.low[index], self.high[index]
-            values[index] = (values[index].clip(low, high) - low) / (high - low or 1)
+        values, nominal = np.array(columns, dtype=np.float64, order="C"), self.nominal[:, None]
+        low, high = self.low[:, None], self.high[:, None]
+        np.clip(
+            values, np.where(nominal, -np.inf, low), np.where(nominal, np.inf, high), out=values
+        )
+        values -= np.where(nominal, 0, low)
+        values /= np.where(nominal | (high == low), 1, high - low)
         return values
 
 
@@ -71,7 +76,7 @@ class Split:
     medoids: MedoidPair
     medoid_rows: Integers
     ineffective: Mask
-    """GI, among all rows of the table."""
+    """GI, among all the patients."""
     converged: bool
 
 

@@ -1,42 +1,62 @@
 """Reads the table into the four groups that can be observed: G, P, CG and CP."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, listing
-from pyitr._data.arms import Arms, Exclusions, read_arms, read_labels
+from pyitr._data.arguments import as_list, distinct_roles, listing
+from pyitr._data.arms import Arms, read_arms, read_labels
 from pyitr._data.columns import (
     Floats,
+    Integers,
     Label,
     Mask,
-    column,
+    check_table,
     find_level,
     labels,
     parse_numbers,
-    plain,
 )
 from pyitr._data.covariates import Covariates
-from pyitr._data.outcomes import direction, is_binary, read_binary, read_outcome
+from pyitr._data.levels import either
+from pyitr._data.naming import read_naming
+from pyitr._data.outcomes import Outcome, direction, read_endpoint
+from pyitr._data.patients import Patients, read_patients
+from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
+from pyitr._stats.resampling import own_order
 
 REFERENCES = {"poor": "P", "control": "CG"}
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Every array has an entry for each row of the user's table."""
+    """Arrays follow the patients' own values and not the table, so its order breaks no tie."""
 
+    patients: Patients
+    rows: Integers
+    """Each entry's position in the user's table."""
     covariates: Covariates
     groups: dict[str, Mask]
     """G and P in the arm that is split; CG and CP in the control arm, empty if there is none."""
     relapse: Floats | None
     arm: Label | None
     control: Label | None
-    excluded: pd.DataFrame
+    good_means: str
+    relapse_coding: str | None
+
+    def only(self, positions: Sequence[int]) -> Covariates:
+        every = self.covariates
+        specs, columns = (tuple(it[at] for at in positions) for it in (every.specs, every.columns))
+        return Covariates(specs, columns, every.n)
+
+    def labelled(self, like_gi: Mask) -> dict[str, Mask]:
+        good = self.groups["G"]
+        groups = {"GE": good & ~like_gi, "GI": good & like_gi, "PI": self.groups["P"]}
+        return groups | {it: self.groups[it] for it in ("CG", "CP") if self.control is not None}
 
     def size(self, group: str) -> int:
         return int(self.groups[group].sum())
@@ -50,79 +70,102 @@ class Cohort:
         return other if self.size(REFERENCES[other]) else None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """The arguments that say how to read a trial. A second trial inherits those it lacks."""
+
+    outcome: Hashable
+    better: str | None
+    positive: Any
+    treatment: Hashable | None
+    arm: Any
+    control: Any
+    relapse: Hashable | None
+    relapsed: Any
+
+
 def read_cohort(
-    data: pd.DataFrame,
-    covariates: Covariates,
-    good: Floats,
-    relapse: Floats | None,
-    treatment: Hashable | None,
-    arm: Any,
-    control: Any,
+    data: pd.DataFrame, columns: Columns, roles: Roles, known: Mapping[Hashable, str] | None = None
 ) -> Cohort:
-    arms, split, compared = _choose_arms(data, treatment, arm, control)
-    codes = np.zeros(len(data), dtype=np.intp) if arms is None else arms.codes
-    in_arm, in_control = codes == split, np.isin(codes, as_list(compared))
-    exclusions = Exclusions(len(data), arms)
-    exclusions.drop(~(in_arm | in_control), "other arm")
-    exclusions.drop(np.isnan(good), "missing outcome")
-    return Cohort(
-        covariates,
-        {
-            "G": in_arm & (good == 1),
-            "P": in_arm & (good == 0),
-            "CG": in_control & (good == 1),
-            "CP": in_control & (good == 0),
-        },
-        relapse,
-        None if arms is None else arms.labels[split],
-        None if arms is None or compared is None else arms.labels[compared],
-        exclusions.table(),
+    """`roles` has the covariates, identifier and labels. `known` are an earlier trial's labels."""
+    check_table(data)
+    outcome, treatment, relapse = columns.outcome, columns.treatment, columns.relapse
+    distinct_roles(
+        outcome=outcome,
+        treatment=treatment,
+        relapse=relapse,
+        id=roles.id,
+        covariates=roles.covariates,
     )
-
-
-def read_good(
-    data: pd.DataFrame, outcome: Hashable, better: str, positive: Any
-) -> tuple[Floats, str]:
-    """1 for a good outcome, 0 for a poor one, NaN for missing; and what good means, in words."""
-    higher = direction(better) > 0
-    values = read_outcome(data, outcome, positive)
-    if not is_binary(values):
+    higher = direction(columns.better) > 0
+    arms, split, compared = _choose_arms(data, treatment, columns.arm, columns.control)
+    roles = replace(roles, outcome=OutcomeRoles(outcome, positive=columns.positive))
+    if arms is not None and len(arms.labels) > 1:
+        roles = replace(
+            roles, treatment=treatment, control=arms.labels[split if compared is None else compared]
+        )
+    patients = read_patients(data, roles)
+    if patients.outcome.kind != "binary":
         raise InputError(
             f"Column {outcome!r} has {listing(labels(data[outcome])[1], 5)}, and the method needs "
             "each outcome to be good or poor. Make a 0/1 column from a threshold fixed in advance, "
             "or name the level or levels that count as 1 with positive=."
         )
-    if positive is None:
-        meaning = f"{outcome} is {int(higher)}"
-    else:
-        meaning = f"{outcome} is {'' if higher else 'not '}{_either(positive)}"
-    return (values if higher else 1 - values), meaning
+    naming = read_naming(data, replace(roles, adjust=as_list(relapse)))
+    naming = replace(naming, labels={**(known or {}), **naming.labels})
+    codes = np.zeros(len(data), dtype=np.intp) if arms is None else arms.codes
+    patients = replace(patients, naming=naming)
+    patients = patients.leave_out(codes[patients.rows] < 0, "missing treatment")
+    others = ~np.isin(codes[patients.rows], [split, *as_list(compared)])
+    patients = patients.leave_out(others, "other arm")
+    patients = patients.leave_out(~patients.outcome.seen, "missing outcome")
+
+    later = None if relapse is None else _read_relapse(data, relapse, columns.relapsed)
+    relapses = np.zeros(patients.n) if later is None else later.values[patients.rows]
+    good, in_arm = patients.outcome.values == higher, codes[patients.rows] == split
+    order = own_order(*patients.covariates.columns, good, relapses)
+    good, in_arm = good[order], in_arm[order]
+    yes = (
+        str(int(higher))
+        if columns.positive is None
+        else "not " * (not higher) + either(as_list(columns.positive))
+    )
+    return Cohort(
+        patients,
+        patients.rows[order],
+        patients.covariates.take(order),
+        {"G": in_arm & good, "P": in_arm & ~good, "CG": ~in_arm & good, "CP": ~in_arm & ~good},
+        None if later is None else relapses[order],
+        None if arms is None else arms.labels[split],
+        None if arms is None or compared is None else arms.labels[compared],
+        f"{naming(outcome)} is {yes}",
+        later and f"Relapse: {naming(relapse)}. {later.coding}",
+    )
 
 
-def read_relapse(data: pd.DataFrame, relapse: Hashable, relapsed: Any) -> tuple[Floats, str]:
-    """1 for a relapse, 0 for none, NaN for unknown; and what a relapse means, in words."""
-    # Checked here because the shared reader's messages name positive=, which is the outcome's.
-    levels = labels(column(data, relapse, "relapse"))[1]
-    for level in as_list(relapsed):
-        find_level(level, levels, "relapsed", relapse)
-    if relapsed is None and not np.isin(parse_numbers(levels), (0, 1)).all():
+def _read_relapse(data: pd.DataFrame, relapse: Hashable, relapsed: Any) -> Outcome:
+    try:
+        later = read_endpoint(data, OutcomeRoles(relapse, positive=relapsed, argument="relapse"))
+    except InputError as error:  # The shared checks name positive=, which here is the outcome's.
+        raise InputError(re.sub(r"\bpositive(?=[=:])", "relapsed", str(error))) from None
+    if later.kind != "binary":
         raise InputError(
-            f"Column {relapse!r} should be 0/1 but has {listing(levels, 5)}. Recode it, or name "
-            "the level or levels that mean a relapse with relapsed=."
+            f"Column {relapse!r} should be 0/1 but has {listing(labels(data[relapse])[1], 5)}. "
+            "Recode it, or name the level or levels that mean a relapse with relapsed=."
         )
-    meaning = f"{relapse} is {1 if relapsed is None else _either(relapsed)}"
-    return read_binary(data, relapse, relapsed, "relapse"), meaning
+    return later
 
 
-def check_groups(cohort: Cohort, reference: str, good_means: str) -> None:
-    """Refuses a cohort with no one to split, or no one to compare them with."""
+def check_groups(cohort: Cohort, reference: str | None) -> None:
+    """Refuses a cohort with no one to split, or none of the `reference` to compare them with."""
+    good_means = cohort.good_means
     where = "" if cohort.arm is None else f" in arm {cohort.arm!r}"
     if not cohort.size("G"):
         raise InputError(
             f"No patient{where} has a good outcome ({good_means}), so there is no one to split. "
             "Check outcome=, better= and positive=."
         )
-    if cohort.size(REFERENCES[reference]):
+    if reference is None or cohort.size(REFERENCES[reference]):
         return
     if reference == "poor":
         raise InputError(
@@ -161,7 +204,3 @@ def _choose_arms(
         )
     split = 1 if arm is None else find_level(arm, arms.labels, "arm", treatment)
     return arms, split, 0 if split else None
-
-
-def _either(levels: Any) -> str:
-    return " or ".join(repr(plain(level)) for level in as_list(levels))

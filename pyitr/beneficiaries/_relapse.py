@@ -4,12 +4,21 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Floats, Mask
-from pyitr._stats.levels import critical_value
-from pyitr.beneficiaries._comparisons import expected_counts, pearson
+from pyitr._stats.tests import expected_counts, fisher, newcombe, pearson
 
 CONTROL_GROUPS = ("CG like GE", "CG like GI")
-_Z = critical_value(0.025)
 _LARGE_COUNT = 5
+"""Cochran's (1954) least expected count for Pearson's test."""
+
+
+def sides(good: Mask, control_good: Mask | None, like_gi: Mask) -> dict[str, Mask]:
+    """The good outcomes of each arm, by the medoid that they are nearer to."""
+    groups = {"GE": good & ~like_gi, "GI": good & like_gi}
+    if control_good is not None:
+        groups |= zip(
+            CONTROL_GROUPS, (control_good & ~like_gi, control_good & like_gi), strict=True
+        )
+    return groups
 
 
 def relapse_table(relapse: Floats, groups: dict[str, Mask]) -> pd.DataFrame:
@@ -33,12 +42,12 @@ def gap_table(relapse: pd.DataFrame, selected: bool) -> pd.DataFrame:
     for start in range(0, len(n), 2):
         pair = slice(start, start + 2)
         counts = np.column_stack([relapsed[pair], n[pair] - relapsed[pair]])
-        gap, *interval = _contrast(relapsed[pair], n[pair], np.array([-1, 1]))
+        gap, *interval = newcombe(relapsed[pair], n[pair])
         lower, upper = (np.nan, np.nan) if selected and start == 0 else interval
-        chi2 = pearson(counts)[0]
+        chi2 = pearson(counts).statistic
         rows["control" if start else "treated"] = (gap, lower, upper, chi2, *_test(counts))
     if "control" in rows and not selected:
-        difference = _contrast(relapsed, n, np.array([-1, 1, 1, -1]))
+        difference = newcombe(relapsed, n, (-1, 1, 1, -1))
         rows["difference"] = (*difference, np.nan, None, np.nan)
     columns = ["gap", "lower", "upper", "chi2", "test", "p"]
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="arm"), columns)
@@ -49,20 +58,5 @@ def _test(counts: Floats) -> tuple[str | None, float]:
     if not counts.any(axis=1).all():
         return None, np.nan
     if expected_counts(counts).min() >= _LARGE_COUNT:
-        return "Pearson", pearson(counts)[2]
-    from scipy.stats import fisher_exact
-
-    return "Fisher", float(fisher_exact(counts).pvalue)
-
-
-def _contrast(events: Floats, n: Floats, signs: Floats) -> tuple[float, float, float]:
-    """A signed sum of rates, with Newcombe's 95% interval from each rate's Wilson limits."""
-    if not n.all():
-        return np.nan, np.nan, np.nan
-    rates = events / n
-    centres = (events + _Z**2 / 2) / (n + _Z**2)
-    half_widths = _Z * np.sqrt(events * (1 - rates) + _Z**2 / 4) / (n + _Z**2)
-    shifts = signs * (centres - rates)
-    total = float(signs @ rates)
-    below, above = np.linalg.norm([half_widths - shifts, half_widths + shifts], axis=1).tolist()
-    return total, total - below, total + above
+        return "Pearson", pearson(counts).p
+    return "Fisher", fisher(counts)

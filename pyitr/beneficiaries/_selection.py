@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from pyitr._data.columns import Floats, Mask
-from pyitr._data.covariates import Covariates
 from pyitr._errors import InputError
 from pyitr._native import _medoids
 from pyitr._run import Work
+from pyitr._stats.resampling import Units, batch_size, monte_carlo_p, random_stream
 from pyitr.beneficiaries._clustering import GowerScale
 from pyitr.beneficiaries._cohort import Cohort
 
@@ -40,54 +41,87 @@ class Search:
 
     def p_value(self) -> float:
         shuffles, as_large = len(self.chance_gaps), int((self.chance_gaps >= self.best_gap).sum())
-        return (1 + as_large) / (1 + shuffles) if shuffles else np.nan
+        return monte_carlo_p(as_large, shuffles) if shuffles else np.nan
+
+
+class Gaps(NamedTuple):
+    """By subset, among the good outcomes whose relapse is known; `by_chance` is by shuffle."""
+
+    in_gi: Subsets
+    relapses_in_gi: Subsets
+    gaps: Floats
+    by_chance: Floats
+
+
+@dataclass(frozen=True)
+class Selection:
+    chosen: list[int]
+    """The positions of the best subset's covariates, or of all if no subset is eligible."""
+    best_first: Subsets
+    table: pd.DataFrame
+    search: Search
+
+
+def score_subsets(
+    cohort: Cohort,
+    clustered: Mask,
+    subsets: Subsets,
+    min_group: int,
+    work: Work,
+    shuffles: int = 0,
+    seed: int = 0,
+) -> Gaps:
+    """Splits the `clustered` patients on each subset. A gap is NaN if a group is too small."""
+    assert cohort.relapse is not None
+    members, good = cohort.covariates.take(clustered), cohort.groups["G"][clustered]
+    scale, relapse = GowerScale.learn(members), cohort.relapse[clustered]
+    values = scale.apply(members.columns)
+    followed = np.flatnonzero(good & ~np.isnan(relapse)).astype(np.uint32)
+    bits = shuffled_bits(relapse[followed] == 1, shuffles, seed)
+
+    def score_part(part: Subsets, work: Work) -> tuple[Subsets, Subsets, Floats, Floats]:
+        return _medoids.score_subsets(
+            values=values,
+            nominal=scale.nominal,
+            good=good,
+            subsets=part,
+            followed=followed,
+            relapses=bits,
+            min_group=min_group,
+            threads=work.threads,
+            progress=work.progress,
+        )
+
+    count = 1 if work.workers == 1 else min(len(subsets), _PARTS_PER_WORKER * work.workers)
+    parts = work.spread([partial(score_part, part) for part in np.array_split(subsets, count)])
+    in_gi, relapses, gaps, chance = zip(*parts, strict=True)
+    return Gaps(np.hstack(in_gi), np.hstack(relapses), np.hstack(gaps), np.max(chance, axis=0))
 
 
 def select_covariates(
-    cohort: Cohort,
-    reference: str,
-    min_group: int | None,
-    resamples: int,
-    seed: int,
-    work: Work,
-) -> tuple[Covariates, pd.DataFrame, Search]:
-    """The best subset, or all covariates if no subset is eligible; and the subsets, best first."""
+    cohort: Cohort, reference: str, min_group: int | None, resamples: int, seed: int, work: Work
+) -> Selection:
+    """The p-value compares the best gap with each shuffle's best (Westfall and Young, 1993)."""
     assert cohort.relapse is not None
     covariates, width = cohort.covariates, len(cohort.covariates.specs)
-    followed = cohort.groups["G"] & ~np.isnan(cohort.relapse)
-    relapsed = cohort.relapse[followed] == 1
-    _check_size(width, int(cohort.clustered(reference).sum()), len(relapsed), resamples)
+    relapsed = cohort.relapse[cohort.groups["G"] & ~np.isnan(cohort.relapse)] == 1
+    clustered = cohort.clustered(reference)
+    _check_size(width, int(clustered.sum()), len(relapsed), resamples)
     smallest = default_min_group(len(relapsed)) if min_group is None else min_group
-
-    def score(
-        against: str, subsets: Subsets, shuffles: int, work: Work
-    ) -> tuple[Subsets, Subsets, Floats, Floats]:
-        clustered = cohort.clustered(against)
-        members = covariates.take(clustered)
-        scale = GowerScale.learn(members)
-        patients = scale.apply(members.columns), scale.nominal, cohort.groups["G"][clustered]
-        rows = np.flatnonzero(followed[clustered]).astype(np.uint32)
-        bits = shuffled_bits(relapsed, shuffles, seed)
-
-        def score_part(part: Subsets, work: Work) -> tuple[Subsets, Subsets, Floats, Floats]:
-            return _medoids.score_subsets(
-                *patients, part, rows, bits, smallest, work.threads, work.progress
-            )
-
-        count = 1 if work.workers == 1 else min(len(subsets), _PARTS_PER_WORKER * work.workers)
-        parts = work.spread([partial(score_part, part) for part in np.array_split(subsets, count)])
-        in_gi, relapses, gaps, chance = zip(*parts, strict=True)
-        return np.hstack(in_gi), np.hstack(relapses), np.hstack(gaps), np.max(chance, axis=0)
 
     subsets = np.arange(1, 1 << width, dtype=np.uint32)
     subsets = subsets[subsets & (subsets - 1) != 0]
-    in_gi, relapses, gaps, chance = score(reference, subsets, resamples, work.stage(0, 0.98))
+    in_gi, relapses, gaps, chance = score_subsets(
+        cohort, clustered, subsets, smallest, work.stage(0, 0.98), resamples, seed
+    )
     ranked = np.nan_to_num(gaps, nan=-2)
     tied = np.flatnonzero(gaps == ranked.max())
     second_gaps = np.full(len(subsets), np.nan)
     second = cohort.second_reference(reference)
     if second is not None and len(tied):
-        second_gaps[tied] = score(second, subsets[tied], 0, work.stage(0.98, 1))[2]
+        second_gaps[tied] = score_subsets(
+            cohort, cohort.clustered(second), subsets[tied], smallest, work.stage(0.98, 1)
+        ).gaps
 
     listed = min(LISTED_SUBSETS, len(subsets))
     best = np.flatnonzero(ranked >= np.partition(ranked, -listed)[-listed])
@@ -116,9 +150,12 @@ def select_covariates(
         float(gaps[best[0]]),
         chance if eligible else chance[:0],
     )
-    chosen = [k for k in range(width) if subsets[best[0]] >> k & 1 or not eligible]
-    specs, columns = (covariates.specs[k] for k in chosen), (covariates.columns[k] for k in chosen)
-    return Covariates(tuple(specs), tuple(columns), covariates.n), table, search
+    chosen = members_of(subsets[best[0]]) if eligible else list(range(width))
+    return Selection(chosen, subsets[best], table, search)
+
+
+def members_of(subset: int) -> list[int]:
+    return [at for at in range(MAX_COVARIATES) if subset >> at & 1]
 
 
 def default_min_group(followed: int) -> int:
@@ -128,15 +165,14 @@ def default_min_group(followed: int) -> int:
 
 def shuffled_bits(relapsed: Mask, shuffles: int, seed: int) -> NDArray[np.uint64]:
     """Bit sets: who relapsed, and then the same number of relapses among patients at random."""
-    rng = np.random.default_rng(seed)
-    n = len(relapsed)
+    stream, n = random_stream(seed, "shuffles of relapse"), len(relapsed)
     packed = np.zeros((shuffles + 1, 8 * -(-n // 64)), dtype=np.uint8)
-    block = max(1, 2**20 // n)
-    for start in range(0, shuffles + 1, block):
-        rows = np.tile(relapsed, (min(block, shuffles + 1 - start), 1))
-        to_shuffle = rows[start == 0 :]
-        rng.permuted(to_shuffle, axis=1, out=to_shuffle)
-        packed[start : start + block, : -(-n // 8)] = np.packbits(rows, axis=1, bitorder="little")
+    pack = partial(np.packbits, axis=-1, bitorder="little")
+    packed[0, : -(-n // 8)] = pack(relapsed)
+    units, block = Units(n), batch_size(max(n, 1))
+    for start in range(1, shuffles + 1, block):
+        rows = units.shuffle(relapsed, min(block, shuffles + 1 - start), stream)
+        packed[start : start + block, : -(-n // 8)] = pack(rows)
     return packed.view("<u8").astype(np.uint64, copy=False)
 
 

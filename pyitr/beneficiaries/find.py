@@ -1,39 +1,37 @@
 """The public function."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, distinct_roles, one_of, whole_number
-from pyitr._data.columns import Label, Mask, check_patients
-from pyitr._data.covariates import Covariates, read_covariates
+from pyitr._data.arguments import as_list, one_of, whole_number
+from pyitr._data.columns import Label
+from pyitr._data.covariates import Covariates, Names
+from pyitr._data.overlap import remember
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import Work, progress_bar, thread_count
+from pyitr._run import read_seed, start_work
+from pyitr._stats.tests import pearson
 from pyitr.beneficiaries._clustering import Split, split_good
-from pyitr.beneficiaries._cohort import (
-    REFERENCES,
-    Cohort,
-    check_groups,
-    read_cohort,
-    read_good,
-    read_relapse,
-)
-from pyitr.beneficiaries._comparisons import pearson, profiles
-from pyitr.beneficiaries._relapse import CONTROL_GROUPS, gap_table, relapse_table
-from pyitr.beneficiaries._selection import Search, select_covariates
+from pyitr.beneficiaries._cohort import REFERENCES, Cohort, Columns, check_groups, read_cohort
+from pyitr.beneficiaries._groups import group_fields
+from pyitr.beneficiaries._selection import select_covariates
+from pyitr.beneficiaries._stability import stability
 from pyitr.beneficiaries.result import BeneficiariesResult
 
 MAX_RESAMPLES = 100_000
 
 
+@documented
 def find_beneficiaries(
     data: pd.DataFrame,
     *,
     outcome: Hashable,
-    covariates: Sequence[Hashable],
+    covariates: Names,
     better: str,
     treatment: Hashable | None = None,
     arm: Label | None = None,
@@ -46,7 +44,8 @@ def find_beneficiaries(
     positive: Label | Sequence[Label] | None = None,
     relapsed: Label | Sequence[Label] | None = None,
     id: Hashable | None = None,
-    nominal: Sequence[Hashable] = (),
+    nominal: Names = (),
+    labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
@@ -60,113 +59,100 @@ def find_beneficiaries(
 
     Parameters
     ----------
-    data : DataFrame
-        A row per patient.
-    outcome : str
+    outcome
         The column of early outcomes: 0/1, or any levels with `positive`.
-    covariates : list of str
+    covariates
         The baseline columns to compare patients on. A missing value is skipped.
-    better : {"higher", "lower"}
+    better
         "higher" if 1 is the good outcome, "lower" if 0 is.
-    treatment : str, optional
+    treatment
         The column of arms. Without it, all patients form one arm.
-    arm : str or number, optional
+    arm
         The arm to split; by default the one that is not the control. It may be the control itself.
-    control : str or number, optional
+    control
         The control arm. Not needed if the arms are 0/1 or boolean, or to analyse `arm` alone.
-    reference : {"poor", "control"}
-        Whom GI resembles: the arm's poor outcomes, or the control arm's good outcomes.
-    relapse : str, optional
+    reference
+        Whom GI resembles: "poor" for the arm's poor outcomes, or "control" for the control arm's
+        good outcomes.
+    relapse
         The column that is 1 for a later relapse. It is read for good outcomes only.
-    select : bool
+    select
         Try every subset of two or more covariates (at most 22), and keep the one with the largest
         gap in relapse between GI and GE.
-    min_group : int, optional
+    min_group
         With `select`, the fewest patients with known relapse that GE and GI may each have. By
         default a tenth of them, and at least 5.
-    resamples : int
-        With `select`, the shuffles of relapse that give the adjusted p-value; 0 for none.
-    positive : str or list, optional
+    resamples
+        With `select`, the shuffles of relapse that give the adjusted p-value. Up to 30 refits
+        also show how stable the split is. 0 for neither.
+    positive
         The level or levels of `outcome` that count as 1.
-    relapsed : str or list, optional
+    relapsed
         The level or levels of `relapse` that mean a relapse.
-    id : str, optional
-        The column of patients. A repeated patient is refused.
-    nominal : list of str
-        Number columns that are really codes.
-    seed : int
-        Seeds the shuffles.
-    threads : int, optional
-        By default, all that the process may use. The result does not depend on it.
-    progress : bool, optional
-        Whether to show a progress bar. By default, on long work in a terminal.
 
     Returns
     -------
     BeneficiariesResult
-        With `labels`, `medoids`, `profiles`, `relapse`, `gaps`, `p_relapse`, `covariates`,
-        `agreement` and `subsets`.
+        With `.labels`, `.profiles`, `.relapse`, `.gaps`, `.p_relapse`, `.stability`, `.predict`
+        and `.evaluate`.
+
+    Examples
+    --------
+    >>> trial = pyitr.simulate.substance_use_trial(600, 600, gap=0.6)
+    >>> result = pyitr.find_beneficiaries(
+    ...     trial, outcome="abstinent", better="higher", treatment="arm", control="CAU",
+    ...     covariates=["ethnicity", "confidence", "days_troubled"], relapse="relapse",
+    ... )
+    >>> result.finding
+    'supported'
     """
-    arguments = dict(locals())
-    check_patients(data, id)
-    names = as_list(covariates)
-    distinct_roles(outcome=outcome, treatment=treatment, relapse=relapse, id=id, covariates=names)
+    names, seed = as_list(covariates), read_seed(seed)
     one_of("reference", reference, tuple(REFERENCES))
     _check_options(names, relapse, relapsed, select, min_group)
     resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
     min_group = None if min_group is None else whole_number("min_group", min_group, 1, 10**9)
-    seed, threads = whole_number("seed", seed), thread_count(threads)
-
-    good, good_means = read_good(data, outcome, better, positive)
-    relapses, relapse_means = (
-        (None, None) if relapse is None else read_relapse(data, relapse, relapsed)
+    columns = Columns(
+        outcome=outcome, better=better, positive=positive, treatment=treatment, arm=arm,
+        control=control, relapse=relapse, relapsed=relapsed,
+    )  # fmt: skip
+    cohort = read_cohort(
+        data, columns, Roles(covariates=names, nominal=nominal, id=id, labels=labels)
     )
-    used = read_covariates(data, names, nominal)
-    cohort = read_cohort(data, used, good, relapses, treatment, arm, control)
-    check_groups(cohort, reference, good_means)
+    check_groups(cohort, reference)
 
-    subsets, search = None, None
-    if select:
-        with progress_bar(progress, "Trying subsets") as advance:
-            used, subsets, search = select_covariates(
-                cohort, reference, min_group, resamples, seed, Work.start(threads, advance)
-            )
-    groups = cohort.groups
-    split = split_good(used, groups["G"], cohort.clustered(reference))
-    labelled = {"GE": groups["G"] & ~split.ineffective, "GI": split.ineffective, "PI": groups["P"]}
-    if cohort.control is not None:
-        labelled |= {"CG": groups["CG"], "CP": groups["CP"]}
-    counts = {label: int(members.sum()) for label, members in labelled.items()}
-    codes = np.select(list(labelled.values()), list(range(len(labelled))), -1)
-    like_gi, unplaced = split.medoids.place(used)
-    patients = (data.index if id is None else data[id]).take(split.medoid_rows)
+    with start_work("Trying subsets" if select else "Refitting", threads, progress) as work:
+        used, selection = cohort.covariates, None
+        if select:
+            searching, work = work.stage(0, 0.9), work.stage(0.9, 1)
+            selection = select_covariates(cohort, reference, min_group, resamples, seed, searching)
+            used = cohort.only(selection.chosen)
+        split = split_good(used, cohort.groups["G"], cohort.clustered(reference))
+        refits = stability(cohort, reference, split, selection, resamples, seed, work)
+
+    search = selection and selection.search
+    selected = search is not None and search.eligible > 0
+    fields = group_fields(data, cohort, used, split.medoids, selected)
+    if search is not None and selected:
+        fields["p_relapse"] = search.p_value()
     medoids = split.medoids.table()
-    as_read = {"covariates": cohort.covariates.names, "arm": cohort.arm, "control": cohort.control}
-
+    patients = (data.index if id is None else data[id]).take(cohort.rows[split.medoid_rows])
+    settings = vars(columns) | {
+        "arm": cohort.arm, "control": cohort.control, "covariates": cohort.covariates.names,
+        "reference": reference, "select": select, "min_group": min_group, "resamples": resamples,
+        "id": id, "nominal": as_list(nominal), "labels": labels, "seed": seed,
+    }  # fmt: skip
     return BeneficiariesResult(
-        n=sum(counts.values()),
-        excluded=cohort.excluded,
-        settings=plain_settings(arguments | as_read | {"nominal": as_list(nominal)}),
-        labels=pd.Series(np.array([*labelled, None], object)[codes], data.index, name="group"),
-        medoid_patients=pd.Series(patients.tolist(), medoids.index, name="patient"),
-        arm=cohort.arm,
-        control=cohort.control,
-        counts=counts,
-        covariates=tuple(used.names),
-        medoids=medoids,
-        converged=split.converged,
-        profiles=profiles(
-            used,
-            {"G vs P": (groups["G"], groups["P"]), "GE vs GI": (labelled["GE"], labelled["GI"])},
-        ),
-        subsets=subsets,
+        **fields,
         **_compare_references(cohort, used, reference, split),
-        **_check_relapse(cohort, like_gi, search),
-        _pair=split.medoids,
+        settings=plain_settings(settings),
+        medoids=medoids,
+        medoid_patients=pd.Series(patients.tolist(), medoids.index, name="patient"),
+        converged=split.converged,
+        p_naive=_naive_p(fields["relapse"]),
+        subsets=selection and selection.table,
+        stability=refits,
         _search=search,
-        _unplaced=int((unplaced & (groups["G"] | groups["CG"])).sum()),
-        _good_means=good_means,
-        _relapse_means=relapse_means,
+        _known=remember(used.columns, data, cohort.rows, id, [outcome, relapse]),
     )
 
 
@@ -201,22 +187,8 @@ def _compare_references(
     return {"agreement": float((cells[0] + cells[3]) / cells.sum()), "references": table}
 
 
-def _check_relapse(cohort: Cohort, like_gi: Mask, search: Search | None) -> dict[str, Any]:
-    if cohort.relapse is None:
-        return dict.fromkeys(["relapse", "gaps", "p_relapse", "p_naive"])
-    good, control_good = cohort.groups["G"], cohort.groups["CG"]
-    groups = {"GE": good & ~like_gi, "GI": good & like_gi}
-    if cohort.control is not None:
-        groups |= zip(
-            CONTROL_GROUPS, (control_good & ~like_gi, control_good & like_gi), strict=True
-        )
-    table = relapse_table(cohort.relapse, groups)
-    selected = search is not None and search.eligible > 0
-    gaps = gap_table(table, selected)
-    relapsed, n = table["relapsed"].to_numpy()[:2], table["n"].to_numpy()[:2]
-    return {
-        "relapse": table,
-        "gaps": gaps,
-        "p_relapse": search.p_value() if search and selected else float(gaps.at["treated", "p"]),
-        "p_naive": pearson(np.column_stack([relapsed, n - relapsed]))[2],
-    }
+def _naive_p(relapse: pd.DataFrame | None) -> float | None:
+    if relapse is None:
+        return None
+    own = relapse.loc[["GE", "GI"]]
+    return pearson(np.column_stack([own["relapsed"], own["n"] - own["relapsed"]])).p

@@ -1,75 +1,163 @@
-"""What `find_beneficiaries` returns."""
+"""What `find_beneficiaries` returns, and its evaluation on a second trial."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Label
+from pyitr._data.arguments import listing
+from pyitr._data.arms import read_labels
+from pyitr._data.columns import Label, check_table
 from pyitr._data.covariates import read_like
-from pyitr._output.charts import Chart
-from pyitr._output.document import Document
-from pyitr._output.result import PER_PATIENT, Result
-from pyitr.beneficiaries import _figures as figures
-from pyitr.beneficiaries import report as wording
-from pyitr.beneficiaries._clustering import MedoidPair
+from pyitr._data.overlap import RecordFilter, recognise
+from pyitr._data.roles import Roles
+from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
+from pyitr._output.result import PER_PATIENT, RECORDS
+from pyitr._output.settings import plain_settings
+from pyitr.beneficiaries._cohort import Columns, check_groups, read_cohort
+from pyitr.beneficiaries._groups import Groups, group_fields
 from pyitr.beneficiaries._selection import Search
+
+# A level is inherited only together with its column.
+_LEVELS_OF = {"outcome": ("positive",), "treatment": ("arm", "control"), "relapse": ("relapsed",)}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class BeneficiariesResult(Result):
+class BeneficiariesEvaluation(Groups):
+    """A split that was fixed on one trial, against relapse in another."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class BeneficiariesResult(Groups):
     """The good outcomes of one arm, split into GE (effective) and GI (ineffective)."""
 
-    labels: pd.Series | None = field(default=None, metadata=PER_PATIENT)
-    """For each row of the data: GE, GI, PI, CG or CP, or missing if the patient was left out."""
+    medoids: pd.DataFrame = field(metadata=RECORDS)
+    """The covariates of the most typical patient of E and of I. These are two real patients:
+    they are saved, for `predict`, but are in no summary, report or JSON output."""
     medoid_patients: pd.Series | None = field(default=None, metadata=PER_PATIENT)
     """The `id` of the two medoids, or else their labels in the index."""
-    arm: Label | None
-    """The arm that was split. None without `treatment`."""
-    control: Label | None
-    """The arm that it is compared with, if any."""
-    counts: dict[str, int]
-    """The number of patients with each label."""
-    covariates: tuple[Hashable, ...]
-    """Those that the split uses."""
-    medoids: pd.DataFrame
-    """The covariates of the most typical patient of E and of I."""
     converged: bool
     """False if the medoids went round in a cycle, which was stopped at its first repeat."""
-    profiles: pd.DataFrame
-    """Each covariate in "G vs P" and in "GE vs GI"; `first` and `second` follow that order."""
     agreement: float | None
     """The share of good outcomes that the other reference labels the same way."""
     references: pd.DataFrame | None
     """The counts behind `agreement`."""
-    relapse: pd.DataFrame | None
-    """Relapses by group. The control arm's good outcomes are placed by the same medoids."""
-    gaps: pd.DataFrame | None
-    """GI's relapse rate less GE's, in each arm. These tests take no account of `select`."""
-    p_relapse: float | None
-    """The p-value of the gap, allowing for `select`. NaN if the gap cannot be tested."""
     p_naive: float | None
     """The paper's p-value: Pearson's, as if the covariates had been fixed in advance."""
     subsets: pd.DataFrame | None
     """With `select`, the subsets of covariates, best first: all of them, up to 50,000."""
-    _pair: MedoidPair
+    stability: pd.DataFrame | None = None
+    """A row for each refit without a tenth of the patients: the share of the good outcomes whose
+    label it `changed`. None with resamples=0."""
     _search: Search | None
-    _unplaced: int
-    _good_means: str
-    _relapse_means: str | None
+    _known: tuple[RecordFilter, ...] = ()
 
-    def predict(self, data: pd.DataFrame) -> pd.Series:
-        """The group, "GE" or "GI", that each patient would join given a good outcome.
+    @documented
+    def evaluate(
+        self,
+        test: pd.DataFrame,
+        *,
+        outcome: Hashable | None = None,
+        better: str | None = None,
+        treatment: Hashable | None = None,
+        arm: Label | None = None,
+        control: Label | None = None,
+        relapse: Hashable | None = None,
+        positive: Label | Sequence[Label] | None = None,
+        relapsed: Label | Sequence[Label] | None = None,
+        id: Hashable | None = None,
+        labels: Mapping[Hashable, str] | None = None,
+    ) -> BeneficiariesEvaluation:
+        """Check the split on a second trial: do its GI patients relapse more often than its GE?
 
-        It is missing for a patient who shares no covariate with either medoid.
+        Nothing is learned from that trial, so the gap and its interval are unbiased. Give only the
+        arguments in which it differs from the first.
+
+        Parameters
+        ----------
+        test
+            The second trial, with a row per patient and the split's covariates under the same
+            names. Patients of the first trial are refused.
+        outcome
+            The column of early outcomes: 0/1, or any levels with `positive`.
+        better
+            "higher" if 1 is the good outcome, "lower" if 0 is.
+        arm
+            The arm to split.
+        control
+            The control arm, whose good outcomes are placed by the same medoids.
+        relapse
+            The column that is 1 for a later relapse.
+        positive
+            The level or levels of `outcome` that count as 1.
+        relapsed
+            The level or levels of `relapse` that mean a relapse.
+
+        Returns
+        -------
+        BeneficiariesEvaluation
+            With `.relapse`, `.gaps`, `.p_relapse` and `.profiles`.
+
+        Examples
+        --------
+        >>> first, second = (
+        ...     pyitr.simulate.substance_use_trial(600, 600, gap=0.6, seed=seed) for seed in (0, 1)
+        ... )
+        >>> split = pyitr.find_beneficiaries(
+        ...     first, outcome="abstinent", better="higher", treatment="arm", control="CAU",
+        ...     covariates=["ethnicity", "confidence", "days_troubled"], relapse="relapse",
+        ... )
+        >>> split.evaluate(second).finding
+        'supported'
         """
-        ineffective, unplaced = self._pair.place(read_like(data, self._pair.scale.specs))
-        groups = np.array(["GE", "GI", None], dtype=object)[np.where(unplaced, 2, ineffective)]
-        return pd.Series(groups, index=data.index, name="group")
+        check_table(test, "test")
+        given = Columns(
+            outcome=outcome, better=better, positive=positive, treatment=treatment, arm=arm,
+            control=control, relapse=relapse, relapsed=relapsed,
+        )  # fmt: skip
+        columns, specs = self._inherit(given, test), self._pair.scale.specs
+        measured = read_like(test, specs)
+        named = {} if self._study is None else self._study.naming.labels
+        roles = Roles(
+            covariates=self.covariates,
+            nominal=[spec.name for spec in specs if spec.kind == "nominal"],
+            id=id,
+            labels=labels,
+        )
+        cohort = read_cohort(test, columns, roles, named)
+        check_groups(cohort, None)
+        fields = group_fields(test, cohort, measured.take(cohort.rows), self._pair, selected=False)
+        seen = test.index[recognise(self._known, measured.columns, test)].tolist()
+        if seen or _same_figures(fields, self):
+            rows = f" ({len(seen):,} of {len(test):,}: rows {listing(seen, 5)})" if seen else ""
+            raise InputError(
+                f"The split was made from these patients{rows}, so they cannot confirm it. "
+                "Evaluate it on another trial; for the first, read the result's own p_relapse."
+            )
+        as_read = {"arm": cohort.arm, "control": cohort.control, "id": id, "labels": labels}
+        settings = vars(columns) | as_read | {"reference": self.settings["reference"]}
+        return BeneficiariesEvaluation(**fields, settings=plain_settings(settings))
 
-    def _document(self) -> Document:
-        return wording.document(self)
+    def _inherit(self, given: Columns, test: pd.DataFrame) -> Columns:
+        first = self.settings
+        own = {name: first[name] for name in vars(given)}
+        for column, levels in _LEVELS_OF.items():
+            if getattr(given, column) not in (None, first[column]):
+                own |= dict.fromkeys(levels)
+        columns = Columns(**own | {k: v for k, v in vars(given).items() if v is not None})
+        if columns.relapse is None:
+            raise InputError(
+                "An evaluation needs the column of later relapses. Name it in relapse=."
+            )
+        inherits_control = given.control is None and columns.control is not None
+        if inherits_control and len(read_labels(test, columns.treatment).labels) == 1:
+            return replace(columns, control=None)  # The second trial has a single arm.
+        return columns
 
-    def _charts(self) -> list[Chart]:
-        return figures.charts(self)
+
+def _same_figures(fields: dict[str, Any], result: Groups) -> bool:
+    """The very table is known by its profiles, which a result of format 1 has too."""
+    means = [table[["first", "second"]].round(9) for table in (fields["profiles"], result.profiles)]
+    return fields["counts"] == result.counts and means[0].equals(means[1])

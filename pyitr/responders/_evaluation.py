@@ -12,17 +12,18 @@ from pyitr._data.columns import Floats, Mask, column, labels, numbers
 from pyitr._data.covariates import Covariates, read_covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import Naming
+from pyitr._data.overlap import RecordFilter, recognise
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._output.effects import round_times
 from pyitr._output.study import Study
 from pyitr._run import Work
+from pyitr._stats.resampling import own_order
 from pyitr._stats.survival import log_rank
 from pyitr.responders._cutoffs import STANDARD_CUTOFF, Sweep, agreement
 from pyitr.responders._evaluation_result import GROUPS, ResponderEvaluation
-from pyitr.responders._learning import FEWEST_TO_JUDGE, Recipe, cross_fit, own_order
-from pyitr.responders._overlap import Fingerprint, recognise
+from pyitr.responders._learning import FEWEST_TO_JUDGE, Recipe, cross_fit
 from pyitr.responders._response import Response
 from pyitr.responders._scoring import Scorecard, Terms, term_in_words
 from pyitr.responders._survival import Cohort, Comparison
@@ -37,7 +38,7 @@ class Score:
 
     card: Scorecard
     response: Response
-    fingerprints: tuple[Fingerprint, ...]
+    known: tuple[RecordFilter, ...]
     n: int
     settings: Mapping[str, Any]
     naming: Naming
@@ -133,7 +134,7 @@ def _training_patients(
             encoding.columns(matrix[rows]).mean(0), 0, atol=1e-6
         ):
             return rows
-    return recognise(score.fingerprints, measured.columns, test)
+    return recognise(score.known, measured.columns, test)
 
 
 def _check_cross_fitting(

@@ -61,7 +61,7 @@ class Learned:
 def learn(
     columns: Floats, responded: Floats, trials: Integers, recipe: Recipe, work: Work
 ) -> list[Learned]:
-    """For each trial. Give the patients in `own_order`, and their trials as 0, 1, ..."""
+    """For each trial. Give the patients in their `own_order`, and their trials as 0, 1, ..."""
     count, learned = int(trials.max()) + 1, []
     for trial in range(count):
         rows = trials == trial
@@ -70,11 +70,6 @@ def learn(
         )
         learned.append(_compare_schemes(model, recipe, work.share(trial, count)))
     return learned
-
-
-def own_order(*values: np.ndarray) -> Integers:
-    """An order of the patients that depends on their values alone, and not on their rows."""
-    return np.lexsort(values)
 
 
 def _compare_schemes(model: TrialModel, recipe: Recipe, work: Work) -> Learned:

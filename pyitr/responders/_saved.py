@@ -5,7 +5,6 @@ from typing import Any
 
 from pyitr.responders._evaluation import term_table
 from pyitr.responders._evaluation_result import ResponderEvaluation
-from pyitr.responders._overlap import Fingerprint
 from pyitr.responders._response import Response
 from pyitr.responders._scoring import Encoding, Scorecard, Terms
 from pyitr.responders._survival import Steps
@@ -14,7 +13,6 @@ from pyitr.responders.result import ResponderResult
 TYPES: dict[str, type] = {
     "curve": Steps,
     "encoding": Encoding,
-    "fingerprint": Fingerprint,
     "scorecard": Scorecard,
     "terms": Terms,
     "evaluation": ResponderEvaluation,

@@ -11,6 +11,7 @@ from pyitr._data.arguments import as_list, number, one_of
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
 from pyitr._data.naming import Naming
+from pyitr._data.overlap import RecordFilter
 from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
@@ -22,7 +23,6 @@ from pyitr.responders._aft import DISTRIBUTIONS
 from pyitr.responders._evaluation import Score, evaluate
 from pyitr.responders._evaluation_result import ResponderEvaluation
 from pyitr.responders._learning import FEWEST_TO_JUDGE
-from pyitr.responders._overlap import Fingerprint
 from pyitr.responders._response import Response
 from pyitr.responders._scoring import Scorecard
 
@@ -44,7 +44,7 @@ class ResponderResult(Result):
     stability: pd.DataFrame | None = None
     """A row per bootstrap resample: its `cutoff`, and the share of the patients whose call it
     `changed`. None with resamples=0."""
-    _fingerprints: tuple[Fingerprint, ...] = ()
+    _known: tuple[RecordFilter, ...] = ()
     _card: Scorecard
     _response: Response
     _curves: tuple[Floats, ...]
@@ -174,6 +174,6 @@ class ResponderResult(Result):
             "labels": labels,
         }
         naming = self._study.naming if self._study else Naming()
-        score = Score(self._card, self._response, self._fingerprints, self.n, self.settings, naming)
+        score = Score(self._card, self._response, self._known, self.n, self.settings, naming)
         with start_work("Cross-fitting", threads, progress) as work:
             return evaluate(score, test, roles, plain_settings(settings), work)

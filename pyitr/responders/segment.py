@@ -14,6 +14,7 @@ from pyitr._data.covariates import Covariates, Names
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import read_naming
 from pyitr._data.outcomes import read_binary
+from pyitr._data.overlap import remember
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
@@ -21,16 +22,15 @@ from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
 from pyitr._output.study import Study
 from pyitr._run import start_work
+from pyitr._stats.resampling import own_order
 from pyitr.responders._learning import (
     FEWEST_TO_LEARN,
     Learned,
     Recipe,
     association_p,
     learn,
-    own_order,
     stability,
 )
-from pyitr.responders._overlap import fingerprints
 from pyitr.responders._response import Response
 from pyitr.responders._scoring import Encoding, Scorecard, Terms, read_visits
 from pyitr.responders.result import ResponderResult
@@ -170,7 +170,7 @@ def segment_responders(
         p_value=p_value,
         stability=resampled,
         _study=Study.of(patients),
-        _fingerprints=fingerprints(measured.columns, data, patients.rows[order], id, response),
+        _known=remember(measured.columns, data, patients.rows[order], id, [response]),
         _card=card,
         _response=Response.learn(
             response, data[response].iloc[patients.rows], patients.outcome.values, positive

@@ -92,3 +92,10 @@ def trials(draw, rows=(2, 24), width=(1, 5)):
     levels = draw(st.sampled_from([1, 2, 3, 6, 1000]))
     table = mixed_table(rng, n, p, levels, draw(st.sampled_from([0, 0.05, 0.3, 0.7])))
     return table, rng.permutation(np.arange(n) < rng.integers(1, n))
+
+
+def in_own_order(table, *more):
+    """The rows by their values, as ties are broken: the first column foremost, and missing last."""
+    codes = table.apply(lambda it: it.astype("category").cat.codes.astype(int)).replace(-1, 10**9)
+    keys = np.column_stack([codes, *more]).tolist()
+    return np.array(sorted(range(len(table)), key=keys.__getitem__))

@@ -10,13 +10,13 @@ from pyitr import find_beneficiaries
 from pyitr._data.covariates import read_covariates
 from pyitr._native import INSTRUCTION_SETS, _medoids, core
 from pyitr.beneficiaries._clustering import GowerScale
-from tests.beneficiaries.oracle import four_steps, gower, mixed_table, trials
+from tests.beneficiaries.oracle import four_steps, gower, in_own_order, mixed_table, trials
 
 
 def fit(table, good, **options):
     data = table.assign(good=np.asarray(good, dtype=int))
     return find_beneficiaries(
-        data, outcome="good", covariates=list(table), better="higher", **options
+        data, outcome="good", covariates=list(table), better="higher", resamples=0, **options
     )
 
 
@@ -27,6 +27,8 @@ def scaled(table):
 
 
 def assert_follows_the_four_steps(table, good, exact):
+    order = in_own_order(table, good)
+    table, good = table.iloc[order].reset_index(drop=True), np.asarray(good)[order]
     effective, medoids, converged = four_steps(gower(table, exact), good)
     result = fit(table, good)
     assert result.labels.tolist() == np.where(effective, "GE", np.where(good, "GI", "PI")).tolist()
@@ -99,7 +101,7 @@ def test_instruction_sets_agree(trial):
         assert (other_sides.tolist(), other_rest) == (sides.tolist(), rest)
 
 
-def test_ties_keep_a_patient_in_e_and_pick_the_first_row():
+def test_ties_keep_a_patient_in_e_and_pick_the_lowest_values():
     # 0.3 is halfway between 0.1 and 0.5 in decimals, but nearer to 0.5 after rounding.
     table = pd.DataFrame({"x": [0.1, 0.1, 0.1, 0.3, 0.5, 0.5, 0.9]})
     for column in (table, 1 - table):
@@ -109,9 +111,9 @@ def test_ties_keep_a_patient_in_e_and_pick_the_first_row():
 
 
 def test_the_loop_ends_when_the_medoids_cycle():
-    columns = ["102...2.2.2.221", "....00201...01.", "01.1....00.00.2", "1..12..2..01.12"]
+    columns = [".001....0..21.2", ".1.......22.101", "02....2....211.", "..1110...01..0."]
     table = pd.DataFrame([list(digits) for digits in columns]).T.replace(".", "nan").astype(float)
-    good = np.array([flag == "1" for flag in "100100111001100"])
+    good = np.array([flag == "1" for flag in "110001111000001"])
     result = assert_follows_the_four_steps(table, good, exact=True)
     assert not result.converged
     assert "went round in a cycle" in result.summary()

@@ -1,10 +1,12 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-from lifelines.datasets import load_gbsg2
 
 import pyitr
 from pyitr import InputError, find_beneficiaries
+from pyitr._output.exports import to_json
 from pyitr.simulate.beneficiaries import substance_use_trial
 from tests.beneficiaries.oracle import four_steps, gower
 
@@ -46,12 +48,12 @@ def test_the_control_arm_is_placed_by_the_same_medoids():
 
 def test_a_prognostic_gap_is_not_credited_to_the_treatment():
     trials = (substance_use_trial(500, 500, gap=0.6, control_gap=0.6, seed=s) for s in range(100))
-    results = [fit(trial) for trial in trials]
+    results = [fit(trial, resamples=0) for trial in trials]
     assert np.mean([result.p_relapse < 0.05 for result in results]) > 0.9
     assert np.mean([result.gaps.at["difference", "lower"] > 0 for result in results]) <= 0.07
     result = min(results, key=lambda result: result.p_relapse)
     assert "does not show that the treatment is the cause" in words(result)
-    assert "in the control arm" in result._document().verdict
+    assert "in the control arm" in result.verdict
 
 
 def test_a_reversed_gap_is_no_endorsement():
@@ -99,13 +101,49 @@ def test_text_and_reversed_outcomes_give_the_same_split():
     result = fit(data, outcome="used", positive="Y", better="lower", relapse="later", relapsed="Y")
     pd.testing.assert_series_equal(result.labels, fit().labels)
     pd.testing.assert_frame_equal(result.relapse, fit().relapse)
-    assert "good when used is not 'Y'" in words(result)
+    assert "good when used is not Y" in words(result)
 
 
 def test_medoids_are_patients_in_their_own_words():
     result = fit(id="patient")
     rows = DATA.set_index("patient").loc[result.medoid_patients, COVARIATES]
     assert result.medoids.to_numpy().tolist() == rows.to_numpy().tolist()
+
+
+@pytest.mark.parametrize("options", [{}, {"select": True}])
+def test_the_order_of_the_rows_changes_nothing_even_with_many_ties(options):
+    options = options | {"covariates": ["female", "company", "marital", "referred"]}
+    expected = fit(**options)
+    for seed in range(3):
+        result = fit(DATA.sample(frac=1, random_state=seed), **options)
+        pd.testing.assert_series_equal(result.labels.sort_index(), expected.labels)
+        assert result.summary() == expected.summary()
+
+
+@pytest.mark.parametrize("tiny", [False, True])
+def test_no_patients_value_is_printed_reported_or_exported(tiny, tmp_path):
+    data = DATA.assign(marker=np.random.default_rng(0).normal(5e4, 1e4, len(DATA)).round())
+    if tiny:  # One good outcome lies among the poor ones, and is all of GI.
+        like_poor = (data["abstinent"] == 0) | (data.index == data["abstinent"].idxmax())
+        data["marker"] += 5e5 * like_poor
+    result = fit(data, covariates=["marker"])
+    assert (result.counts["GI"] == 1) == tiny
+    result.report(tmp_path / "report.html")
+    shown = result.summary() + to_json(result) + (tmp_path / "report.html").read_text("utf-8")
+    private = [*result.medoids["marker"], data.loc[result.labels == "GI", "marker"].iloc[0]]
+    for value in private:
+        assert f"{value:.1f}" not in shown and f"{value:,.0f}" not in shown
+    assert "medoids" not in json.loads(to_json(result))
+
+
+def test_relapse_gets_the_outcomes_checks_and_its_coding_is_stated():
+    later = DATA["relapse"].map({1: "Yes", 0: "No"}).mask(DATA.index < 20, "Unknown")
+    result = fit(DATA.assign(relapse=later), relapsed="Yes", labels={"relapse": "Use by week 16"})
+    assert result.relapse["unknown"].sum() == DATA["abstinent"][:20].sum()
+    assert "Relapse: Use by week 16. In relapse, Yes counts as" in words(result)
+    assert "Unknown as missing" in words(result)
+    with pytest.raises(InputError, match="is 1 or blank"):
+        fit(DATA.assign(relapse=DATA["relapse"].where(DATA["relapse"] == 1)))
 
 
 def test_nominal_codes_are_not_distances():
@@ -127,7 +165,7 @@ def test_a_saved_result_reads_and_predicts_the_same(tmp_path, options):
 
 
 def test_a_real_trial():
-    trial = load_gbsg2()
+    trial = pyitr.read_trial("example:gbsg2")
     early, late = (
         (trial["time"] <= day).where((trial["time"] > day) | (trial["cens"] == 1)).astype(float)
         for day in (730, 1460)

@@ -12,7 +12,13 @@ from pyitr import InputError, find_beneficiaries
 from pyitr._native import INSTRUCTION_SETS, _medoids, core
 from pyitr.beneficiaries import _selection as selection
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
-from tests.beneficiaries.oracle import gap, ineffective_by_subset, mixed_table, subsets_of
+from tests.beneficiaries.oracle import (
+    gap,
+    in_own_order,
+    ineffective_by_subset,
+    mixed_table,
+    subsets_of,
+)
 
 TRIAL = {"outcome": "abstinent", "better": "higher", "treatment": "arm", "control": "CAU"}
 
@@ -40,6 +46,9 @@ def test_choice_and_p_value_match_brute_force(seed, n, levels, gaps, reference):
     kind = rng.permutation(np.resize(["G", "G", "G", "P", "CG", "CP"], n))
     good = kind == "G"
     relapse = rng.choice([0, 1, np.nan], n, p=[0.5, 0.4, 0.1])
+    order = in_own_order(table, np.isin(kind, ["G", "CG"]), np.nan_to_num(relapse, nan=2))
+    table = table.iloc[order].reset_index(drop=True)
+    kind, good, relapse = kind[order], good[order], relapse[order]
     data = table.assign(
         arm=np.where(np.isin(kind, ["G", "P"]), "MET", "CAU"),
         abstinent=np.isin(kind, ["G", "CG"]),
@@ -176,9 +185,9 @@ def test_too_many_shuffles_are_refused():
 def test_ctrl_c_stops_the_search(monkeypatch):
     shares, score = [], _medoids.score_subsets
 
-    def interrupted_score(*arguments):
+    def interrupted_score(**arguments):
         threading.Timer(0.1, _thread.interrupt_main).start()
-        return score(*arguments[:-1], shares.append)
+        return score(**arguments | {"progress": shares.append})
 
     monkeypatch.setattr(_medoids, "score_subsets", interrupted_score)
     rng = np.random.default_rng(0)

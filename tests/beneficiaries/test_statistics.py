@@ -5,7 +5,7 @@ from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from pyitr import find_beneficiaries
-from pyitr.beneficiaries._comparisons import pearson
+from pyitr._stats.tests import pearson
 from pyitr.beneficiaries._relapse import gap_table
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
 

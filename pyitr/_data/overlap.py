@@ -1,7 +1,7 @@
-"""Tells whether a table holds the patients that a score was learned from, without their records.
+"""Tells whether a table holds the patients that a result was learned from, without their records.
 
 A result keeps a Bloom filter (Bloom, 1970): bits that each record's hashes set. It can say that a
-given record was probably there, and cannot list any. It covers no response.
+given record was probably there, and cannot list any. It covers no outcome.
 """
 
 import zlib
@@ -30,16 +30,16 @@ _DROPPED_BITS = np.uint64(36)
 
 
 @dataclass(frozen=True)
-class Fingerprint:
+class RecordFilter:
     bits: str
     """In hexadecimal."""
     chance: float
     """That a new patient matches, at most."""
     witness: Hashable | None = None
-    """A column, such as the identifier, that is hashed together with the score's own."""
+    """A column, such as the identifier, that is hashed together with the covariates."""
 
     @classmethod
-    def of(cls, hashes: Hashes, chance: float, witness: Hashable | None = None) -> "Fingerprint":
+    def of(cls, hashes: Hashes, chance: float, witness: Hashable | None = None) -> "RecordFilter":
         bits = np.zeros(_BITS_PER_PATIENT * len(hashes), np.bool_)
         bits[_probes(hashes, len(bits))] = True
         return cls(np.packbits(bits).tobytes().hex(), min(1.0, chance + _FALSE_MATCHES), witness)
@@ -49,34 +49,38 @@ class Fingerprint:
         return bits[_probes(hashes, len(bits))].all(axis=0)
 
 
-def fingerprints(
-    values: Sequence[Floats], data: pd.DataFrame, rows: Integers, id: Hashable, response: Hashable
-) -> tuple[Fingerprint, ...]:
-    """Of the patients at `rows`, whose covariates and visits are `values`."""
+def remember(
+    values: Sequence[Floats],
+    data: pd.DataFrame,
+    rows: Integers,
+    id: Hashable,
+    outcomes: Sequence[Hashable],
+) -> tuple[RecordFilter, ...]:
+    """Of the patients at `rows`, whose covariates are `values`."""
     records = _hash(values)
-    alone = Fingerprint.of(records, _chance_of_repeat(records))
-    witness = None if alone.chance <= _COMMON_RECORDS else _witness(data, id, response)
+    alone = RecordFilter.of(records, _chance_of_repeat(records))
+    witness = None if alone.chance <= _COMMON_RECORDS else _witness(data, id, outcomes)
     if witness is None:
         return (alone,)
     joint = _mix(records ^ _hash_labels(data[witness])[rows])
     # Another trial may number its patients alike: two then match if their records do.
     same_record = np.square(np.unique(records, return_counts=True)[1] / len(records)).sum()
-    return Fingerprint.of(joint, _chance_of_repeat(joint) + float(same_record), witness), alone
+    return RecordFilter.of(joint, _chance_of_repeat(joint) + float(same_record), witness), alone
 
 
-def recognise(known: Sequence[Fingerprint], values: Sequence[Floats], data: pd.DataFrame) -> Mask:
+def recognise(known: Sequence[RecordFilter], values: Sequence[Floats], data: pd.DataFrame) -> Mask:
     """The rows that match, if there are more of them than chance explains. Else none."""
     records = _hash(values)
-    for fingerprint in known:
+    for record_filter in known:
         hashes = records
-        if fingerprint.witness is not None:
-            if not _is_usable(data, fingerprint.witness):
+        if record_filter.witness is not None:
+            if not _is_usable(data, record_filter.witness):
                 continue
-            hashes = _mix(records ^ _hash_labels(data[fingerprint.witness]))
-        matched = fingerprint.matches(hashes)
+            hashes = _mix(records ^ _hash_labels(data[record_filter.witness]))
+        matched = record_filter.matches(hashes)
         # Rows that share a record are one piece of evidence.
         count = len(np.unique(hashes[matched]))
-        if count and bdtrc(count - 1, len(hashes), fingerprint.chance) < _BEYOND_CHANCE:
+        if count and bdtrc(count - 1, len(hashes), record_filter.chance) < _BEYOND_CHANCE:
             return matched
     return np.zeros(len(records), np.bool_)
 
@@ -88,10 +92,10 @@ def _chance_of_repeat(hashes: Hashes) -> float:
     return float((repeated + 2 * np.sqrt(2 * repeated) + 1) / len(hashes))
 
 
-def _witness(data: pd.DataFrame, id: Hashable, response: Hashable) -> Hashable | None:
+def _witness(data: pd.DataFrame, id: Hashable, outcomes: Sequence[Hashable]) -> Hashable | None:
     """The identifier, or else the column with the most distinct values."""
     names = [id] if id is not None else data.columns[:_MOST_WITNESSES].tolist()
-    usable = [it for it in names if it != response and _is_usable(data, it)]
+    usable = [it for it in names if it not in outcomes and _is_usable(data, it)]
     return max(usable, key=lambda name: data[name].nunique(), default=None)
 
 

@@ -1,62 +1,37 @@
-"""The paper's two tests, and its tables of profiles."""
+"""The paper's tables of profiles: each covariate in two groups, with Welch's or Pearson's test."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from scipy import special
 
 from pyitr._data.columns import Floats, Mask
 from pyitr._data.covariates import Covariate, Covariates
 from pyitr._data.outcomes import is_binary
+from pyitr._output.baseline import FEWEST_DESCRIBED
+from pyitr._stats.tests import NO_TEST, pearson, welch
 
-Test = tuple[float, float, float]
-"""The statistic, its degrees of freedom and the two-sided p-value."""
-
-_NO_TEST = (np.nan, np.nan, np.nan)
 _PROFILE_COLUMNS = [
     *("comparison", "covariate", "level", "first", "first_sd", "second", "second_sd"),
     *("test", "statistic", "df", "p"),
 ]
 
 
-def expected_counts(counts: ArrayLike) -> Floats:
-    table = np.asarray(counts, dtype=np.float64)
-    return np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
-
-
-def pearson(counts: ArrayLike) -> Test:
-    """Two groups by levels, without continuity correction. A level that no one has is left out."""
-    table = np.asarray(counts, dtype=np.float64)
-    table = table[:, table.any(axis=0)]
-    df = table.shape[1] - 1
-    if df < 1 or not table.any(axis=1).all():
-        return _NO_TEST
-    expected = expected_counts(table)
-    statistic = float(((table - expected) ** 2 / expected).sum())
-    return statistic, df, float(special.chdtrc(df, statistic))
-
-
-def welch(first: Floats, second: Floats) -> Test:
-    """The sign is that of the second mean less the first, as in the paper."""
-    sizes = np.array([len(first), len(second)])
-    if sizes.min() < 2 or np.ptp(first) == np.ptp(second) == 0:
-        return _NO_TEST
-    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
-    statistic = float((second.mean() - first.mean()) / np.sqrt(variances.sum()))
-    df = float(1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum())
-    return statistic, df, float(2 * special.stdtr(df, -abs(statistic)))
-
-
 def profiles(covariates: Covariates, comparisons: dict[str, tuple[Mask, Mask]]) -> pd.DataFrame:
-    """A row for each number (means) and for each level (shares), among those who have a value."""
+    """A row for each number (means) and for each level (shares), among those who have a value.
+
+    If a group has only one or two values, neither group is described: with the figures for all
+    patients, the other group's would give those values away too.
+    """
     rows = []
     for comparison, groups in comparisons.items():
         for spec, values in zip(covariates.specs, covariates.columns, strict=True):
             first, second = (values[group & ~np.isnan(values)] for group in groups)
             numeric = spec.kind == "numeric" and not is_binary(values)
-            found = _means(first, second) if numeric else _shares(spec, first, second)
+            if any(0 < len(group) < FEWEST_DESCRIBED for group in (first, second)):
+                found = [(None, *[np.nan] * 4, None, *NO_TEST)]
+            else:
+                found = _means(first, second) if numeric else _shares(spec, first, second)
             rows += [(comparison, spec.name, *row) for row in found]
     table = pd.DataFrame(rows, columns=_PROFILE_COLUMNS, dtype=object)
     return table.astype(dict.fromkeys([*_PROFILE_COLUMNS[3:7], *_PROFILE_COLUMNS[8:]], float))
@@ -85,3 +60,17 @@ def _shares(spec: Covariate, first: Floats, second: Floats) -> list[tuple[Any, .
         (str(levels[at]), shares[0, at], np.nan, shares[1, at], np.nan, "Pearson", *test)
         for at in shown
     ]
+
+
+def standardised_differences(profiles: pd.DataFrame) -> pd.DataFrame:
+    """The rows of GE against GI, largest first: (GI - GE) / root mean variance (Austin, 2009)."""
+    rows = profiles[profiles["comparison"] == "GE vs GI"]
+    variances = [
+        (rows[f"{side}_sd"] ** 2).where(rows["test"] == "Welch", rows[side] * (1 - rows[side]))
+        for side in ("first", "second")
+    ]
+    # A covariate that parts the groups completely has no spread within them, and comes first.
+    rows = rows.assign(difference=(rows["second"] - rows["first"]) / np.sqrt(sum(variances) / 2))
+    return rows.dropna(subset="difference").sort_values(
+        "difference", key=abs, ascending=False, kind="stable"
+    )
