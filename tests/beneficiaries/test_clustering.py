@@ -111,9 +111,9 @@ def test_ties_keep_a_patient_in_e_and_pick_the_lowest_values():
 
 
 def test_the_loop_ends_when_the_medoids_cycle():
-    columns = [".001....0..21.2", ".1.......22.101", "02....2....211.", "..1110...01..0."]
+    columns = ["00000112.......", "11...1.20122...", "1.22..0122..22.", "..01.....1002.0"]
     table = pd.DataFrame([list(digits) for digits in columns]).T.replace(".", "nan").astype(float)
-    good = np.array([flag == "1" for flag in "110001111000001"])
+    good = np.array([flag == "1" for flag in "111101000001100"])
     result = assert_follows_the_four_steps(table, good, exact=True)
     assert not result.converged
     assert "went round in a cycle" in result.summary()
