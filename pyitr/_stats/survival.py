@@ -92,9 +92,15 @@ class _Table(NamedTuple):
 
 def kaplan_meier(time: Floats, event: Mask, weights: Floats | None = None) -> Curve:
     """With Greenwood's errors, or under weights the infinitesimal jackknife's, as survfit."""
-    found = aalen_johansen(time, event, np.zeros(len(time), np.bool_), weights)
-    survival = np.where(found.values < 1 - 1e-12, 1 - found.values, 0.0)
-    return Curve(found.times, survival, found.errors, found.at_risk, found.censored)
+    if weights is not None:
+        found = aalen_johansen(time, event, np.zeros(len(time), np.bool_), weights)
+        survival = np.where(found.values < 1 - 1e-12, 1 - found.values, 0.0)
+        return Curve(found.times, survival, found.errors, found.at_risk, found.censored)
+    times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    at_risk, events = _from_end(leaving), np.bincount(place, event)
+    survival = np.cumprod(1 - events / at_risk)
+    greenwood = np.cumsum(events / (at_risk * np.maximum(at_risk - events, 1)))
+    return Curve(times, survival, survival * np.sqrt(greenwood), at_risk, events < leaving)
 
 
 def aalen_johansen(

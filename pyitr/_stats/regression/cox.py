@@ -43,8 +43,9 @@ class Cox(Model):
         ends = np.flatnonzero(ends_time)
         self._last_at_risk = ends[np.searchsorted(ends, self._events)]
         # Events at one time in one stratum are a tie. The kth of d sees k / d of the tie gone.
-        self._tie_starts = np.flatnonzero(np.diff(self._last_at_risk, prepend=-1))
-        self._tie_sizes = np.diff(self._tie_starts, append=len(self._events))
+        sizes = np.bincount(self._last_at_risk)
+        self._tie_sizes = sizes[sizes > 0]
+        self._tie_starts = self._tie_sizes.cumsum() - self._tie_sizes
         self._tied = len(self._tie_starts) < len(self._events)
         self._ties = np.repeat(self._tie_sizes, self._tie_sizes)
         first = np.repeat(self._tie_starts, self._tie_sizes)

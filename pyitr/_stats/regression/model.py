@@ -76,15 +76,18 @@ def maximise(
     coefficients = model.start()
     penalty = np.zeros(model.size) if ridge is None else ridge
     point = model.at(coefficients)
-    free = independent_columns(point.information + np.diag(penalty))
+    curvature = np.diag(penalty)
+    free = independent_columns(point.information + curvature)
     free = free[free < model.size - held]
     block = np.ix_(free, free)
 
     def penalised(at: Floats, plain: Point) -> Point:
+        if ridge is None and not firth and len(free) == model.size:
+            return plain
         objective = plain.objective - penalty @ at**2 / 2
         if firth:
             objective += np.linalg.slogdet(plain.information[block])[1] / 2
-        information = plain.information + np.diag(penalty)
+        information = plain.information + curvature
         return Point(objective, (plain.gradient - penalty * at)[free], information[block])
 
     point = penalised(coefficients, point)
@@ -143,6 +146,10 @@ def independent_columns(information: Floats) -> Integers:
 
 def invert(information: Floats) -> Floats:
     """A direction in which the objective has gone flat gets a huge variance, and no error."""
+    if len(information):
+        _, inverse, failed = lapack.dposv(information, np.eye(len(information)))
+        if not failed and inverse.max() < 1e14:
+            return inverse
     size = np.sqrt(np.maximum(np.diag(information), 1e-14))
     values, vectors = np.linalg.eigh(information / size / size[:, None])
     vectors = vectors / size[:, None]

@@ -194,7 +194,7 @@ class Scale(ABC):
         sparse: Mask,
         influence: bool,
     ) -> Coefficients:
-        values = np.where(np.isin(columns, fit.free), fit.coefficients[columns], np.nan)
+        values = np.where(fit.covariance[columns, columns] > 0, fit.coefficients[columns], np.nan)
         dispersion, residual_freedom = self.dispersion(fit, sample)
         covariance = fit.covariance[np.ix_(columns, columns)] * dispersion
         robust = self.is_robust(sample)
