@@ -8,7 +8,7 @@ from pyitr._stats.scales import contrast_table
 from pyitr._stats.survival import aalen_johansen, kaplan_meier, log_rank
 from tests.scales.trials import ask_r, prepare, simulate
 
-DATA = simulate()
+DATA = simulate(9000)  # enough that robust tests of interaction are Wald's
 PAIR = simulate(arms=2, seed=2)
 PREAMBLE = """
 suppressMessages({library(survival); library(survey); library(sandwich)})

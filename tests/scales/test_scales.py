@@ -229,3 +229,11 @@ def test_the_log_rank_test_takes_counts():
     counts = np.arange(len(time)) % 3
     copies = (np.repeat(it, counts) for it in (time, dead == 1, arm))
     assert_allclose(log_rank(time, dead == 1, arm, counts=counts), log_rank(*copies))
+
+
+@pytest.mark.parametrize("size", [6, 20])
+def test_a_small_subgroup_without_events_is_no_sure_sign_of_interaction(size):
+    data = pd.concat([two_by_two(100, 1000, 150, 1000), two_by_two(0, size, 0, size)])
+    scale, sample = prepare(data, "binary", "risk_difference")
+    assert scale.effects(sample)[0].p < 0.001
+    assert scale.interaction(sample, np.arange(len(data)) >= 2000) > 0.05

@@ -66,17 +66,19 @@ class BoundedDifference(Difference):
     def widest(self) -> float:
         return 1.0
 
-    def estimate(self, sample: Sample, nuisance: Floats, influence: bool) -> Coefficients:
-        """An arm whose outcomes are all alike would add no variance.
+    def unseen_variance(self, sample: Sample, cells: Integers) -> Floats:
+        """That of a risk with one more patient at each extreme (Agresti and Caffo, 2000)."""
+        variances = np.zeros(sample.n)
+        for rows in (cells == cell for cell in np.unique(cells)):
+            if np.ptp(sample.outcome.values[rows]) <= 1e-12 * self.widest:
+                n = float(rows.sum())
+                variances[rows] = self.widest**2 * n * (n + 1) / (n + 2) ** 3
+        return variances
 
-        It adds that of a risk with one more patient at each extreme (Agresti and Caffo, 2000).
-        """
-        found = super().estimate(sample, nuisance, influence)
-        added = np.zeros(len(sample.arms.labels))
-        for arm in np.flatnonzero(sample.arms.counts()):
-            values = sample.outcome.values[sample.arms.codes == arm]
-            if np.ptp(values) <= 1e-12 * self.widest:
-                added[arm] = self.widest**2 * (len(values) + 1) / (len(values) + 2) ** 3
+    def estimate(self, sample: Sample, nuisance: Floats, influence: bool) -> Coefficients:
+        found, arms = super().estimate(sample, nuisance, influence), sample.arms
+        unseen = np.bincount(arms.codes, self.unseen_variance(sample, arms.codes), len(arms.labels))
+        added = unseen / np.maximum(arms.counts(), 1) ** 2
         covariance = found.covariance + added[0] + np.diag(added[1:])
         return replace(found, covariance=covariance, sparse=added[0] + added[1:] > 0)
 

@@ -10,9 +10,9 @@ from scipy import special
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.outcomes import Outcome
 from pyitr._stats.regression.linear import Generalised
-from pyitr._stats.regression.model import Fit, Model, group_sums, maximise
-from pyitr._stats.regression.sandwich import cluster_correction, stratum_correction
+from pyitr._stats.regression.model import Fit, Model, maximise
 from pyitr._stats.scales.effect import Coefficients, Effect, ScoreResiduals, t_quantile
+from pyitr._stats.scales.robust import robust_covariance, thin_score_p
 from pyitr._stats.scales.sample import Sample
 
 _DIVERGED = 100.0
@@ -78,7 +78,9 @@ class Scale(ABC):
         """Such as "a Cox model with Efron's method for ties"."""
 
     def test_words(self, sample: Sample) -> str:
-        return "Wald tests" if self.is_robust(sample) else "likelihood ratio tests"
+        if not self.is_robust(sample):
+            return "likelihood ratio tests"
+        return "Wald tests" + ", or score tests for small subgroups" * (self.units(sample) is None)
 
     @abstractmethod
     def model(self, sample: Sample, x: Floats) -> Model:
@@ -138,7 +140,8 @@ class Scale(ABC):
     def interaction(self, sample: Sample, groups: Integers | Mask) -> float:
         """The p-value for all arms' effects being alike in the groups. A code of -1 is left out.
 
-        It is the likelihood ratio test of R's anova, or Wald's test if errors are robust.
+        It is the likelihood ratio test of R's anova, or if errors are robust Wald's test, for
+        which the score test stands in when few patients carry it.
         """
         rows = sample.usable & (groups >= 0)
         levels, codes = np.unique(groups[rows], return_inverse=True)
@@ -150,7 +153,9 @@ class Scale(ABC):
         x = np.column_stack([_standardised(used.adjust), members, arms, products])
         model, count = self.model(used, x), products.shape[1]
         if self.is_robust(used):
-            return self._last(model, used, count, False).wald_p()
+            unseen = self.unseen_variance(used, codes * len(used.arms.labels) + used.arms.codes)
+            p = thin_score_p(model, count, used, self.units(used), unseen)
+            return self._last(model, used, count, False).wald_p() if p is None else p
         full, reduced = maximise(model), maximise(model, held=count)
         if len(full.free) == len(reduced.free):
             return np.nan
@@ -167,6 +172,10 @@ class Scale(ABC):
     def least_variance(self, own: Floats, sparse: Mask) -> Floats:
         """A floor for robust variances, from the model's. An arm with no events has no residual."""
         return own * sparse
+
+    def unseen_variance(self, sample: Sample, cells: Integers) -> Floats:
+        """By patient: what to take for the outcome's variance in a cell that shows none."""
+        return np.zeros(sample.n)
 
     def _last(self, model: Model, sample: Sample, count: int, influence: bool) -> Coefficients:
         """The last `count` coefficients. Those with no finite maximum are Firth's."""
@@ -198,25 +207,16 @@ class Scale(ABC):
         dispersion, residual_freedom = self.dispersion(fit, sample)
         covariance = fit.covariance[np.ix_(columns, columns)] * dispersion
         robust = self.is_robust(sample)
-        freedom = np.full(len(columns), np.inf if robust else residual_freedom)
+        freedom = np.full(len(columns), residual_freedom)
         if not (robust or influence):
             return Coefficients(values, covariance, freedom, sparse)
         parts = model.contributions(fit.coefficients)
-        moves = by_unit = parts.scores @ fit.covariance[:, columns]
+        moves = parts.scores @ fit.covariance[:, columns]
         if robust:
-            units, strata = self.units(sample), sample.design.strata
-            if units is not None:
-                factors, freedom = cluster_correction(parts, columns, units, strata)
-                by_unit = group_sums(moves, units) * factors
-            else:
-                if sample.counts is not None:
-                    by_unit = by_unit / np.sqrt(sample.counts)[:, None]
-                if sample.small_strata and strata is not None:
-                    by_unit = by_unit * stratum_correction(parts, strata)[:, None]
-                if sample.design.weights is not None:  # n / (n - 1), as R's survey package
-                    by_unit = by_unit * np.sqrt(sample.n / (sample.n - 1))
             least = self.least_variance(np.diag(covariance), sparse)
-            covariance = by_unit.T @ by_unit
+            covariance, freedom = robust_covariance(
+                moves, parts, columns, sample, self.units(sample)
+            )
             errors = np.sqrt(np.maximum(np.diag(covariance), least))
             covariance = _with_errors_of(covariance, errors)
         return Coefficients(values, covariance, freedom, sparse, moves if influence else None)

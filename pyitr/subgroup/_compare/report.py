@@ -31,6 +31,10 @@ _READING = (
     "compare it with the line for all patients. Shrunken estimates discount the variation that "
     "chance alone would give."
 )
+_SHRUNKEN = (
+    "Shrunken estimates come from one model of all the subgroups. It adjusts for their factors, so "
+    "its estimate for all patients can differ from the observed one."
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def _describe(result: SubgroupComparison) -> Document:
         ),
         population=_population(result),
         sections=(
-            Section("Effect by subgroup", tuple(blocks)),
+            Section("Effect by subgroup", (*blocks, _SHRUNKEN)),
             Section("Tests of interaction", _tests(parts)),
             *([] if medians is None else [Section("Medians", (medians,), printed=False)]),
         ),

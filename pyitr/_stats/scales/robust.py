@@ -1,0 +1,79 @@
+"""Robust errors and tests under a sample's design."""
+
+import numpy as np
+from scipy import special
+
+from pyitr._data.columns import Floats, Integers
+from pyitr._stats.regression.model import (
+    Contributions,
+    Model,
+    group_sums,
+    independent_columns,
+    invert,
+    maximise,
+)
+from pyitr._stats.regression.sandwich import cluster_correction, stratum_correction
+from pyitr._stats.scales.sample import Sample
+
+_FEWEST_FOR_WALD = 30
+"""Effective patients behind a variance. With a subgroup of 24 patients, Wald's test of a risk
+difference gave p < 0.005 in 3% of trials with no interaction."""
+
+
+def robust_covariance(
+    influence: Floats,
+    parts: Contributions,
+    columns: Integers,
+    sample: Sample,
+    units: Integers | None,
+) -> tuple[Floats, Floats]:
+    """Of the coefficients in `columns`, from the patients' influence; and each one's freedom."""
+    if units is None:
+        by_unit, freedom = _by_patient(influence, parts, sample), np.full(len(columns), np.inf)
+    else:
+        factors, freedom = cluster_correction(parts, columns, units, sample.design.strata)
+        by_unit = group_sums(influence, units) * factors
+    return by_unit.T @ by_unit, freedom
+
+
+def thin_score_p(
+    model: Model, count: int, sample: Sample, units: Integers | None, unseen: Floats
+) -> float | None:
+    """The robust score test that the last `count` coefficients are 0, if few patients carry it.
+
+    Wald's test takes its variance from residuals about a small subgroup's own means, which can
+    be near 0. This one takes it from the fit without them (Boos, 1992, Am Stat 46), and adds each
+    patient's `unseen` variance. It gives None where Wald's test is sound.
+    """
+    if units is not None and not unseen.any():
+        return None  # the clusters' correction and degrees of freedom do the same work
+    fit = maximise(model, held=count)
+    point, parts = model.at(fit.coefficients), model.contributions(fit.coefficients)
+    tested = independent_columns(point.information)
+    tested = tested[tested >= model.size - count]
+    efficient = np.eye(model.size)[:, tested] - fit.covariance @ point.information[:, tested]
+    scores = parts.scores @ efficient
+    by_unit = _by_patient(scores, parts, sample) if units is None else group_sums(scores, units)
+    added = parts.centred @ efficient * (parts.variances * np.sqrt(unseen))[:, None]
+    inverse = invert(by_unit.T @ by_unit + added.T @ added)
+    if not unseen.any():
+        squares = (by_unit @ inverse) ** 2
+        if not squares.any(axis=0).all():
+            return np.nan
+        # Kish's effective number, of the patients' shares in each coefficient's variance.
+        if np.all(1 / ((squares / squares.sum(axis=0)) ** 2).sum(axis=0) >= _FEWEST_FOR_WALD):
+            return None
+    total = scores.sum(axis=0)
+    statistic = max(total @ inverse @ total, 0)
+    return float(special.chdtrc(len(tested), statistic)) if len(tested) else np.nan
+
+
+def _by_patient(terms: Floats, parts: Contributions, sample: Sample) -> Floats:
+    """Scaled so that their squares sum to the variance of their sum."""
+    if sample.counts is not None:
+        terms = terms / np.sqrt(sample.counts)[:, None]
+    if sample.small_strata and sample.design.strata is not None:
+        terms = terms * stratum_correction(parts, sample.design.strata)[:, None]
+    if sample.design.weights is not None:  # as R's survey package
+        terms = terms * np.sqrt(sample.n / (sample.n - 1))
+    return terms
