@@ -67,29 +67,34 @@ def check_patients(
 
 def numbers(series: pd.Series) -> Floats:
     """Finite floats with NaN for missing. May be a view of the user's data: never write to it."""
-    values = _as_floats(series)
-    _finite_range(series, values)
+    values = as_floats(series)
+    _finite_range(series.name, values)
     return values
 
 
-def measurements(series: pd.Series, remedy: str = "") -> Floats:
+def measurements(series: pd.Series) -> Floats:
     """`numbers` for an outcome or covariate, in which a code such as 999 is refused."""
-    values = _as_floats(series)
-    if not CODES.isdisjoint(_finite_range(series, values)):
-        refuse_missing_codes(series.name, values, remedy)
+    values = as_floats(series)
+    measured_range(series.name, values)
     return values
 
 
-def _as_floats(series: pd.Series) -> Floats:
+def measured_range(name: Hashable, values: Floats, remedy: str = "") -> tuple[float, ...]:
+    """The least and greatest value. Refuses infinite ones, and a code such as 999."""
+    ends = _finite_range(name, values)
+    if not CODES.isdisjoint(ends):
+        refuse_missing_codes(name, values, remedy)
+    return ends
+
+
+def as_floats(series: pd.Series) -> Floats:
+    """`numbers`, not yet checked."""
     dtype = series.dtype
     if dtype.kind in "fiub":
-        raw = (
-            series.values
-            if isinstance(dtype, np.dtype)
-            else series.to_numpy(float, na_value=np.nan)
-        )
+        is_numpy = isinstance(dtype, np.dtype)
+        raw = series.values if is_numpy else series.to_numpy(float, na_value=np.nan)
         values = raw.astype(np.float64, copy=False)
-        return as_displayed(values) if is_single(series) else values
+        return as_displayed(values) if is_single(dtype) else values
     codes, levels = labels(series)
     parsed = parse_numbers(levels)
     stray = [level for level, value in zip(levels, parsed, strict=True) if np.isnan(value)]
@@ -102,7 +107,7 @@ def _as_floats(series: pd.Series) -> Floats:
     return np.append(parsed, np.nan)[codes]
 
 
-def _finite_range(series: pd.Series, values: Floats) -> tuple[float, ...]:
+def _finite_range(name: Hashable, values: Floats) -> tuple[float, ...]:
     """The least and greatest value. Refuses infinite ones."""
     if len(values) == 0:
         return ()
@@ -112,14 +117,13 @@ def _finite_range(series: pd.Series, values: Floats) -> tuple[float, ...]:
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if low == -math.inf or high == math.inf:
         raise InputError(
-            f"Column {series.name!r} has {np.isinf(values).sum()} infinite value(s). "
+            f"Column {name!r} has {np.isinf(values).sum()} infinite value(s). "
             "Replace them with a number or a missing value."
         )
     return low, high
 
 
-def is_single(series: pd.Series) -> bool:
-    dtype = series.dtype
+def is_single(dtype: Any) -> bool:
     return getattr(dtype, "itemsize", 8) == 4 and dtype.kind == "f"
 
 
@@ -147,8 +151,8 @@ def labels(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:
             f"Column {series.name!r} holds {series.dtype} values. Turn it into plain numbers, "
             "such as days since randomisation."
         )
-    if is_single(series):
-        series = pd.Series(_as_floats(series), name=series.name)
+    if is_single(series.dtype):
+        series = pd.Series(as_floats(series), name=series.name)
     ordered_by_user = isinstance(series.dtype, pd.CategoricalDtype)
     try:
         codes, uniques = pd.factorize(series, sort=ordered_by_user)

@@ -22,7 +22,7 @@ from pyitr._data.columns import (
     parse_numbers,
     plain,
 )
-from pyitr._data.covariates import Covariate, Storage, binary_codes
+from pyitr._data.covariates import Covariate, Storage, binary_codes, storage_of
 from pyitr._data.identifiers import bare_name
 from pyitr._data.levels import NO, YES, either
 from pyitr._data.recoding import match_levels, refuse_respelling
@@ -163,7 +163,7 @@ class Condition:
             )
         if strict and self._storage is None:
             pair = binary_codes(numbers(series))
-            return replace(bound, _pair=pair, _storage=Covariate.storage_of(series))
+            return replace(bound, _pair=pair, _storage=storage_of(series.dtype))
         return bound
 
 

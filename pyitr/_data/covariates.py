@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,13 @@ from pyitr._data.columns import (
     Integers,
     Label,
     Mask,
+    as_floats,
     check_spelling,
     check_table,
     column,
     is_single,
     labels,
+    measured_range,
     measurements,
     numbers,
     parse_numbers,
@@ -28,6 +30,7 @@ from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._errors import InputError
 
 MAX_LEVELS = 250
+_PAIRS = ((0, 1), (1, 2))
 _AS_CODES = ", or name the column in nominal= if its numbers are all codes"
 
 Names = Hashable | Iterable[Hashable]
@@ -53,10 +56,6 @@ class Covariate:
             return values
         codes, found = labels(series)
         return np.append(positions_in(self.name, found, self.levels), np.nan)[codes]
-
-    @staticmethod
-    def storage_of(series: pd.Series) -> Storage:
-        return "text" if series.dtype.kind == "O" else "single" if is_single(series) else "double"
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def read_covariates(
     distinct_roles(**{argument: names})
     for name in nominal:
         column(data, name, "nominal")
-    learned = [_learn(column(data, name, argument), name in nominal) for name in names]
+    learned = [_learn(name, column(data, name, argument), name in nominal) for name in names]
     return Covariates(
         tuple(spec for spec, _ in learned), tuple(values for _, values in learned), len(data)
     )
@@ -104,15 +103,14 @@ def read_like(data: pd.DataFrame, specs: Sequence[Covariate]) -> Covariates:
     return Covariates(tuple(specs), tuple(spec.read(data) for spec in specs), len(data))
 
 
-def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
-    name = series.name
-    name = name.item() if isinstance(name, np.generic) else name
-    if series.dtype.kind in "fiu":
+def _learn(name: Hashable, series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
+    name, dtype = name.item() if isinstance(name, np.generic) else name, series.dtype
+    if dtype.kind in "fiu":
         if not nominal:
-            return _numeric(name, series)
+            return _numeric(name, as_floats(series), storage_of(dtype))
         numbers(series)  # refuses infinite codes
     codes, levels = labels(series)
-    categorical = isinstance(series.dtype, pd.CategoricalDtype)
+    categorical = isinstance(dtype, pd.CategoricalDtype)
     ordered = categorical and series.cat.ordered and not nominal
     if ordered:
         # An unused category keeps its place, because a new patient may have it.
@@ -120,7 +118,7 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
         codes = np.array([*map(levels.index, used), -1])[codes]
     elif not nominal:
         if not categorical and mostly_numbers(levels):
-            return _numeric(name, series)
+            return _numeric(name, as_floats(series), storage_of(dtype))
         refuse_disguised_numbers(name, levels, ", or name the column in nominal=")
         _refuse_identifier(name, len(levels), int((codes >= 0).sum()))
         check_spelling(name, levels, ", or name the column in nominal= if they really differ")
@@ -129,26 +127,27 @@ def _learn(series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
             f"Column {name!r} has {len(levels):,} levels and the limit is {MAX_LEVELS}. "
             "Group the levels, or leave the column out."
         )
-    spec = Covariate(
-        name, "ordered" if ordered else "nominal", levels, (), Covariate.storage_of(series)
-    )
+    spec = Covariate(name, "ordered" if ordered else "nominal", levels, (), storage_of(dtype))
     return spec, np.where(codes < 0, np.nan, codes)
 
 
-def _numeric(name: Hashable, series: pd.Series) -> tuple[Covariate, Floats]:
-    values = measurements(series, _AS_CODES)
-    spec = Covariate(name, "numeric", (), binary_codes(values), Covariate.storage_of(series))
-    return spec, values
+def _numeric(name: Hashable, values: Floats, storage: Storage) -> tuple[Covariate, Floats]:
+    pair = binary_codes(values) if measured_range(name, values, _AS_CODES) in _PAIRS else ()
+    return Covariate(name, "numeric", (), pair, storage), values
 
 
 def binary_codes(values: Floats) -> tuple[int, ...]:
     """(0, 1) or (1, 2) if those are the values, and otherwise empty."""
-    if len(values) == 0 or (first := values.item(0)) < 0 or first > 2 or first % 1 > 0:
-        return ()
-    zeros, ones, twos = (np.count_nonzero(values == code) for code in range(3))
-    if not ones or bool(zeros) == bool(twos) or zeros + ones + twos < np.sum(~np.isnan(values)):
-        return ()
-    return (0, 1) if zeros else (1, 2)
+    ones = np.count_nonzero(values == 1)
+    others = len(values) - ones - np.count_nonzero(np.isnan(values))
+    for pair, other in zip(_PAIRS, (0, 2), strict=True):
+        if ones and 0 < others == np.count_nonzero(values == other):
+            return pair
+    return ()
+
+
+def storage_of(dtype: Any) -> Storage:
+    return "text" if dtype.kind == "O" else "single" if is_single(dtype) else "double"
 
 
 def mostly_numbers(levels: Sequence[Label]) -> bool:
