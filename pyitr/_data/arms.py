@@ -1,5 +1,6 @@
 """The treatment column, and the count of patients who are left out."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +9,21 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import listing
-from pyitr._data.columns import Integers, Label, Mask, check_spelling, column, find_level, labels
+from pyitr._data.columns import (
+    Integers,
+    Label,
+    Mask,
+    check_spelling,
+    column,
+    find_level,
+    fold,
+    labels,
+)
 from pyitr._errors import InputError
 
 MAX_ARMS = 20
+# These count as a missing treatment. "NA" and "NE" do not, since they may be noradrenaline.
+_NO_ARM = re.compile(r"unknown|missing|n/a|screen(ing)? failure|(not |un)(assigned|randomi[sz]ed)")
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,9 @@ def read_labels(data: pd.DataFrame, treatment: Hashable) -> Arms:
             f"{MAX_ARMS} arms. Name the column of assigned arms, or group the doses."
         )
     check_spelling(treatment, levels)
-    return Arms(treatment, levels, codes)
+    arms = tuple(level for level in levels if not _NO_ARM.fullmatch(fold(level)))
+    recode = np.array([*(arms.index(level) if level in arms else -1 for level in levels), -1])
+    return Arms(treatment, arms, recode[codes])
 
 
 def read_arms(data: pd.DataFrame, treatment: Hashable, control: Any) -> Arms:

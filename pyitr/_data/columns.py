@@ -187,7 +187,8 @@ def plain(value: Any) -> Label:
 
 def fold(label: Label) -> str:
     """What two spellings of one label have in common."""
-    return " ".join(normalize("NFKC", str(label)).split()).casefold().removesuffix(".")
+    text = normalize("NFKC", str(label)).replace("\u2019", "'").replace("\u2013", "-")
+    return " ".join(text.split()).casefold().removesuffix(".")
 
 
 def check_spelling(name: Hashable, levels: Sequence[Label], remedy: str = "") -> None:

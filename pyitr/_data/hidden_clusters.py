@@ -36,7 +36,7 @@ def refuse_hidden_clusters(
     # Treatment that follows a threshold changes arm once or twice along the column, and that of
     # clusters about as often as a coin does.
     changes, by_coin = np.count_nonzero(np.diff(arms[first])), len(sizes) * (1 - shares @ shares)
-    if is_number and changes < max(2, by_coin / 3):
+    if is_number and changes < max(2, float(by_coin) / 3):
         return
     if outcome is not None and np.array_equal(outcome[known], outcome[known][first][group], True):
         return  # rows copied whole, as frequency weights, are no clusters

@@ -76,11 +76,10 @@ def refuse_repeats(data: pd.DataFrame, cluster: Hashable, strata: Sequence[Hasha
     for name in universal or names + in_index:
         if name == cluster or name in strata or isinstance(data[name], pd.DataFrame):
             continue
-        table = data.reset_index(drop=True)
-        patients = filled(table[name])
+        patients = filled(data[name].reset_index(drop=True))
         if patients.is_unique or (patients.nunique() < _FEWEST_PATIENTS and not universal):
             continue
-        table = table.loc[patients.index]
+        table = data.iloc[patients.index]
         if cluster in table.columns and table[cluster].nunique() == patients.nunique():
             continue  # the clusters are these patients, under another name
         sites = [it for it in table.columns if names_site(it) or it == cluster or it in strata]

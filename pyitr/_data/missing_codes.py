@@ -77,7 +77,8 @@ def _stands_apart(codes: NDArray[np.float64], patients: int, rest: NDArray[np.fl
         return bool(patients > 1 and gap > 2 and len(rest) >= _FEWEST_OTHER_VALUES)
     if not is_top and rest[-1] >= 0 and patients > 1 and len(rest) >= _FEWEST_OTHER_VALUES:
         return True  # the only negative value of a measurement
-    if abs(nearest) < 10 and not (step == 1 and rest.min() in (0, 1) and abs(codes[-1]) == 9):
+    is_scale = step == 1 and rest.min() in (0, 1)
+    if abs(nearest) < 10 and not (is_scale and (abs(codes[-1]) >= 9 or len(rest) == 2)):
         return False  # one digit is a code only beside a short scale, and not in doses 1, 3, 9
     # The fewer patients have the value, the further out it must lie.
     spans = 4 if patients == 1 else 1 if patients < _SPIKE else 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _FEW_LEVELS = 8
 def refuse_disguised_numbers(name: Hashable, levels: Sequence[Label], remedy: str = "") -> None:
     if len(levels) <= _FEW_LEVELS:
         return
-    words = [str(levels[at]).strip() for at in np.flatnonzero(np.isnan(parse_numbers(levels)))]
+    words = [str(level).strip() for level in compress(levels, np.isnan(parse_numbers(levels)))]
     for pattern, what, conversion in (
         (_DATE, "dates or times", "such as days since randomisation"),
         (_QUANTITY, "numbers written as text", "with a decimal point and no unit or sign"),

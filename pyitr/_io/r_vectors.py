@@ -88,7 +88,7 @@ def table_attributes(table: RVector, columns: Sequence[tuple[str, RVector]]) -> 
 
     haven and Hmisc keep a label on each column. Picking rows drops those, but not the table's own.
     """
-    labels = {}
+    labels: dict[str | None, str | None] = {}
     for stored in map(table.attribute, ("variable.labels", "labels")):
         texts = map(_text, stored.items()) if stored.type == LIST else stored.texts()
         labels |= dict(zip(stored.attribute("names").texts(), texts, strict=False))

@@ -64,7 +64,7 @@ class _Saved:
     def __init__(self, parsed: parser.RObject | None, encoding: str) -> None:
         self._parsed: Any = parsed and (parsed.referenced_object or parsed)
         self._encoding = encoding
-        code = self._parsed.info.type.value if parsed else NULL
+        code = NULL if parsed is None else (parsed.referenced_object or parsed).info.type.value
         self.type: int = code if code in (*ATOMIC, LIST) else NULL
 
     def __len__(self) -> int:

@@ -273,6 +273,13 @@ def test_no_cluster_is_seen_in_small_trials_or_with_poor_overlap(n, seed, confou
     assert patients(table.assign(arm=arm, y=rng.normal(size=n)), list(table)).n == n
 
 
+def test_screen_failures_are_no_arm():
+    table = trial().assign(arm=["Drug", "Placebo", "Screen Failure", "nan"] * 50)
+    found = patients(table, control="Placebo")
+    assert found.arms.labels == ("Placebo", "Drug")
+    assert found.exclusions.table().values.tolist() == [["(missing)", "missing treatment", 100]]
+
+
 def test_strata_of_one_patient_are_refused():
     with pytest.raises(InputError, match="alone in their stratum"):
         patients(trial().assign(z=np.arange(200) / 7), design=DesignRoles(strata="z"))

@@ -155,7 +155,7 @@ def make_grid(covariates: Covariates, cuts: Any) -> Grid:
 def _gaps_are_a_group(valued: NDArray[np.bool_], request: Request) -> bool:
     """At least half of the share between two quantiles: 5% of the patients, with deciles."""
     quantiles = request if isinstance(request, int) else DEFAULT_CUTS
-    missing = len(valued) - np.count_nonzero(valued)
+    missing = len(valued) - int(np.count_nonzero(valued))
     return missing < len(valued) <= 2 * (quantiles + 1) * missing
 
 
