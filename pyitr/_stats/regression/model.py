@@ -84,7 +84,7 @@ def maximise(
     def penalised(at: Floats, plain: Point) -> Point:
         if ridge is None and not firth and len(free) == model.size:
             return plain
-        objective = plain.objective - penalty @ at**2 / 2
+        objective = plain.objective - float(penalty @ at**2) / 2
         if firth:
             objective += np.linalg.slogdet(plain.information[block])[1] / 2
         information = plain.information + curvature

@@ -43,7 +43,7 @@ def contrast_rows(scale: Scale, sample: Sample, effects: list[Effect]) -> list[d
         rival = scale.effects(sample.for_competing_event())
     rows = []
     for arm, effect in enumerate(effects, start=1):
-        both = {}
+        both: dict[str, Any] = {}
         for name, value in described[arm].items():
             both |= {name: value, f"{name}_control": described[0][name]}
         row = {"arm": labels[arm]}

@@ -59,7 +59,7 @@ class RateRatio(Ratio):
     @classmethod
     def suits(cls, outcome: Outcome) -> bool:
         counted = outcome.kind in ("continuous", "binary") and _are_whole(outcome)
-        return outcome.kind == "count" or (counted and np.nanmin(outcome.values) >= 0)
+        return outcome.kind == "count" or (counted and bool(np.nanmin(outcome.values) >= 0))
 
     def model_words(self, sample: Sample) -> str:
         offset = "" if sample.outcome.exposure is None else " with the log exposure as an offset"

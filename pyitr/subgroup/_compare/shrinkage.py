@@ -163,12 +163,12 @@ def _prior(strongest: Integers, factor_of: Integers, reach: float) -> tuple[Floa
     steps = int(np.clip(np.log(max(reach, 1)) / np.log(_SLAB_STEP), 2, 8))
     slabs = _SMALLEST_SLAB * _SLAB_STEP ** np.arange(steps)
     slab_chances = softmax(-np.log(2) * np.arange(steps))
-    sets = [((factor,), _MODIFIERS[1] / count) for factor in strongest.tolist()]
+    sets = [((factor, factor), _MODIFIERS[1] / count) for factor in strongest.tolist()]
     for pair in combinations(strongest[:_MOST_IN_PAIRS].tolist(), 2):
         sets.append((pair, _MODIFIERS[2] / (count * (count - 1) / 2)))
     deviations, chances = [np.zeros(len(factor_of))], [_MODIFIERS[0]]
     for factors, chance in sets:
-        inside = (factor_of == factors[0]) | (factor_of == factors[-1])
+        inside = (factor_of == factors[0]) | (factor_of == factors[1])
         deviations += [inside * slab for slab in slabs]
         chances += list(chance * slab_chances)
     return (
