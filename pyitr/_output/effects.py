@@ -12,7 +12,7 @@ from pyitr._data.columns import Label
 from pyitr._output.charts import Forest, SurvivalCurves
 from pyitr._output.document import Block, captioned
 from pyitr._output.text import format_number, format_p, format_p_cell
-from pyitr._stats.scales import Scale
+from pyitr._stats.scales import MeanDifference, Scale
 from pyitr._stats.survival import Curve
 
 Row = Mapping[Any, Any]
@@ -42,17 +42,19 @@ class EffectWords:
         estimate, lower, upper = _ends(row, prefix)
         if math.isnan(estimate):
             return "-"
-        limits = "" if math.isnan(lower) else f" ({self._between(lower, upper)})"
-        return self.scale.format(estimate) + limits + _MARK * _is_sparse(row, prefix)
+        middle, low, high = self.scale.format_interval(estimate, lower, upper)
+        limits = "" if math.isnan(lower) else f" ({low} to {high})"
+        return middle + limits + _MARK * _is_sparse(row, prefix)
 
     def phrase(self, row: Row, prefix: str = "") -> str:
         """For brackets in a sentence: "hazard ratio 0.66, 95% CI 0.47 to 0.92, p = 0.014"."""
         estimate, lower, upper = _ends(row, prefix)
         if math.isnan(estimate):
             return f"{self.scale.words} not estimable"
-        parts = [f"{self.scale.words} {self.scale.format(estimate)}"]
+        middle, low, high = self.scale.format_interval(estimate, lower, upper)
+        parts = [f"{self.scale.words} {middle}"]
         if not math.isnan(lower):
-            parts.append(f"95% CI {self._between(lower, upper)}")
+            parts.append(f"95% CI {low} to {high}")
         if not math.isnan(p := row.get(f"{prefix}_p" if prefix else "p", math.nan)):
             parts.append(format_p(p))
         return ", ".join(parts + ["from sparse data"] * _is_sparse(row, prefix))
@@ -69,9 +71,9 @@ class EffectWords:
         """`table`, its footnote, and those of `medians` and `competing` that the outcome has."""
         found = (
             self.table(contrasts, labels),
+            self.competing(contrasts, labels),
             self.footnote(contrasts) or None,
             self.medians(contrasts, labels),
-            self.competing(contrasts, labels),
         )
         return tuple(block for block in found if block is not None)
 
@@ -144,8 +146,8 @@ class EffectWords:
         right = {self.heading.replace(" (", "\n("): cells(self.interval)}
         return Forest(
             title=title,
-            note=self.footnote(contrasts),
-            x_label=f"{self.scale.words.capitalize()} against {self.arm(self.control)}",
+            note=self.footnote(contrasts.filter(["sparse"])),
+            x_label=self.scale.words.capitalize(),
             x_marks={"All patients": overall} if len(arms) == 1 and np.isfinite(overall) else {},
             percent=self.scale.is_share,
             labels=list(labels),
@@ -163,9 +165,6 @@ class EffectWords:
             names=("Observed", second[1]) if second else ("", ""),
             favours=favours if self.scale.benefit_sign(self.direction) < 0 else favours[::-1],
         )
-
-    def _between(self, lower: float, upper: float) -> str:
-        return f"{self.scale.format(lower)} to {self.scale.format(upper)}"
 
     def _treated(self, rows: Sequence[Row]) -> str:
         arms = {row["arm"] for row in rows}
@@ -231,7 +230,9 @@ def _is_sparse(row: Row, prefix: str) -> bool:
 def _what_is_counted(contrasts: pd.DataFrame) -> str:
     if "exposure" in contrasts:
         return "events/exposure (N)"
-    return "mean (N)" if "mean" in contrasts else "events/N"
+    if "mean" in contrasts:
+        return "mean (N)"
+    return "N" if contrasts["events"].isna().all() else "events/N"
 
 
 def _counts(row: Row, side: str, percent: bool = False) -> str:
@@ -239,8 +240,8 @@ def _counts(row: Row, side: str, percent: bool = False) -> str:
     if "exposure" in row:
         return f"{row[f'events{side}']:,.0f}/{format_number(row[f'exposure{side}'])} ({n})"
     if "mean" in row:
-        return f"{format_number(row[f'mean{side}'])} ({n})"
-    return _share(row, "events", side, percent)
+        return f"{MeanDifference().format(row[f'mean{side}'])} ({n})"
+    return n if math.isnan(row[f"events{side}"]) else _share(row, "events", side, percent)
 
 
 def _share(row: Row, column: str, side: str, percent: bool) -> str:

@@ -183,6 +183,17 @@ def test_a_saved_result_says_and_shows_the_same(options, tmp_path):
     )
 
 
+def test_an_ordered_category_gets_the_common_odds_ratio_and_no_mean_of_its_codes():
+    named = pd.Categorical.from_codes(
+        TRIAL["grade"], ["none", "mild", "bad", "worse", "dead"], True
+    )
+    result = forest("group", TRIAL.assign(grade=named), outcome="grade")
+    numbered = forest("group", outcome="grade", scale="odds_ratio")
+    assert_allclose(result.table["estimate"], numbered.table["estimate"])
+    assert "common odds ratio" in result.verdict
+    assert list(result._charts()[0].left) == ["arm = 1\nN", "arm = 0\nN"]
+
+
 def test_labels_are_printed_and_stay_text(tmp_path):
     result = forest(["group", "x > 0"], labels={"group": AWKWARD, "x": "Marker"})
     result.report(tmp_path / "forest.html")

@@ -1,5 +1,6 @@
 """What every effect scale does. A subclass names its model, and says how its errors are found."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -64,6 +65,14 @@ class Scale(ABC):
         if self.is_ratio:
             return f"{value:.2f}" if value >= 0.0095 else f"{value:.1g}"
         return f"{value + 0.0:#.3g}"
+
+    def format_interval(self, estimate: float, lower: float, upper: float) -> list[str]:
+        """The three numbers of a difference get the same decimals."""
+        largest, width = max(abs(lower), abs(upper)), upper - lower
+        if self.is_ratio or self.is_share or not 1e-6 < width <= 2 * largest < 1e9:
+            return [self.format(value) for value in (estimate, lower, upper)]
+        decimals = max(0, 2 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(width)))
+        return [f"{value:,.{decimals}f}" for value in (estimate, lower, upper)]
 
     def benefit_sign(self, direction: int) -> int:
         """1 if a larger effect is good, given 1 if a higher outcome (or longer time) is."""

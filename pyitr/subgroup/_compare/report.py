@@ -134,13 +134,11 @@ def _extremes(words: EffectWords, part: _Part) -> list[str]:
     known = part.rows[part.rows["shrunk"].notna() & (part.rows["level"] != NO_VALUE)]
     for arm, rows in known.groupby("arm", sort=False):
         ends = rows.sort_values("shrunk").iloc[[0, -1]].to_dict("records")
-        first, last = (
-            f"{_level(row['level'])}, {words.interval(row)}, shrunken "
-            f"{words.scale.format(row['shrunk'])}"
-            for row in ends
-        )
+        observed = [f"{words.interval(row)} for {_level(row['level'])}" for row in ends]
+        shrunk = [words.scale.format(row["shrunk"]) for row in ends]
         sentences.append(
-            f"{words.heading} of {words.arm(arm)} by {part.factor.title}: {first}; {last}."
+            f"By {part.factor.title}, the {words.scale.words} of {words.arm(arm)} is "
+            f"{in_a_list(observed)}. The shrunken estimates are {in_a_list(shrunk)}."
         )
     return sentences
 
@@ -150,6 +148,8 @@ def _population(result: SubgroupComparison) -> tuple[Block, ...]:
     if isinstance(scale, RestrictedMeanDifference):
         why = f", {DEFAULT_HORIZON}" * scale.default_horizon
         sentences.append(f"Restricted means are up to time {scale.horizon:g}{why}.")
+    elif "competing" in result.table:
+        sentences.append("Hazard ratios are cause-specific: either event ends the time at risk.")
     if split := [factor.title for factor in result._factors if factor.at_median]:
         sentences.append(f"Divided at the median, since no cut was given: {in_a_list(split)}.")
     return tuple(sentences)
@@ -179,8 +179,8 @@ def _tables(words: EffectWords, rows: pd.DataFrame, labels: list[str]) -> list[B
     compared = f"{words.arm(rows['arm'].iloc[0])} against {words.arm(words.control)}"
     blocks = (
         captioned(effects, f"{compared}, by subgroup"),
-        words.footnote(rows) or None,
         words.competing(rows, labels),
+        words.footnote(rows) or None,
     )
     return [block for block in blocks if block is not None]
 
