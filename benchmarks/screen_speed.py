@@ -18,21 +18,23 @@ NAMES = {"id": "patient", "treatment": "arm", "control": "Placebo", "term": "ter
 
 # Prints the CPU seconds for one permutation, for three ways to write the loop's body.
 R_LOOPS = """
-patients <- read.csv("patients.csv"); events <- unique(read.csv("events.csv")[2:3])
+patients <- read.csv("patients.csv")
+events <- unique(read.csv("events.csv")[2:3])
 who <- match(events$patient, patients$patient); term <- as.integer(factor(events$term))
 drug <- patients$arm == "Drug"; n1 <- sum(drug); n0 <- sum(!drug)
 total <- tabulate(term); terms <- length(total)
 had <- matrix(0, length(drug), terms); had[cbind(who, term)] <- 1
 tail_p <- function(k) phyper(k - 1, n1, n0, total, lower.tail = FALSE)
-observed <- tail_p(tabulate(term[drug[who]], terms)); rank <- order(observed, decreasing = TRUE)
+observed <- tail_p(tabulate(term[drug[who]], terms))
+rank <- order(observed, decreasing = TRUE)
 timed <- function(count, p_of) {
   beaten <- numeric(terms)
   spent <- system.time(for (b in seq_len(count))
     beaten <- beaten + (cummin(p_of(sample(drug))[rank]) <= observed[rank]))
   cat(sum(spent[1:2]) / count, "")
 }
-timed(1, function(a) mapply(function(k, all) fisher.test(
-  matrix(c(k, n1 - k, all - k, n0 - all + k), 2), conf.int = FALSE)$p.value, drop(a %*% had), total))
+timed(1, function(a) mapply(function(k, m) fisher.test(
+  matrix(c(k, n1 - k, m - k, n0 - m + k), 2), conf.int = FALSE)$p.value, drop(a %*% had), total))
 timed(20, function(a) tail_p(drop(a %*% had)))
 timed(300, function(a) tail_p(tabulate(term[a[who]], terms)))
 """

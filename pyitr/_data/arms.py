@@ -84,17 +84,22 @@ class Exclusions:
         self._codes = np.zeros(n, dtype=np.intp) if arms is None else arms.codes
         self._labels = ("all",) if arms is None else (*arms.labels, "(missing)")
         self._rows: list[tuple[Label, str, int]] = []
+        self._line = np.full(n, -1)
         self.drop(self._codes < 0, "missing treatment")
 
     def drop(self, rows: Mask, reason: str) -> None:
         """`rows` has an entry for each row of the user's table."""
         codes, counts = np.unique(self._codes[rows & self.kept], return_counts=True)
         for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
+            self._line[rows & self.kept & (self._codes == code)] = len(self._rows)
             self._rows.append((self._labels[code], reason, count))
         self.kept = self.kept & ~rows
 
-    def table(self) -> pd.DataFrame:
-        """Every result's `.excluded`."""
+    def table(self, sizes: np.ndarray | None = None) -> pd.DataFrame:
+        """Every result's `.excluded`. `sizes` are the patients in each row, if rows are groups."""
+        if sizes is not None:
+            counts = np.bincount(self._line + 1, sizes, len(self._rows) + 1)[1:].astype(np.int64)
+            return self.table().assign(n=counts).query("n > 0").reset_index(drop=True)
         return pd.DataFrame(
             {
                 "arm": np.array([row[0] for row in self._rows], dtype=object),

@@ -9,7 +9,7 @@ from pyitr._stats.glm import Fits
 
 _FARTHEST = 30.0
 _LONGEST_FIRST_STEP = 3.0
-_ACCURACY = 1e-5
+_ACCURACY = 1e-4  # of the last secant step, which is taken, so that about its square is left
 _MAX_STEPS = 40
 
 

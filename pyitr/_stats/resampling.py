@@ -21,6 +21,7 @@ SETTLED_ERRORS = 3.0
 """Resampling goes on while a verdict lies within this many Monte Carlo errors of changing."""
 
 _LANES = 32  # replicates in the core's widest vector
+_COPIES_WORTH_A_BINOMIAL = 8
 _MOST_REPLICATES = 256
 _MOST_VALUES = 2**23  # in one batch: 32 MB in single precision
 
@@ -44,6 +45,27 @@ def batch_size(values_per_replicate: int) -> int:
 def monte_carlo_p(as_extreme: int, replicates: int) -> float:
     """(b + 1) / (m + 1), which is valid for any m (Phipson and Smyth, 2010)."""
     return (1 + as_extreme) / (1 + replicates)
+
+
+def bootstrap_copies(
+    copies: Floats, strata: Integers, count: int, generator: np.random.Generator
+) -> Floats:
+    """As `Units.bootstrap`, for rows that each stand for `copies` identical units."""
+    drawn = np.empty((count, len(copies)))
+    for stratum in np.unique(strata):
+        rows = np.flatnonzero(strata == stratum)
+        own, total = copies[rows], int(copies[rows].sum())
+        together = rows[-1] - rows[0] + 1 == len(rows)
+        where = slice(rows[0], rows[-1] + 1) if together else rows
+        if total > _COPIES_WORTH_A_BINOMIAL * len(rows):
+            drawn[:, where] = generator.multinomial(total, own / total, count)
+            continue
+        picks = generator.integers(total, size=(count, total))
+        if total > len(rows):
+            picks = np.repeat(np.arange(len(rows)), own.astype(np.intp))[picks]
+        picks += len(rows) * np.arange(count)[:, None]
+        drawn[:, where] = np.bincount(picks.ravel(), None, count * len(rows)).reshape(count, -1)
+    return drawn
 
 
 def random_subsets(

@@ -1,5 +1,6 @@
 """Who is at risk of one adverse outcome, and which of a trial's adverse events are signals."""
 
+from pyitr.harm import report as _report  # noqa: F401  (registers its words)
 from pyitr.harm._screen import report as _screen_report  # noqa: F401  (registers its words)
 from pyitr.harm._screen.result import HarmScreen
 from pyitr.harm.find import find_harm

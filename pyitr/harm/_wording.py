@@ -1,7 +1,11 @@
-"""Cells that the reports of both harm functions print."""
+"""Words and cells that the reports of both harm functions print."""
 
 import math
 from collections.abc import Callable
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def risk_cell(events: int, n: int) -> str:

@@ -10,32 +10,69 @@ import pandas as pd
 from pyitr._data.columns import Label, Mask, check_table, find_level, labels
 from pyitr._data.covariates import Covariates, read_like
 from pyitr._data.outcomes import read_binary
-from pyitr._output.charts import Chart
-from pyitr._output.document import Document
-from pyitr._output.result import Result
-from pyitr.harm import report as findings
-from pyitr.harm._basis import Cells, Terms
-from pyitr.harm._model import AT_RISK, NOT_AT_RISK, TOO_FEW, Model
+from pyitr._output.result import Finding, Result
+from pyitr._stats.levels import LEVEL
+from pyitr._stats.survival import Curve
+from pyitr.harm._model.basis import Cells, Terms
+from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, Model
+
+_BY_CONCERN = (NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, AT_RISK)
+
+
+@dataclass(frozen=True)
+class Strongest:
+    """Where the evidence of harm is strongest."""
+
+    arm: Label
+    group: str
+    """As readers call it."""
+    p: float
+    """Allowing for every group and arm."""
+    tests: int
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class HarmResult(Result):
-    """Who is at risk of harm, and how often a harmless drug would look the same."""
+    """Whether the drug harms anyone, and who is at risk."""
 
     table: pd.DataFrame
-    """A row for each arm and group: counts, the effect, the vote, and the within-group test."""
+    """A row for each arm and group: counts, the model's effect and the crude one, the vote and
+    status, the group's own test, and `p_adjusted`."""
     patients: pd.DataFrame
     """For each arm, how many of the patients analysed would have each status under it."""
     coefficients: pd.DataFrame
     """On the scale of the model's link, with 95% limits."""
     false_flag_rate: float | None
     """The chance that a harmless drug would have at least one row of `table` flagged."""
+    p_harm: float | None = None
+    """Is any group harmed, allowing for all that were looked at? One-sided. None if the data
+    cannot say."""
+    overall: pd.DataFrame | None = None
+    """Each arm against control in all patients, as a textbook gives it. None for published counts,
+    a single arm and a ratio of means."""
     _arms: tuple[Label, ...]
     _basis: Cells | Terms
     _model: Model
     _weighting: str | None
     _dispersion: float
-    _events: str
+    _events: str = ""
+    """How events were read, in a result that has no `_study` to say so."""
+    _labels: tuple[str, ...] = ()
+    """What readers call the groups of each arm's rows in `table`."""
+    _strongest: Strongest | None = None
+    _competing: Strongest | None = None
+    _obstacle: str = ""
+    """Why there can be no verdict, as a clause."""
+    _sandwich: bool = False
+    _balanced_strata: bool = False
+    _curves: dict[str, Curve] | None = None
+
+    @property
+    def finding(self) -> Finding:
+        """The verdict in a word: "supported", "none" or "undetermined"."""
+        if self.p_harm is None:
+            return "undetermined"
+        return "supported" if self.p_harm <= LEVEL else "none"
 
     def predict(self, data: pd.DataFrame, arm: Any = None) -> pd.DataFrame:
         """Each patient's effect, lower, upper, vote and status.
@@ -55,8 +92,7 @@ class HarmResult(Result):
         every = pd.concat(
             answers.assign(arm=self._arms[dose]) for dose, answers in zip(doses, each, strict=True)
         )
-        status = every["status"].to_numpy()
-        concern = 4 * (status == AT_RISK) + 2 * (status == TOO_FEW) + every["vote"].to_numpy()
+        concern = 2 * pd.Index(_BY_CONCERN).get_indexer(every["status"]) + every["vote"].to_numpy()
         worst = concern.reshape(len(doses), len(data)).argmax(axis=0)
         return every.iloc[worst * len(data) + np.arange(len(data))].set_axis(data.index)
 
@@ -66,13 +102,18 @@ class HarmResult(Result):
         """Sensitivity, specificity and predictive values against known labels, with exact limits.
 
         `harmed` is a column that is 1 (or `positive`) for patients who are truly harmed. Use
-        patients who were not in the analysis. "Too few events" neither flags nor clears one.
+        patients who were not in the analysis. "Not flagged" counts as a negative, and "too few
+        events" as neither.
         """
         from scipy.stats import binomtest
 
         status = self.predict(data, arm)["status"].to_numpy()
         truth = read_binary(data, harmed, positive, "harmed")
-        known, flagged, cleared = ~np.isnan(truth), status == AT_RISK, status == NOT_AT_RISK
+        known, flagged, cleared = (
+            ~np.isnan(truth),
+            status == AT_RISK,
+            np.isin(status, (NOT_AT_RISK, NOT_FLAGGED)),
+        )
         rows = {}
         for name, among, right in (
             ("sensitivity", truth == 1, flagged),
@@ -107,9 +148,3 @@ class HarmResult(Result):
                 given = labels(data[basis.specs[at].name])[0] >= 0
                 unseen |= given & ~np.isin(covariates.columns[at], basis.seen[at])
         return unseen
-
-    def _document(self) -> Document:
-        return findings.document(self)
-
-    def _charts(self) -> list[Chart]:
-        return findings.charts(self)

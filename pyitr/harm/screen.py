@@ -10,8 +10,9 @@ import pandas as pd
 from pyitr._data.arguments import as_list, distinct_roles, listing, one_of, whole_number
 from pyitr._data.columns import Floats, check_table, column, numbers
 from pyitr._data.covariates import Names
+from pyitr._data.naming import read_naming
 from pyitr._data.patients import Patients, read_patients
-from pyitr._data.roles import DesignRoles, Roles
+from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
@@ -117,7 +118,7 @@ def screen_harms(
         id=id,
         labels=labels,
     )
-    analysed, time = _at_risk(patients, read_patients(patients, roles), exposure, labels)
+    analysed, time = _at_risk(patients, roles, exposure)
     incidence = read_incidence(patients, events, EventRoles(id, term, group), analysed.rows)
     with start_work("Permuting", threads, progress) as work:
         found = run_screen(analysed, incidence, time, measure, resamples, seed, work)
@@ -167,13 +168,10 @@ def _choose_measure(scale: str | None, exposure: Hashable | None) -> Measure:
 
 
 def _at_risk(
-    data: pd.DataFrame,
-    patients: Patients,
-    exposure: Hashable | None,
-    labels: Mapping[Hashable, str] | None,
+    data: pd.DataFrame, roles: Roles, exposure: Hashable | None
 ) -> tuple[Patients, Floats | None]:
     """Without those who have no time at risk, and the others' times."""
-    time = None
+    patients, time = read_patients(data, roles), None
     if exposure is not None:
         time = numbers(column(data, exposure, "exposure"))
         if (time < 0).any():
@@ -184,9 +182,8 @@ def _at_risk(
         patients = patients.leave_out(np.isnan(time[patients.rows]), "missing time at risk")
         patients = patients.leave_out(time[patients.rows] == 0, "no time at risk")
         time = time[patients.rows]
-        if label := {**data.attrs.get("labels", {}), **(labels or {})}.get(exposure):
-            naming = replace(patients.naming, labels={**patients.naming.labels, exposure: label})
-            patients = replace(patients, naming=naming)
+        named = replace(roles, outcome=OutcomeRoles(exposure))
+        patients = replace(patients, naming=read_naming(data, named))
     arms = patients.arms
     if empty := [label for label, n in zip(arms.labels, arms.counts(), strict=True) if n == 0]:
         raise InputError(

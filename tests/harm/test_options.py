@@ -81,10 +81,10 @@ def test_each_dose_is_compared_with_the_one_control():
     table = pd.DataFrame({"z": ["high", "none", "low"], "y": [40, 10, 11], "n": 200})
     result = harm(table, totals="n", covariates=[], control="none")
     rows = result.table.set_index("arm")
-    assert rows["status"].to_dict() == {"high": "at risk", "low": "not at risk"}
+    assert rows["status"].to_dict() == {"high": "at risk", "low": "not flagged"}
     assert rows["effect"]["low"] == pytest.approx(11.5 / 189.5 * 190.5 / 10.5)
     assert result.predict(table)["arm"].tolist() == ["high"] * 3
-    assert result.predict(table, arm="low")["status"].tolist() == ["not at risk"] * 3
+    assert result.predict(table, arm="low")["status"].tolist() == ["not flagged"] * 3
 
 
 @pytest.mark.parametrize("covariates", [["site"], ["site", "age"]])
@@ -168,9 +168,9 @@ def test_real_data_give_a_report(tmp_path):
         ({"scale": "risk_difference", "threshold": 5}, "not a percentage"),
         ({"exposure": "years"}, "does not go with"),
         ({"outcome": "lab"}, "should be 0/1"),
-        ({"outcome": "lab", "scale": "rate_ratio"}, "no count"),
+        ({"outcome": "lab", "scale": "rate_ratio"}, "a count of events"),
         ({"outcome": "episodes", "totals": "failed"}, "more events than patients"),
-        ({"outcome": "episodes", "exposure": "time", "scale": "rate_ratio"}, "a time of 0"),
+        ({"outcome": "episodes", "exposure": "time", "scale": "rate_ratio"}, "0 despite an event"),
         ({"outcome": "time", "scale": "hazard_ratio"}, "event="),
         ({"scale": "mean", "treatment": None, "outcome": "lab", "better": "higher"}, "=-2"),
         ({"scale": "risk", "treatment": None, "threshold": 0.1, "adjust": "age"}, "single-arm"),

@@ -192,7 +192,7 @@ def test_longer_follow_up_or_a_riskier_site_is_no_harm():
         patient, term = np.nonzero(rng.poisson(np.outer(risk, [0.01, 0.05, 1])))
         patients = pd.DataFrame({"patient": range(n), "arm": drug, "other": ~drug, "by": risk})
         events = pd.DataFrame({"patient": patient, "term": term})
-        assert screen(patients, events, control=False).table["p"].max() < 0.001
+        assert screen(patients, events, control=False).p_harm < 0.01
         for arm in ("arm", "other"):
             found = screen(patients, events, treatment=arm, control=False, **{option: "by"})
             assert found.table["p"].min() > 0.001

@@ -21,7 +21,7 @@ def test_the_papers_cell_has_the_exact_bootstrap_vote():
     assert exact == pytest.approx(0.464, abs=5e-4)
     row = from_counts((2, 158, 1, 178), resamples=40_000).table.iloc[0]
     assert row["vote"] == pytest.approx(exact, abs=0.008)
-    assert row["status"] == "not at risk"
+    assert row["status"] == "not flagged"
     plain = from_counts((2, 158, 1, 178), resamples=40_000, firth=False).table.iloc[0]
     assert plain["vote"] == pytest.approx(0.565, abs=0.008)
 

@@ -20,13 +20,14 @@ def summary(data, **options):
 @pytest.mark.parametrize(
     ("data", "options", "words"),
     [
-        (TRIAL, TIME | {"event": "cens"}, "An event is cens = 1: 299 of 686 patients"),
-        (TRIAL, TIME | {"censored": "cens"}, "An event is cens = 0: 387 of 686 patients"),
-        (TRIAL, {"outcome": "rash", "positive": "Y"}, "An event is rash = Y: 299 of 686"),
-        (TRIAL, {"outcome": "cens", "better": "higher"}, "An event is cens = 0: 387 of 686"),
+        (TRIAL, TIME | {"event": "cens"}, "299 of 686 patients had the event"),
+        (TRIAL, TIME | {"censored": "cens"}, "387 of 686 patients had the event"),
+        (TRIAL, {"outcome": "rash", "positive": "Y"}, "It was yes in 299 of 686"),
+        (TRIAL, {"outcome": "cens", "better": "higher"}, "event here is a patient without cens"),
+        (TRIAL, {"outcome": "cens", "labels": {"cens": "Relapse"}}, "in which Relapse is clearly"),
         (TRIAL, {"outcome": "none", "positive": "Y"}, "No patient had an event: all have none = N"),
         (COUNTS, {"outcome": "events", "totals": "patients"}, "17 events among 320 patients"),
-        (TRIAL, {"outcome": "cens", "scale": "rate_ratio"}, "in cens, there are 299 events."),
+        (TRIAL, {"outcome": "cens", "scale": "rate_ratio"}, "94/246 (38.2) 205/440 (46.6)"),
     ],
 )
 def test_the_coding_and_number_of_events(data, options, words):
@@ -35,5 +36,5 @@ def test_the_coding_and_number_of_events(data, options, words):
 
 @pytest.mark.parametrize("better", ["higher", "lower"])
 def test_the_verdict_says_when_a_hazard_ratio_is_inverted(better):
-    verdict = summary(TRIAL, **TIME | {"event": "cens", "better": better}).split("Who is at")[0]
+    verdict = summary(TRIAL, **TIME | {"event": "cens", "better": better}).split("Patients and")[0]
     assert ("INVERTED because a shorter time" in verdict) == (better == "lower")

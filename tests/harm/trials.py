@@ -55,6 +55,7 @@ def mixed(n=600, seed=0):
 SCALES = {
     "odds_ratio": {},
     "risk_difference": {"threshold": 0.15},
+    "risk_ratio": {"threshold": 1.6},
     "rate_ratio": {"outcome": "episodes", "exposure": "years"},
     "hazard_ratio": {"outcome": "time", "event": "failed", "better": "higher"},
     "mean_difference": {"outcome": "lab", "threshold": 1},

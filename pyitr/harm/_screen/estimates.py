@@ -18,10 +18,8 @@ from pyitr._stats import scales
 from pyitr._stats.levels import LEVEL, Z
 from pyitr._stats.scales import Scale
 from pyitr._stats.tests import wilson
+from pyitr.harm._scales.scale import HALF
 from pyitr.harm._screen.pair import Pair, divide, indicators
-
-HALF = 0.5
-"""Added to each cell of a table that has an empty one (Haldane, 1956)."""
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from pyitr._stats.levels import LEVEL
 from pyitr.harm._screen.events import ANY_EVENT, EMERGENT_FLAG, UNCODED
 from pyitr.harm._screen.result import HarmScreen
 from pyitr.harm._screen.stepdown import SUBGROUPS_WEIGHT
-from pyitr.harm._screen.tables import ALL_PATIENTS, LEADING, LEAST_EVENTS
-from pyitr.harm._wording import interval_cell, risk_cell
+from pyitr.harm._screen.tables import LEADING, LEAST_EVENTS
+from pyitr.harm._subgroups import ALL_PATIENTS
+from pyitr.harm._wording import counted, interval_cell, risk_cell
 
 _NAMED_IN_VERDICT = 3
 _KEY_POINTS = 6
@@ -52,7 +53,7 @@ def _verdict(result: HarmScreen) -> str:
     if result._obstacle:
         return f"The screen can give no verdict, because {result._obstacle}."
     table, control = result.table, result._arm(_control(result))
-    looked_at = f"allowing for all {_count(table['term'].nunique(), 'term')}"
+    looked_at = f"allowing for all {counted(table['term'].nunique(), 'term')}"
     looked_at += " and their subgroups" * bool(result.settings["covariates"])
     p = format_p(result.p_harm)
     if result.finding == "none":
@@ -87,16 +88,16 @@ def _key_points(result: HarmScreen) -> tuple[str, ...]:
             * (not where and row["in_whom"] != ALL_PATIENTS)
         )
     if len(signals) > _KEY_POINTS:
-        points.append(f"The tables mark {_count(len(signals) - _KEY_POINTS, 'more signal')}.")
+        points.append(f"The tables mark {counted(len(signals) - _KEY_POINTS, 'more signal')}.")
     leads = table[~table["signal"] & (table["fdr"] <= LEVEL)]
     if len(leads) and not result._obstacle:
         points.append(
-            f"A false discovery rate of {LEVEL:.0%} would add {_count(len(leads), 'comparison')}."
+            f"A false discovery rate of {LEVEL:.0%} would add {counted(len(leads), 'comparison')}."
         )
     if result._counts.of_unknown_patients:
         points.append(
-            f"{_count(result._counts.of_unknown_patients, 'event')} of "
-            f"{_count(result._counts.unknown_patients, 'patient')} who are not in the patients' "
+            f"{counted(result._counts.of_unknown_patients, 'event')} of "
+            f"{counted(result._counts.unknown_patients, 'patient')} who are not in the patients' "
             "table could not be screened."
         )
     points.append("The screen is exploratory. No signal does not mean safe: see each interval.")
@@ -106,7 +107,8 @@ def _key_points(result: HarmScreen) -> tuple[str, ...]:
 def _population(result: HarmScreen) -> tuple[Block, ...]:
     counts, table = result._counts, result.table
     text = (
-        f"{_count(counts.used, 'adverse event')} in {_count(table['term'].nunique(), 'term')} were "
+        f"{counted(counts.used, 'adverse event')} in {counted(table['term'].nunique(), 'term')} "
+        "were "
         "screened. A patient counts once for a term, and once for a group of terms."
     )
     reasons = {
@@ -128,7 +130,7 @@ def _terms(result: HarmScreen, table: pd.DataFrame) -> tuple[Block, ...]:
     for arm, own in _by_arm(result, table):
         found = int((own["signal"] | (own["fdr"] <= LEVEL)).sum())
         top = own.head(min(max(LEADING, found), _MOST_ROWS))
-        lead = f"{_against(result, arm)}: the first {len(top)} of {_count(len(own), 'term')}."
+        lead = f"{_against(result, arm)}: the first {len(top)} of {counted(len(own), 'term')}."
         shown = _printed(result, top, "Term", top["term"]).assign(FDR=top["fdr"].map(format_p_cell))
         blocks += [lead, shown, *_dot_plot(result, top, arm)]
     rate = " and their number per 100 units of time at risk" * ("exposure" in table)
@@ -232,7 +234,8 @@ def _forest(
         upper=upper,
         log_scale=scale.is_ratio,
         left=_arm_columns(result, rows),
-        right=_effect_column(result, rows) | more,
+        right={key.replace(" (", "\n("): it for key, it in _effect_column(result, rows).items()}
+        | more,
         favours=("Fewer events", "More events"),
     )
 
@@ -250,7 +253,7 @@ def _dot_plot(result: HarmScreen, rows: pd.DataFrame, arm: object) -> list[Chart
         },
     )
     adjusted = {"Adjusted p": list(rows["p_adjusted"].map(format_p_cell))}
-    title = f"Their {result._scale.words}s: {_against(result, arm)}"
+    title = f"{result._scale.words.capitalize()}s of the leading events: {_against(result, arm)}"
     return [dots, _forest(result, rows, title, rows["term"], adjusted)]
 
 
@@ -297,10 +300,6 @@ def _by_arm(result: HarmScreen, table: pd.DataFrame) -> list[tuple[object, pd.Da
 
 def _against(result: HarmScreen, arm: object) -> str:
     return f"{result._arm(arm)} against {result._arm(_control(result))}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _methods(result: HarmScreen) -> str:

@@ -16,9 +16,8 @@ from pyitr.harm._screen.pair import Pair
 from pyitr.harm._screen.shuffle import Shuffle
 from pyitr.harm._screen.stepdown import Family, adjust
 from pyitr.harm._screen.tests import ExactTest, ScoreTest
-from pyitr.harm._subgroups import Subgroup, subgroups_of
+from pyitr.harm._subgroups import ALL_PATIENTS, Subgroup, subgroups_of
 
-ALL_PATIENTS = "all patients"
 LEAST_EVENTS = 5
 """A term is tested in a subgroup if so many of its patients had it, in the two arms together."""
 LEADING = 10
@@ -152,7 +151,7 @@ def _by_subgroup(
         return labelled.join(contrasts(pair.take(members), measure)).assign(row=rows, part=at)
 
     tables = [
-        one(at, part.covariate, part.words(patients.naming(part.covariate)), members)
+        one(at, part.covariate, part.words(patients.naming), members)
         for at, part in enumerate(parts)
         if len(members := np.flatnonzero(part.rows[each.patients]))
     ]

@@ -10,16 +10,16 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import gammaln, ndtr, ndtri_exp
+from scipy.special import ndtr
 
 from pyitr._data.columns import Floats, Integers, Mask
+from pyitr.harm._exact import null_table
 from pyitr.harm._screen.pair import Pair, divide, indicators
 from pyitr.harm._screen.shuffle import Shuffle
 from pyitr.harm._skewness import normal_score
 
 Singles = NDArray[np.float32]
 
-_TIE = 1e-7  # tables this close in probability are equally likely, as in R's fisher.test
 _NO_VARIANCE = 1e-9  # of the sum of squares: what is left when all of it cancels
 _RATE_STEPS = 50  # the error of the rate falls by about its share of patients in each
 _TIME_POINTS = 32  # quantiles that stand for an arm's times at risk
@@ -56,8 +56,7 @@ class ExactTest:
         treated = int(pair.treated.sum())
         counts = (pair.had @ pair.treated).astype(np.intp)
         totals, which = np.unique(np.diff(pair.had.indptr), return_inverse=True)
-        log_factorial = gammaln(np.arange(1, pair.n + 2))
-        tables = [_null_table(total, treated, pair.n, log_factorial) for total in totals.tolist()]
+        tables = [null_table(total, treated, pair.n) for total in totals.tolist()]
         scores, fisher = (np.concatenate(part) for part in zip(*tables, strict=True))
         starts = (np.cumsum(totals + 1) - totals - 1)[which]
         narrow = np.int16 if totals.max() <= np.iinfo(np.int16).max else np.int32
@@ -68,29 +67,6 @@ class ExactTest:
 
     def permuted(self, dealt: NDArray[np.bool_]) -> Singles:
         return self.scores.take(self.had @ dealt.astype(self.had.dtype) + self.starts[:, None])
-
-
-def _null_table(total: int, treated: int, n: int, log_factorial: Floats) -> tuple[Floats, Floats]:
-    """The normal score and Fisher's p of each count from 0 to `total`."""
-    least, most = max(0, total - (n - treated)), min(total, treated)
-    k = np.arange(least, most + 1)
-    cells = (k, treated - k, total - k, n - treated - total + k)
-    log_chance = -sum(log_factorial[cell] for cell in cells)
-    log_chance -= np.logaddexp.reduce(log_chance)
-    # mid-p = P(K >= k) - P(K = k) / 2, taken from the nearer tail, where it is accurate.
-    upper, lower = (
-        tail + np.log1p(-np.exp(log_chance - tail) / 2)
-        for tail in (
-            np.logaddexp.accumulate(log_chance[::-1])[::-1],
-            np.logaddexp.accumulate(log_chance),
-        )
-    )
-    scores, fisher = np.zeros(total + 1), np.ones(total + 1)
-    scores[k] = np.sign(upper - lower) * ndtri_exp(np.minimum(upper, lower))
-    ranked = np.sort(log_chance)
-    as_likely = np.searchsorted(ranked, log_chance + _TIE) - 1
-    fisher[k] = np.minimum(np.exp(ranked).cumsum()[as_likely], 1)
-    return scores, fisher
 
 
 @dataclass(frozen=True)

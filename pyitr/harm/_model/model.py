@@ -1,25 +1,23 @@
 """The fitted model with its resamples: all that is needed to judge a new patient."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, stdtrit
+from scipy.special import stdtrit
 
 from pyitr._data.columns import Floats, Integers, Mask
-from pyitr._stats.levels import critical_value
-from pyitr.harm._evidence import Evidence, quadratic
-from pyitr.harm._layout import Layout
-from pyitr.harm._scales import Scale
+from pyitr._stats.levels import LEVEL, Z
+from pyitr.harm._model.evidence import Evidence
+from pyitr.harm._model.layout import Layout
+from pyitr.harm._scales import HarmScale
+from pyitr.harm._scales.scale import Intervals, Uncertainty, quadratic
 
-AT_RISK, NOT_AT_RISK, TOO_FEW = STATUSES = ("at risk", "not at risk", "too few events")
-TAIL = 0.025
-Z = critical_value(TAIL)
-_CHUNK_ENTRIES = 1 << 18
-
-Intervals = Callable[[Floats], tuple[Floats, Floats]]
-"""The 95% limits of linear combinations of the chosen coefficients."""
+STATUSES = ("at risk", "not flagged", "not at risk", "too few events")
+AT_RISK, NOT_FLAGGED, NOT_AT_RISK, TOO_FEW = STATUSES
+MAJORITY = 0.5
+_CHUNK_ENTRIES = 1 << 17  # rows by fits at a time: they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -43,9 +41,9 @@ class Draws:
         return dense
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Model:
-    scale: Scale
+    scale: HarmScale
     layout: Layout
     chosen: Integers
     """The columns in the model. `beta`, `covariance` and `evidence` cover only these."""
@@ -57,25 +55,36 @@ class Model:
     """Equally likely shifts of the log odds by confounders, over which a risk is averaged."""
     slack: float
     """A score this far below the threshold is at it, but for rounding."""
+    freedom: float = np.inf
+    """Of `covariance`, if it is from clusters."""
+    clears_by_vote: bool = False
+    """Saved in format 1, where every vote under a half was "not at risk"."""
 
     def assess(self, basis: Floats, arm: int, intervals: Intervals | None = None) -> pd.DataFrame:
         """Effect, lower, upper, vote and status for each row; by default with Wald intervals."""
         sides = np.array(self.layout.sides(basis, arm))[..., self.chosen]
-        score = self._score(sides, self.beta[None])[:, 0]
-        lower, upper = self._limits(sides, intervals)
+        score = self.scale.score(sides, self.beta[None], self.scatter)[:, 0]
+        fit = Uncertainty(
+            self.beta,
+            self.covariance,
+            intervals or self.wald,
+            self.freedom,
+            self.evidence.patients,
+            self.scatter,
+        )
+        lower, upper = self.scale.limits(sides, fit)
         vote = self.share_flagged(basis, arm, self.draws.dense())
         if self.layout.shared:
             lower, upper = self.widen(lower, upper, self._scores(basis, arm, self.draws.dense()))
         few = self.evidence.too_few(self.scale, sides)
-        if self.scale.of_means:
+        if not self.scale.is_likelihood:  # a measurement that does not vary
             few |= upper - lower <= self.slack
-        blank = self.evidence.unspanned(sides)
-        return self.answers(score, lower, upper, vote, few, blank)
+        return self.answers(score, lower, upper, vote, few, self.evidence.unspanned(sides))
 
     @staticmethod
     def widen(lower: Floats, upper: Floats, draws: Iterable[Floats]) -> tuple[Floats, Floats]:
         """Limits that ignore the selection are too close, so the resamples' are taken in too."""
-        ends = np.hstack([np.quantile(part, [TAIL, 1 - TAIL], axis=1) for part in draws])
+        ends = np.hstack([np.quantile(part, [LEVEL / 2, 1 - LEVEL / 2], axis=1) for part in draws])
         return np.minimum(lower, ends[0]), np.maximum(upper, ends[1])
 
     def answers(
@@ -83,15 +92,20 @@ class Model:
     ) -> pd.DataFrame:
         """In the user's units. A `blank` row is one about which the data say nothing at all."""
         scale = self.scale
-        neutral = scale.cut if scale.single_arm else 0.0
-        status = np.where(few | blank, 2, np.where(vote >= 0.5, 0, 1))
+        rules = {
+            TOO_FEW: few | blank,
+            AT_RISK: vote >= MAJORITY,
+            NOT_AT_RISK: (upper < scale.cut) | self.clears_by_vote,
+            NOT_FLAGGED: np.ones_like(few),
+        }
+        first = np.argmax(list(rules.values()), axis=0)
         return pd.DataFrame(
             {
-                "effect": scale.effect(np.where(blank, neutral, score)),
+                "effect": scale.effect(np.where(blank, scale.harmless, score)),
                 "lower": scale.effect(np.where(blank, -scale.widest, lower)),
                 "upper": scale.effect(np.where(blank, scale.widest, upper)),
-                "vote": np.where(blank, 0.5, vote),
-                "status": np.array(STATUSES, dtype=object)[status],
+                "vote": np.where(blank, MAJORITY, vote),
+                "status": np.array(list(rules), dtype=object)[first],
             }
         )
 
@@ -106,48 +120,17 @@ class Model:
         return (scores >= least for scores in self._scores(basis, arm, coefficients))
 
     def share_flagged(self, basis: Floats, arm: int, coefficients: Floats) -> Floats:
-        counts = [np.count_nonzero(part, axis=1) for part in self.flags(basis, arm, coefficients)]
+        parts = self.flags(basis, arm, coefficients)
+        counts = [part.view(np.uint8).sum(axis=1, dtype=np.uint32) for part in parts]
         return np.concatenate(counts) / len(coefficients)
 
-    def wald(self, contrasts: Floats, critical: Floats | float = Z) -> tuple[Floats, Floats]:
+    def wald(self, contrasts: Floats) -> tuple[Floats, Floats]:
+        critical = Z if np.isinf(self.freedom) else stdtrit(self.freedom, 1 - LEVEL / 2)
         reach = critical * np.sqrt(np.maximum(quadratic(contrasts, self.covariance), 0))
         return contrasts @ self.beta - reach, contrasts @ self.beta + reach
 
     def _scores(self, basis: Floats, arm: int, coefficients: Floats) -> Iterator[Floats]:
         step = max(1, _CHUNK_ENTRIES // len(coefficients))
         for first in range(0, max(len(basis), 1), step):
-            sides = self.layout.sides(basis[first : first + step], arm)
-            yield self._score(np.array(sides), coefficients)
-
-    def _score(self, sides: Floats, coefficients: Floats) -> Floats:
-        if self.scale.name == "risk_difference":
-            return self._risk(sides[0] @ coefficients.T) - self._risk(sides[1] @ coefficients.T)
-        return self._contrast(sides) @ coefficients.T
-
-    def _contrast(self, sides: Floats) -> Floats:
-        return self.scale.sign * (sides[0] - sides[1:].sum(axis=0))
-
-    def _risk(self, eta: Floats) -> Floats:
-        return sum((expit(eta + shift) for shift in self.scatter), np.zeros(1)) / len(self.scatter)
-
-    def _limits(self, sides: Floats, intervals: Intervals | None) -> tuple[Floats, Floats]:
-        variances = np.maximum(quadratic(sides, self.covariance), 1e-150)
-        if self.scale.of_means:  # Welch's interval
-            freedom = np.maximum(self.evidence.patients(sides) - 1, 1)
-            welch = 1 / ((variances / variances.sum(axis=0)) ** 2 / freedom).sum(axis=0)
-            return self.wald(self._contrast(sides), stdtrit(welch, 1 - TAIL))
-        intervals = intervals or self.wald
-        if self.scale.name != "risk_difference":
-            return intervals(self._contrast(sides))
-        # Newcombe's way to join the intervals of two risks.
-        risks = self._risk(sides @ self.beta)
-        lows, highs = (self._risk(end).reshape(2, -1) for end in intervals(np.vstack([*sides])))
-        shared = quadratic(sides[0], self.covariance, sides[1]) / np.sqrt(variances.prod(axis=0))
-        down, up = (
-            np.sqrt(np.maximum(treated**2 + control**2 - 2 * shared * treated * control, 0))
-            for treated, control in (
-                (risks[0] - lows[0], highs[1] - risks[1]),
-                (highs[0] - risks[0], risks[1] - lows[1]),
-            )
-        )
-        return np.maximum(risks[0] - risks[1] - down, -1), np.minimum(risks[0] - risks[1] + up, 1)
+            sides = np.array(self.layout.sides(basis[first : first + step], arm))
+            yield self.scale.score(sides, coefficients, self.scatter)

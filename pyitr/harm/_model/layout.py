@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers
-from pyitr.harm._basis import Cells, Terms
+from pyitr.harm._model.basis import Cells, Terms
 from pyitr.harm._trial import Trial
 
 
@@ -58,6 +58,11 @@ class Layout:
         first = self.arms * self.width
         blocks = rows[:, :first].reshape(-1, self.arms, self.width)
         return blocks[:, 0] if self.shared else blocks.sum(axis=1), rows[:, first:]
+
+    def without_arms(self, rows: Floats, chosen: Integers) -> Floats:
+        """The design in which the arm makes no difference, with the terms that were chosen."""
+        basis, confounders = self.split(rows)
+        return np.hstack([basis[:, np.unique(self.terms_in(chosen))], confounders])
 
     def terms_in(self, columns: Integers) -> Integers:
         """The columns of the basis that these columns of the design are copies of."""

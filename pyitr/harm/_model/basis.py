@@ -10,15 +10,24 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, listing
-from pyitr._data.columns import Floats, Integers, Label, plain
+from pyitr._data.columns import Floats, Integers, Label
 from pyitr._data.covariates import Covariate, Covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr._errors import InputError
+from pyitr.harm._subgroups import level_label
 
 MAX_COEFFICIENTS = 500
 MAX_CANDIDATES = 2000
 MAX_ENTRIES = 200_000_000
 _FEW_CELLS = 24
+
+
+def check_candidates(terms: int) -> None:
+    if terms > MAX_CANDIDATES:
+        raise InputError(
+            f"The covariates make {terms:,} terms and the limit is {MAX_CANDIDATES:,}. "
+            "Name fewer covariates or interactions, or group their levels."
+        )
 
 
 def check_entries(rows: int, what: str, terms: int) -> None:
@@ -27,12 +36,6 @@ def check_entries(rows: int, what: str, terms: int) -> None:
             f"{rows:,} {what} by {terms:,} terms is past the limit of {MAX_ENTRIES:,} entries. "
             f"Use fewer {what} or covariates."
         )
-
-
-def level_label(spec: Covariate, value: float) -> Label:
-    if not math.isfinite(value):
-        return "missing"
-    return plain(value) if spec.kind == "numeric" else spec.levels[int(value)]
 
 
 @dataclass(frozen=True)
@@ -110,11 +113,7 @@ class Terms:
         for index, term in enumerate(terms):
             owned[term.covariate].append(index)
         wanted = len(terms) + sum(math.prod(len(owned[at]) for at in group) for group in products)
-        if wanted > MAX_CANDIDATES:
-            raise InputError(
-                f"The covariates make {wanted:,} terms and the limit is {MAX_CANDIDATES:,}. "
-                "Name fewer covariates or interactions, or group their levels."
-            )
+        check_candidates(wanted)
         check_entries(covariates.n, "rows", wanted)
         factors = [(), *((index,) for index in range(len(terms)))]
         factors += [found for group in products for found in product(*(owned[at] for at in group))]

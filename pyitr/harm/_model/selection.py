@@ -1,34 +1,42 @@
 """Forward selection by score tests, for many resamples at once."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri
 
 from pyitr._data.columns import Floats, Integers, Mask
+from pyitr.harm._model.layout import Layout
+from pyitr.harm._scales import HarmScale
+from pyitr.harm._scales.scale import HALF
 
-if TYPE_CHECKING:
-    from pyitr.harm._fitting import Fitter
-
-LEVEL = 0.1
+ENTRY_LEVEL = 0.1
 MAX_STEPS = 10
-_EXPLAINED = 1e-8
+_EXPLAINED = 1e-8  # of a column's information: what is left when others explain it
 
 
-def choose_columns(fitter: "Fitter", weights: Floats, y: Floats) -> Mask:
+class Candidates(NamedTuple):
+    scale: HarmScale
+    layout: Layout
+    x: Floats
+    arm: Integers
+    exposure: Floats
+
+
+def choose_columns(candidates: Candidates, weights: Floats, y: Floats) -> Mask:
     """Fits by columns. The arms and the confounders are always in.
 
-    A term enters at `LEVEL` with Bonferroni's correction, and its product with an arm brings it
-    along. Once a term is in, those products need no correction, since sensitivity comes first.
+    A term enters at `ENTRY_LEVEL` with Bonferroni's correction, and its product with an arm brings
+    it along. Once a term is in, those products need no correction, since sensitivity comes first.
     """
-    layout = fitter.layout
+    layout = candidates.layout
     term = np.arange(layout.size) % layout.width
     term[layout.arms * layout.width :] = 0
-    scores = _Scores(fitter, *np.broadcast_arrays(weights, y))
+    scores = _Scores(candidates, *np.broadcast_arrays(weights, y))
     fits = np.arange(len(scores.chosen))
     for column in np.flatnonzero(term == 0):
         scores.enter(fits, np.full(len(fits), column))
-    strict, lenient = chdtri(1, LEVEL / max(layout.width - 1, 1)), chdtri(1, LEVEL)
+    strict, lenient = chdtri(1, ENTRY_LEVEL / max(layout.width - 1, 1)), chdtri(1, ENTRY_LEVEL)
     for _ in range(MAX_STEPS):
         statistics = scores.statistics(fits)
         statistics[statistics < np.where(scores.chosen[fits][:, term], lenient, strict)] = 0
@@ -45,22 +53,20 @@ class _Scores:
     Only the entered columns' products with the others are computed: n times p a step and fit.
     """
 
-    def __init__(self, fitter: "Fitter", weights: Floats, y: Floats) -> None:
-        in_arm = np.eye(fitter.layout.arms)[fitter.trial.arm]
-        added = 0.0 if fitter.scale.of_means else 0.5
-        size = (weights * fitter.exposure) @ in_arm + 2 * added
-        mean = (((weights * y) @ in_arm + added) / size)[:, fitter.trial.arm] * fitter.exposure
-        variance = fitter.variance(mean) + 1e-300
-        self.x, self.weights = fitter.x, weights * variance
+    def __init__(self, candidates: Candidates, weights: Floats, y: Floats) -> None:
+        in_arm = np.eye(candidates.layout.arms)[candidates.arm]
+        added = HALF * candidates.scale.is_likelihood
+        size = (weights * candidates.exposure) @ in_arm + 2 * added
+        mean = (((weights * y) @ in_arm + added) / size)[:, candidates.arm] * candidates.exposure
+        variance = candidates.scale.variance(mean) + 1e-300
+        self.x, self.weights = candidates.x, weights * variance
         self.score = (weights * (y - mean)) @ self.x
         self.information = self.weights @ self.x**2
         self.floor = _EXPLAINED * self.information
         self.chosen = np.zeros(self.score.shape, dtype=np.bool_)
         self.entered: list[Floats] = []
-        self.dispersion = np.ones(len(mean))
-        if fitter.scale.of_means or fitter.scale.name == "rate_ratio":
-            spread = (weights * (y - mean) ** 2).sum(axis=1) / self.weights.sum(axis=1)
-            self.dispersion = spread + 1e-300 if fitter.scale.of_means else np.maximum(spread, 1)
+        spread = (weights * (y - mean) ** 2).sum(axis=1) / self.weights.sum(axis=1)
+        self.dispersion = candidates.scale.selection_dispersion(spread)
 
     def statistics(self, fits: Integers) -> Floats:
         left = np.where(self.information[fits] > self.floor[fits], self.information[fits], np.inf)

@@ -1,0 +1,1 @@
+"""What `find_harm` makes of its model: the groups, the test of harm and the tables."""

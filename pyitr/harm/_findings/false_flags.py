@@ -1,0 +1,60 @@
+"""How often the same analysis would flag a drug that does no harm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyitr._data.columns import Floats, Mask
+from pyitr._run import Work
+from pyitr.harm._findings.groups import Groups
+from pyitr.harm._model.bootstrap import in_batches
+from pyitr.harm._model.estimate import Estimate
+from pyitr.harm._model.fitting import Fitter
+
+TRIALS = 400
+
+
+@dataclass(frozen=True)
+class Harmless:
+    """Simulated trials of the same patients, in which the arm makes no difference."""
+
+    coefficients: Floats
+    too_few: Mask
+    """Arms compared by groups by trials."""
+
+
+def simulate_harmless(
+    fitter: Fitter, found: Estimate, groups: Groups, seed: int, work: Work
+) -> Harmless | None:
+    """A single arm is harmless if all have its overall risk. None if that itself is too high.
+
+    Where rows are not independent, the trials are the bootstrap's, moved to no effect. That cannot
+    be done after selection, which also gives None.
+    """
+    glm, layout, scale, trial = fitter.as_glm(), fitter.layout, fitter.scale, fitter.trial
+    x = np.ones((len(glm.x), 1))
+    if not scale.single_arm:
+        x = layout.without_arms(glm.x, found.model.chosen)
+    mean = glm.mean(x @ glm.solve(x, firth=False).coefficients[0])
+    if scale.single_arm and scale.sign * mean[0] >= scale.threshold:
+        return None
+    start = None if glm.select else glm.refit(glm.weights[None], mean[None], Work())[0]
+
+    def too_few(y: Floats) -> Mask:
+        return np.array([groups.too_few(scale, trial, arm, y).T for arm in layout.compared()])
+
+    if trial.unit is not None:
+        if start is None:
+            return None
+        draws = found.model.draws.dense()[:TRIALS]
+        return Harmless(start + draws - np.median(draws, axis=0), too_few(trial.y))
+
+    refit = glm.refitter(start)
+
+    def batch(size: int, rng: np.random.Generator, work: Work) -> tuple[Floats, Mask]:
+        y = scale.simulate(trial, mean, found.fitted, rng, size)
+        return refit(glm.weights[None], y, work), too_few(y)
+
+    trials = in_batches(batch, len(mean), seed, "harmless trials").draw(TRIALS, work)
+    coefficients, thin = zip(*trials, strict=True)
+    return Harmless(np.vstack(coefficients), np.concatenate(thin, axis=2))
