@@ -21,6 +21,7 @@ void bind_search(nb::module_ module);
 void bind_glm(nb::module_ module);
 void bind_medoids(nb::module_ module);
 void bind_tables(nb::module_ module);
+void bind_draws(nb::module_ module);
 
 inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);

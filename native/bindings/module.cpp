@@ -14,4 +14,5 @@ PYITR_DEFINE_MODULE(PYITR_MODULE, module) {
   pyitr::bindings::bind_glm(module.def_submodule("glm"));
   pyitr::bindings::bind_medoids(module.def_submodule("medoids"));
   pyitr::bindings::bind_tables(module.def_submodule("tables"));
+  pyitr::bindings::bind_draws(module.def_submodule("draws"));
 }
