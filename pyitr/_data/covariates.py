@@ -25,7 +25,7 @@ from pyitr._data.columns import (
     parse_numbers,
     plain,
 )
-from pyitr._data.recoding import positions_in, refuse_shifted_pair
+from pyitr._data.recoding import match_levels, positions_in, refuse_shifted_pair
 from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._errors import InputError
 
@@ -115,7 +115,7 @@ def _learn(name: Hashable, series: pd.Series, nominal: bool) -> tuple[Covariate,
     if ordered:
         # An unused category keeps its place, because a new patient may have it.
         used, levels = levels, tuple(plain(level) for level in series.cat.categories)
-        codes = np.array([*map(levels.index, used), -1])[codes]
+        codes = np.array([*match_levels(used, levels), -1])[codes]
     elif not nominal:
         if not categorical and mostly_numbers(levels):
             return _numeric(name, as_floats(series), storage_of(dtype))

@@ -168,7 +168,8 @@ def _ordered(series: pd.Series) -> Outcome:
     levels.refuse_missing_codes()
     unknown = unknown_levels(levels.others())
     scale = levels.others(unknown)
-    positions = [np.nan if level in unknown else scale.index(level) for level in levels.found]
+    place = {level: at for at, level in enumerate(scale)}
+    positions = [place.get(level, np.nan) for level in levels.found]
     coding = f"From lowest to highest, {levels.name} is {', '.join(map(str, scale))}."
     coding += f" {either(unknown)} counts as missing." if unknown else ""
     values = np.array([*positions, np.nan])[levels.codes]

@@ -1,6 +1,7 @@
 """Matches new patients' values to those of the analysis, and refuses a column coded otherwise."""
 
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -21,7 +22,8 @@ def match_levels(found: Sequence[Label], levels: Sequence[Label]) -> list[int | 
         return positions
     by_text = {str(level): at for at, level in enumerate(levels)}
     codes = parse_numbers(levels).tolist()
-    by_code = {code: at for at, code in enumerate(codes) if codes.count(code) == 1}
+    spellings = Counter(codes)
+    by_code = {code: at for at, code in enumerate(codes) if spellings[code] == 1}
     return [
         by_text.get(str(label), by_code.get(code)) if position is None else position
         for label, code, position in zip(found, parse_numbers(found), positions, strict=True)
@@ -34,7 +36,7 @@ def positions_in(name: Hashable, found: Sequence[Label], levels: Sequence[Label]
     unseen = [label for label, at in zip(found, positions, strict=True) if at is None]
     if unseen:
         refuse_respelling(name, unseen, levels)
-        absent = [level for at, level in enumerate(levels) if at not in positions]
+        absent = [levels[at] for at in sorted(set(range(len(levels))).difference(positions))]
         if absent and not names_site(name):  # new patients often do come from new sites
             raise InputError(
                 f"Column {name!r} has {listing(unseen)}, which the analysis did not, and lacks "

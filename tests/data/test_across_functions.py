@@ -38,7 +38,7 @@ def find_harm(data, **roles):
 
 
 def evaluate_rule(data, **roles):
-    rule = 'age > 40 and sex == F and grade > low and ward != "120"'
+    rule = 'sex == F and grade > low and ward != "120"'
     return pyitr.evaluate_rule(data, rule, **ARMS | SEARCH | roles)
 
 
