@@ -49,6 +49,13 @@ class Rule:
         ----------
         text
             Such as 'age <= 65 and sex in {"F"}' or 'if age <= 65 then "Drug" else "Placebo"'.
+
+        Examples
+        --------
+        >>> rule = pyitr.Rule.parse('age >= 60 and menostat == "Post"')
+        >>> rule
+        age >= 60 and menostat in {"Post"}
+        >>> inside = rule.contains(pyitr.read_trial("example:gbsg2"))
         """
         if isinstance(text, Rule):
             return text
