@@ -56,7 +56,7 @@ check-wheels: wheels
 
 # After a change to a public signature or docstring.
 r-package: $(VENV)/.installed
-	$(BIN)/python -m pyitr.rbridge.generate
+	$(BIN)/python -m pyitr.rbridge._generate
 	$(BIN)/python -m docs.write_reference
 
 clean:

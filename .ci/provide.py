@@ -95,7 +95,7 @@ def conda_install_r() -> None:
 
 def install_rpy2() -> None:
     sys.path.insert(0, str(ROOT))
-    from pyitr.rbridge.installation import rpy2_install_command
+    from pyitr.rbridge._installation import rpy2_install_command
 
     if subprocess.run(
         [sys.executable, "-c", "import rpy2.rinterface"], capture_output=True

@@ -21,7 +21,7 @@ import pandas as pd
 
 import pyitr
 from benchmarks.harness import duration, print_table, run
-from pyitr.rbridge.catalogue import r_literal
+from pyitr.rbridge._catalogue import r_literal
 
 NUMBERS = [f"x{at}" for at in range(1, 9)]
 COVARIATES = [*NUMBERS, "stage", "site"]

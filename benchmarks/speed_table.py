@@ -24,7 +24,7 @@ import pyitr
 from benchmarks.harness import duration, median_seconds, print_table, run
 from benchmarks.peers import SimulatedTrial
 from pyitr._interface.entries import ENTRIES
-from pyitr.rbridge.catalogue import r_literal
+from pyitr.rbridge._catalogue import r_literal
 from pyitr.simulate import lung_scans, lung_trials
 
 NUMBERS = [f"x{at}" for at in range(10)]

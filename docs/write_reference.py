@@ -13,7 +13,7 @@ import pyitr
 from pyitr._interface.docstrings import field_docstrings, read_parameters, split_sections
 from pyitr._interface.entries import PUBLIC
 from pyitr._output.result import Result
-from pyitr.rbridge.objects import public_fields
+from pyitr.rbridge._objects import public_fields
 
 PAGE = Path(__file__).with_name("reference.md")
 _OPENING = """\

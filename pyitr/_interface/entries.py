@@ -53,7 +53,7 @@ ENTRIES = (
             "subgroup",
             "who should get which treatment?",
             """\
-pyitr subgroup example:gbsg2 --outcome time --event cens --horizon 1825 --better higher \\
+pyitr subgroup example:gbsg2 --outcome time --event cens --better higher \\
     --treatment horTh --control no --covariates age,menostat,tsize,tgrade,pnodes,progrec,estrec
 pyitr subgroup itr.csv --itr-layout --depth 3 --report rule.html --save rule.json""",
             layout="pyitr.cli._itr_layout:itr_layout",

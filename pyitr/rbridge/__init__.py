@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyitr._io.paths import PathLike, readable
-from pyitr.rbridge.embedded import run, start
-from pyitr.rbridge.installation import install, r_program
+from pyitr.rbridge._embedded import run, start
+from pyitr.rbridge._installation import install, r_program
 from pyitr.rbridge.spawned import run_r
 
 __all__ = ["install", "main", "run", "start"]
@@ -22,7 +22,7 @@ def main(script: PathLike | None = None, args: Sequence[str] = ()) -> int:
     if sys.platform != "win32":
         program = r_program()
         # `R CMD` sets the library paths that R needs, which must be done before a process starts.
-        console = [sys.executable, "-P", "-m", "pyitr.rbridge.console", file, *args]
+        console = [sys.executable, "-P", "-m", "pyitr.rbridge._console", file, *args]
         os.execv(program, [program, "CMD", *console])
     return run_r(file, args)
 

@@ -12,7 +12,7 @@ from pyitr._errors import InputError
 from pyitr._output.result import Result
 from pyitr._output.text import with_named_index
 from pyitr._stats.levels import LEVEL
-from pyitr.rbridge.objects import public_fields
+from pyitr.rbridge._objects import public_fields
 
 
 @dataclass(frozen=True)

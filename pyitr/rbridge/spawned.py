@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from pyitr.rbridge.installation import private_library, r_program, r_version
+from pyitr.rbridge._installation import private_library, r_program, r_version
 
 # Naming any replaces R's own list.
 _ATTACHED = "datasets,utils,grDevices,graphics,stats,methods,pyitr"

@@ -1,6 +1,7 @@
 """Simulated harms: the paper's design, a look-alike of its example, and a safety database."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -78,10 +79,15 @@ def contrast_media_trial(n: int = 2727, *, seed: int = 0) -> pd.DataFrame:
     )
 
 
+class _SafetyDatabase(NamedTuple):
+    patients: pd.DataFrame
+    events: pd.DataFrame
+
+
 def safety_database(
     n: int = 1200, *, terms: int = 200, harmful: bool = True, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Two simulated tables for `screen_harms`: a row per patient, and a row per adverse event.
+    """Two simulated tables for `screen_harms`: `patients`, and `events` with a row per event.
 
     Patients have `patient`, `arm`, `sex`, `age` and `days` at risk. Events have `patient`, `term`
     and `organ_class`. Most terms are rare, and frail patients have more of all of them.
@@ -120,4 +126,5 @@ def safety_database(
         }
     )
     events = {"patient": who + 1, "term": names[what], "organ_class": classes[what % len(classes)]}
-    return patients, pd.DataFrame(events).sort_values("patient", kind="stable", ignore_index=True)
+    in_order = pd.DataFrame(events).sort_values("patient", kind="stable", ignore_index=True)
+    return _SafetyDatabase(patients, in_order)

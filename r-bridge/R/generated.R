@@ -1,9 +1,9 @@
 # Generated from the Python source by `make r-package`. Do not edit.
 
 COLUMN_ARGUMENTS <- c(
-  "adjust", "censored", "change", "changes", "cluster", "covariates", "event", "exposure", "group",
-  "harmed", "id", "lesion", "nominal", "outcome", "relapse", "response", "size", "sizes", "strata",
-  "term", "time", "totals", "treatment", "trial", "weights"
+  "adjust", "by", "censored", "change", "changes", "cluster", "covariates", "event", "exposure",
+  "group", "harmed", "id", "lesion", "nominal", "outcome", "relapse", "response", "size", "sizes",
+  "strata", "term", "time", "totals", "treatment", "trial", "weights"
 )
 
 evaluate <- function(object, ...) UseMethod("evaluate")
@@ -17,10 +17,10 @@ find_subgroup <- function(
   control = NULL,
   event = NULL,
   censored = NULL,
-  horizon = NULL,
   competing = NULL,
   exposure = NULL,
   scale = NULL,
+  horizon = NULL,
   strata = character(),
   cluster = NULL,
   weights = NULL,
@@ -89,6 +89,39 @@ evaluate_rule <- function(
   forward("evaluate_rule", terms = "covariates")
 }
 
+compare_subgroups <- function(
+  data,
+  outcome,
+  treatment,
+  better,
+  by,
+  control = NULL,
+  event = NULL,
+  censored = NULL,
+  competing = NULL,
+  exposure = NULL,
+  positive = NULL,
+  scale = NULL,
+  horizon = NULL,
+  adjust = character(),
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
+  id = NULL,
+  nominal = character(),
+  labels = NULL,
+  seed = 0,
+  threads = NULL,
+  progress = NULL,
+  formula = NULL
+) {
+  forward("compare_subgroups", terms = "by")
+}
+
+plan_trial <- function(result, power = 0.9, alpha = 0.025, ratio = 1, effect = NULL) {
+  forward("plan_trial")
+}
+
 search_rules <- function(
   X,
   scores,
@@ -100,6 +133,7 @@ search_rules <- function(
   max_share = 1,
   top = 10,
   importance = NULL,
+  resamples = 0,
   id = NULL,
   nominal = character(),
   seed = 0,
@@ -115,13 +149,17 @@ find_harm <- function(
   covariates,
   better,
   threshold,
-  scale,
+  scale = NULL,
   treatment = NULL,
   control = NULL,
   totals = NULL,
   exposure = NULL,
   event = NULL,
   censored = NULL,
+  competing = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
   adjust = character(),
   propensity = "estimate",
   interactions = NULL,
@@ -131,6 +169,7 @@ find_harm <- function(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -180,6 +219,7 @@ find_beneficiaries <- function(
   relapsed = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -230,6 +270,9 @@ tumor_sizes <- function(
 
 read_trial <- function(
   path,
+  join = NULL,
+  where = NULL,
+  ordered = NULL,
   sheet = NULL,
   header = NULL,
   decimal = NULL,
@@ -360,6 +403,24 @@ predict.pyitr_harm_result <- function(object, data, arm = NULL, ...) {
   forward("predict", object)
 }
 
+evaluate.pyitr_beneficiaries_result <- function(
+  object,
+  test,
+  outcome = NULL,
+  better = NULL,
+  treatment = NULL,
+  arm = NULL,
+  control = NULL,
+  relapse = NULL,
+  positive = NULL,
+  relapsed = NULL,
+  id = NULL,
+  labels = NULL,
+  ...
+) {
+  forward("evaluate", object)
+}
+
 predict.pyitr_beneficiaries_result <- function(object, data, ...) {
   forward("predict", object)
 }
@@ -387,6 +448,10 @@ evaluate.pyitr_responder_result <- function(
 }
 
 predict.pyitr_responder_result <- function(object, data, ...) {
+  forward("predict", object)
+}
+
+predict.pyitr_beneficiaries_evaluation <- function(object, data, ...) {
   forward("predict", object)
 }
 

@@ -41,5 +41,5 @@ import_server <- function(python) {
   # Python looks in the working folder first, and in a clone would find the uncompiled source.
   working <- setwd(tempdir())
   on.exit(setwd(working))
-  reticulate::import("pyitr.rbridge.server")
+  reticulate::import("pyitr.rbridge._server")
 }

@@ -127,7 +127,7 @@ make_environment <- function(source) {
     must(trial, paste0("find a wheel for this machine (", R.version$platform, ")"))
   }
   must(pip("--prefer-binary", source$options, chosen), "install itself")
-  must(run_python(python_in(folder), "-c", "import pyitr.rbridge.server"), "load what it installed")
+  must(run_python(python_in(folder), "-c", "import pyitr.rbridge._server"), "load what it installed")
   writeLines(source$fingerprint, paste0(mark, ".draft"))
   file.rename(paste0(mark, ".draft"), mark)
   mark

@@ -1,6 +1,7 @@
 trial <- read_trial("example:gbsg2")
-evaluate_rule(
-  trial, 'if progrec > 20 then "yes" else "no"',
-  outcome = "time", event = "cens", horizon = 1825, better = "higher",
-  treatment = "horTh", control = "no"
+check <- evaluate_rule(
+  Surv(time, cens) ~ 1, data = trial, rule = 'if progrec > 20 then "yes" else "no"',
+  treatment = "horTh", control = "no", better = "higher"
 )
+check
+confint(check)

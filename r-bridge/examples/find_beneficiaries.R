@@ -1,8 +1,9 @@
 trial <- simulate_substance_use_trial()
 fit <- find_beneficiaries(
-  trial, outcome = "abstinent", better = "higher", relapse = "relapse",
-  treatment = "arm", control = "CAU", covariates = c("age", "drug", "confidence", "days_worked")
+  abstinent ~ age + drug + confidence + days_worked, data = trial, better = "higher",
+  relapse = "relapse", treatment = "arm", control = "CAU"
 )
 fit
 table(fit$labels)
 head(predict(fit, trial))
+evaluate(fit, simulate_substance_use_trial(seed = 1))

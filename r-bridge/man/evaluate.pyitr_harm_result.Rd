@@ -6,7 +6,8 @@
 Sensitivity, specificity and predictive values against known labels, with exact limits.
 
 \code{harmed} is a column that is 1 (or \code{positive}) for patients who are truly harmed. Use
-patients who were not in the analysis. "Too few events" neither flags nor clears one.
+patients who were not in the analysis. "Not flagged" counts as a negative, and "too few
+events" as neither.
 }
 \usage{
 \method{evaluate}{pyitr_harm_result}(
@@ -33,7 +34,7 @@ A data frame.
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(
-  trial, outcome = "nephropathy", better = "lower", covariates = c("ckd", "diabetes"),
+  nephropathy ~ ckd + diabetes, data = trial, better = "lower",
   treatment = "medium", control = "IOCM", scale = "odds_ratio", threshold = 2
 )
 fit$table

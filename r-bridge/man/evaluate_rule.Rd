@@ -120,9 +120,10 @@ A list of class pyitr_evaluation. With \code{finding}, \code{contrasts}, \code{p
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
-evaluate_rule(
-  trial, 'if progrec > 20 then "yes" else "no"',
-  outcome = "time", event = "cens", horizon = 1825, better = "higher",
-  treatment = "horTh", control = "no"
+check <- evaluate_rule(
+  Surv(time, cens) ~ 1, data = trial, rule = 'if progrec > 20 then "yes" else "no"',
+  treatment = "horTh", control = "no", better = "higher"
 )
+check
+confint(check)
 }

@@ -1,13 +1,13 @@
 % Generated from the Python source by `make r-package`. Do not edit.
 \name{find_harm}
 \alias{find_harm}
-\title{Find who is at risk of harm, by the bagged individual treatment effect}
+\title{Test whether a drug harms any group of patients, and find who is at risk}
 \description{
-Find who is at risk of harm, by the bagged individual treatment effect.
+Test whether a drug harms any group of patients, and find who is at risk.
 
-A patient is at risk if, in at least half of the resamples, the treatment's effect for such a
-patient is at or past \code{threshold}. That favours sensitivity, so the result also says how often
-a harmless drug would be flagged.
+The verdict allows for every group that was looked at. A patient is flagged at risk if, in at
+least half of the bootstrap resamples, the effect for such a patient is at or past \code{threshold}:
+the bagged individual treatment effect. Flags favour sensitivity, and are leads.
 }
 \usage{
 find_harm(
@@ -16,13 +16,17 @@ find_harm(
   covariates,
   better,
   threshold,
-  scale,
+  scale = NULL,
   treatment = NULL,
   control = NULL,
   totals = NULL,
   exposure = NULL,
   event = NULL,
   censored = NULL,
+  competing = NULL,
+  strata = character(),
+  cluster = NULL,
+  weights = NULL,
   adjust = character(),
   propensity = "estimate",
   interactions = NULL,
@@ -32,6 +36,7 @@ find_harm(
   positive = NULL,
   id = NULL,
   nominal = character(),
+  labels = NULL,
   seed = 0,
   threads = NULL,
   progress = NULL,
@@ -39,73 +44,78 @@ find_harm(
 )
 }
 \arguments{
-\item{data}{(data frame) A row per patient or, with \code{totals} or \code{exposure}, a row per
+\item{data}{A table with a row per patient or, with \code{totals} or \code{exposure}, a row per
   group of patients.}
-\item{outcome}{(string) The column of the adverse event (0/1, or text with \code{positive}), of a
-  number of events, of a measurement, or of the time to an event.}
-\item{covariates}{(character vector) Baseline columns that may mark who is at risk.}
-\item{better}{("higher", "lower") Which way the outcome is good: "lower" for an adverse event,
-  "higher" for the time to one.}
-\item{threshold}{(number) The smallest harm that matters, in the units of \code{scale} turned so
-  that larger is worse. An odds ratio of 1.2 is always 20\% higher odds of the bad outcome.}
-\item{scale}{(string) "odds_ratio", "risk_difference", "rate_ratio", "hazard_ratio",
-  "mean_difference" or "mean_ratio"; without \code{treatment}, "risk" or "mean".}
-\item{treatment}{(string) The column of arms. Each is compared with \code{control}. Leave it out
-  for a single-arm study.}
-\item{control}{(string or number) The control arm. Required unless the arms are 0/1 or logical.}
-\item{totals}{(string) For published counts, the column of patients in each row. \code{outcome}
-  then counts events.}
-\item{exposure}{(string) The column of person-time, for "rate_ratio". By default each patient
-  counts as one unit.}
-\item{event}{(string) For "hazard_ratio", the column that is 1 for an event and 0 for censoring.
-  Leave it out if the time is a Surv.}
-\item{censored}{(string) In place of \code{event}, a column that is 0 for an event, such as
-  CDISC's CNSR.}
-\item{adjust}{(character vector) Confounders, or the study in pooled trials. They enter the
-  outcome and propensity models, but do not define who is at risk.}
-\item{propensity}{(string, number, named list or classifier) "estimate", "randomized", list(arm =
-  probability or column); with two arms also a number or column, the chance of treatment.}
-\item{interactions}{(logical or character vector) Products of covariates, such as
-  c("ckd:diabetes"). TRUE is all of them (all pairs if a covariate is continuous) and FALSE is
-  none. By default, all if the covariates are categories that make at most 24 cells. Every term
-  always interacts with the arm.}
-\item{select}{(logical) Choose among many covariates by forward selection, repeated inside each
-  resample.}
-\item{resamples}{(whole number) The number of bootstrap resamples that vote.}
-\item{firth}{(logical) Use Firth's penalty, which keeps estimates finite where a group has no
-  events. FALSE is plain maximum likelihood. Means are never penalised.}
-\item{positive}{(string or character vector) The levels of a text outcome (or of \code{event} or
-  \code{censored}) that count as 1.}
-\item{id}{(string) The patient column. Repeated patients are refused.}
-\item{nominal}{(character vector) Covariates or confounders whose numbers are really codes.}
-\item{seed}{(whole number) Fixes the resamples.}
-\item{threads}{(whole number) By default, all that the process may use. The result does not depend
-  on it.}
-\item{progress}{(logical) Show a progress bar. By default, only for long work in a terminal.}
+\item{outcome}{The column of a measurement, a yes/no or ordered outcome, a count of events, or a
+  time to an event.}
+\item{covariates}{Baseline columns that may mark who is at risk.}
+\item{better}{"higher" or "lower": which way the outcome is good. For a time to an event it
+  applies to the time.}
+\item{threshold}{The smallest harm that matters, in the units of \code{scale} turned so that
+  larger is worse. An odds ratio of 1.2 is always 20\% higher odds of the bad outcome.}
+\item{scale}{By default "odds_ratio" for a yes/no or ordered outcome, "hazard_ratio" for a time,
+  "rate_ratio" with \code{exposure}, and else "mean_difference". Also "risk_ratio",
+  "risk_difference" and "mean_ratio". Without \code{treatment}, "risk" or "mean".}
+\item{treatment}{The column of arms. Each is compared with \code{control}. Leave it out for a
+  single-arm study.}
+\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
+\item{totals}{For published counts, the column of patients in each row. \code{outcome} then counts
+  events.}
+\item{exposure}{For a count of events, the column of time at risk.}
+\item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
+  2 and 1). Leave it out if the time is a Surv.}
+\item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
+\item{competing}{The level or levels of the event column that are competing events.}
+\item{strata}{The columns that the randomisation was stratified by.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{weights}{The column of sampling weights.}
+\item{adjust}{Baseline columns to adjust for, such as confounders, the site or the study. They
+  enter the models, and define no subgroup.}
+\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
+  two arms also one number or column: the chance of the treated arm.}
+\item{interactions}{Products of covariates, such as c("ckd:diabetes"). TRUE is all of them (all
+  pairs if a covariate is continuous) and FALSE is none. By default, all if the covariates are
+  categories that make at most 24 cells. Every term always interacts with the arm.}
+\item{select}{Choose among many covariates by forward selection, repeated inside each resample.}
+\item{resamples}{The number of bootstrap resamples that vote.}
+\item{firth}{Use Firth's penalty, which keeps estimates finite where a group has no events. FALSE
+  is plain maximum likelihood. Means are never penalised.}
+\item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{id}{The column that names the patient. Repeated patients are refused.}
+\item{nominal}{Number columns that are really codes.}
+\item{labels}{What to call columns in summaries and figures, as list(column = text). By default
+  the file's own variable labels.}
+\item{seed}{Seeds all that is drawn at random.}
+\item{threads}{How many threads to use. By default all. The result does not depend on it.}
+\item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 \item{formula}{In place of the arguments that name columns, as in
   \code{Surv(time, status) ~ age + sex}. Unnamed, it may come before or after the data.
   See \link{formulas}.}
 }
 \value{
-A list of class pyitr_harm_result. With \code{$table}, \code{$patients}, \code{$coefficients}, \code{$false_flag_rate}, \code{predict()} and \code{evaluate()}.
+A list of class pyitr_harm_result. With \code{$p_harm}, \code{$table}, \code{$overall}, \code{$patients}, \code{$coefficients}, \code{$false_flag_rate}, \code{predict()} and \code{evaluate()}.
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
-\item{table}{A row for each arm and group: counts, the effect, the vote, and the within-group
-  test.}
+\item{table}{A row for each arm and group: counts, the model's effect and the crude one, the vote
+  and status, the group's own test, and \code{p_adjusted}.}
 \item{patients}{For each arm, how many of the patients analysed would have each status under it.}
 \item{coefficients}{On the scale of the model's link, with 95\% limits.}
 \item{false_flag_rate}{The chance that a harmless drug would have at least one row of \code{table}
   flagged.}
+\item{p_harm}{Is any group harmed, allowing for all that were looked at? One-sided. NULL if the
+  data cannot say.}
+\item{overall}{Each arm against control in all patients, as a textbook gives it. NULL for
+  published counts, a single arm and a ratio of means.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
-\item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{finding}{The verdict in a word: "supported", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(
-  trial, outcome = "nephropathy", better = "lower", covariates = c("ckd", "diabetes"),
+  nephropathy ~ ckd + diabetes, data = trial, better = "lower",
   treatment = "medium", control = "IOCM", scale = "odds_ratio", threshold = 2
 )
 fit$table

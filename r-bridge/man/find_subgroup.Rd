@@ -15,10 +15,10 @@ find_subgroup(
   control = NULL,
   event = NULL,
   censored = NULL,
-  horizon = NULL,
   competing = NULL,
   exposure = NULL,
   scale = NULL,
+  horizon = NULL,
   strata = character(),
   cluster = NULL,
   weights = NULL,
@@ -51,53 +51,56 @@ find_subgroup(
 }
 \arguments{
 \item{data}{A table with a row per patient.}
-\item{outcome}{The column of a number, a yes/no outcome, or a time to an event.}
+\item{outcome}{The column of a measurement, a yes/no or ordered outcome, a count of events, or a
+  time to an event.}
 \item{treatment}{The column of arms.}
-\item{covariates}{The baseline columns that the rule may use.}
-\item{better}{"higher" or "lower". In survival it applies to the time.}
+\item{covariates}{The baseline columns that may define a subgroup.}
+\item{better}{"higher" or "lower": which way the outcome is good. For a time to an event it
+  applies to the time.}
 \item{control}{The control arm. Required unless the arms are 0/1 or logical.}
-\item{event}{For survival, the column that is 1 for an event and 0 for censoring (or R's 2 and 1).
-  Leave it out if the time is a Surv.}
-\item{censored}{For survival, in place of event: a column that is 0 for an event, as CDISC's CNSR
-  is.}
-\item{horizon}{For survival, the time up to which the mean time without the event is taken.}
+\item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
+  2 and 1). Leave it out if the time is a Surv.}
+\item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
 \item{competing}{The level or levels of the event column that are competing events.}
 \item{exposure}{For a count of events, the column of time at risk.}
 \item{scale}{The measure of effect. By default "hazard_ratio" for a time, "odds_ratio" for a
   yes/no or ordered outcome, "rate_ratio" with \code{exposure}, and else "mean_difference". Also
   "risk_ratio", "risk_difference" and "restricted_mean_difference".}
+\item{horizon}{The time up to which the restricted mean is taken. By default it is chosen from the
+  follow- up, and the summary states it.}
 \item{strata}{The columns that the randomisation was stratified by.}
 \item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
 \item{weights}{The column of sampling weights.}
-\item{depth}{The most conditions in a box, or levels in a tree: 0 to 3, or "auto".}
-\item{shape}{"box" for one arm inside and another outside, or "tree" for an arm in each leaf.}
-\item{inside}{The only arm allowed inside a box, or "any".}
+\item{depth}{The most conditions in a subgroup, or levels in a tree: 0 to 3, or "auto".}
+\item{shape}{"box" for one arm inside a subgroup and another outside, or "tree" for an arm in each
+  leaf.}
+\item{inside}{The only arm allowed inside the subgroup, or "any".}
 \item{cuts}{A number of quantiles, a list of cuts, "all", or a named list of those by column. A
   single cut is written list(50), since 50 is a count.}
 \item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
   two arms also one number or column: the chance of the treated arm.}
 \item{estimator}{"aipw" (doubly robust), "residual" (the paper's) or "ipw" (raw weighting).}
 \item{outcome_model}{A model cannot be passed from R. Leave it out.}
-\item{adjust}{Confounders, or the study in pooled trials. They enter the models, censoring
-  included, and not the rule.}
-\item{margin}{The benefit over control that treatment must exceed: a number, list(arm = number),
-  or "average" to find those who gain more than most.}
+\item{adjust}{Baseline columns to adjust for, such as confounders, the site or the study. They
+  enter the models, and define no subgroup.}
+\item{margin}{The benefit over control that treatment must exceed, on the difference scale: a
+  number, list(arm = number), or "average" to find whom to enrol in an enriched trial.}
 \item{missing}{For missing outcomes: "weight" similar patients up, "drop" them, or raise an
   "error".}
 \item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
-\item{min_share}{The least share of patients on each side of a box, or in each leaf.}
-\item{max_share}{The greatest share of patients not given the control. For boxes only.}
+\item{min_share}{The least share of patients on each side of a subgroup, or in each leaf.}
+\item{max_share}{The greatest share of patients not given the control. Not for trees.}
 \item{min_per_arm}{A group is given an arm only if at least this many of its patients had that
   arm.}
 \item{top}{How many of the best rules to list.}
-\item{importance}{The top share of all boxes in which to count each covariate. 0 skips it.}
+\item{importance}{The top share of all subgroups in which to count each covariate. 0 skips it.}
 \item{resamples}{Replicates for the inference. 0 gives the search alone, and no verdict.}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
-\item{seed}{Seeds the resampling.}
+\item{seed}{Seeds all that is drawn at random.}
 \item{threads}{How many threads to use. By default all. The result does not depend on it.}
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 \item{formula}{In place of the arguments that name columns, as in
@@ -105,7 +108,7 @@ find_subgroup(
   See \link{formulas}.}
 }
 \value{
-A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gain}, \code{p_heterogeneity}, \code{modifier}, \code{effects}, \code{arms}, \code{top}, \code{importance}, \code{stability} and \code{balance}.
+A list of class pyitr_subgroup_result. With \code{contrasts}, \code{p_heterogeneity}, \code{ranking}, \code{rule}, \code{gain} and \code{recommended}.
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
@@ -121,29 +124,39 @@ A list of class pyitr_subgroup_result. With \code{rule}, \code{value}, \code{gai
   over \code{versus}.}
 \item{balance}{Each term's largest standardised difference between arms, before and after
   weighting.}
+\item{recommended}{The rule to act on, which \code{predict} applies: \code{rule} if that is
+  supported, and otherwise the best once noise is shrunk away, which is usually one arm for all.}
+\item{p_heterogeneity}{Tests that the effect of treatment, on \code{scale}, is the same for
+  everyone.}
+\item{ranking}{By covariate, best first: the \code{probability} that it modifies the effect, and
+  \code{p_adjusted} for all the covariates.}
+\item{importance}{For each covariate, the share of the top subgroups that use it, evened out for
+  its cuts.}
+\item{stability}{How much of the rule recurs in bootstrap samples. It holds \code{covariates},
+  \code{agreement}, \code{patients}.}
+\item{p_absolute}{The same test as \code{p_heterogeneity}, on the difference scale.}
+\item{detectable}{The smallest difference in effect between two halves of the patients that the
+  test would find 80\% of the time, on \code{scale}: a ratio of ratios, or a difference of
+  differences.}
+\item{modifier}{The subgroup whose effect differs most from that of the rest. Often it is not the
+  rule.}
 \item{depth}{The depth that was searched, or that depth="auto" chose.}
 \item{top}{The best rules, best first: rule, apparent value and size.}
-\item{importance}{For each covariate, the share of the top boxes that use it.}
-\item{stability}{How much of the rule recurs in bootstrap resamples. NULL if resamples=0. It holds
-  \code{covariates}, \code{agreement}, \code{patients}.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
-\item{modifier}{The box whose effect differs most from that of the rest. Often it is not the
-  rule.}
 \item{overall}{For observational data, the overall effect both crude and adjusted. Otherwise
   NULL.}
-\item{p_heterogeneity}{Tests that the effect of treatment is the same for everyone.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{
 trial <- read_trial("example:gbsg2")
 fit <- find_subgroup(
-  trial, outcome = "time", event = "cens", horizon = 1825, better = "higher",
-  treatment = "horTh", control = "no", covariates = c("age", "tsize", "pnodes", "progrec")
+  Surv(time, cens) ~ age + tsize + pnodes + progrec, data = trial,
+  treatment = "horTh", control = "no", better = "higher"
 )
 fit
-fit$p_heterogeneity
-fit$gain$estimate
+tidy(fit)
+fit$ranking
 table(predict(fit, trial))
 }

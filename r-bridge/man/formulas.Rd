@@ -40,6 +40,6 @@ an expression (\code{event = status == 2}) or a one-sided formula (\code{adjust 
 trial <- read_trial("example:gbsg2")
 find_subgroup(
   Surv(time, cens) ~ age + log(progrec + 1), data = trial,
-  treatment = horTh, control = "no", better = "higher", horizon = 1825, resamples = 200
+  treatment = horTh, control = "no", better = "higher", resamples = 200
 )
 }

@@ -12,7 +12,7 @@ It is missing for a patient who shares no covariate with either medoid.
 }
 \arguments{
 \item{object}{The result.}
-\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{data}{A table with a row per patient.}
 \item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
 }
 \value{
@@ -22,10 +22,11 @@ A vector.
 \examples{
 trial <- simulate_substance_use_trial()
 fit <- find_beneficiaries(
-  trial, outcome = "abstinent", better = "higher", relapse = "relapse",
-  treatment = "arm", control = "CAU", covariates = c("age", "drug", "confidence", "days_worked")
+  abstinent ~ age + drug + confidence + days_worked, data = trial, better = "higher",
+  relapse = "relapse", treatment = "arm", control = "CAU"
 )
 fit
 table(fit$labels)
 head(predict(fit, trial))
+evaluate(fit, simulate_substance_use_trial(seed = 1))
 }

@@ -24,7 +24,7 @@ A data frame.
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(
-  trial, outcome = "nephropathy", better = "lower", covariates = c("ckd", "diabetes"),
+  nephropathy ~ ckd + diabetes, data = trial, better = "lower",
   treatment = "medium", control = "IOCM", scale = "odds_ratio", threshold = 2
 )
 fit$table

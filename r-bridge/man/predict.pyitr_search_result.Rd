@@ -1,9 +1,9 @@
 % Generated from the Python source by `make r-package`. Do not edit.
 \name{predict.pyitr_search_result}
 \alias{predict.pyitr_search_result}
-\title{Each patient's arm under the rule}
+\title{Each patient's arm under the recommended rule}
 \description{
-Each patient's arm under the rule.
+Each patient's arm under the recommended rule.
 }
 \usage{
 \method{predict}{pyitr_search_result}(object, data, ...)

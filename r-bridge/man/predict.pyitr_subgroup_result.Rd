@@ -20,11 +20,11 @@ A vector.
 \examples{
 trial <- read_trial("example:gbsg2")
 fit <- find_subgroup(
-  trial, outcome = "time", event = "cens", horizon = 1825, better = "higher",
-  treatment = "horTh", control = "no", covariates = c("age", "tsize", "pnodes", "progrec")
+  Surv(time, cens) ~ age + tsize + pnodes + progrec, data = trial,
+  treatment = "horTh", control = "no", better = "higher"
 )
 fit
-fit$p_heterogeneity
-fit$gain$estimate
+tidy(fit)
+fit$ranking
 table(predict(fit, trial))
 }

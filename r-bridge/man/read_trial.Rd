@@ -8,10 +8,14 @@ Read a table of patients from a file.
 It reads CSV and TSV, Excel, Parquet, SAS (xpt, sas7bdat), Stata, SPSS and RDS. In text files
 and workbooks it finds the separator, the header and the decimal mark, skips titles and blank
 rows, and trims cells. What it cannot settle it refuses, naming the option that settles it.
+The file's variable labels, and how it was read, go with the table into each report.
 }
 \usage{
 read_trial(
   path,
+  join = NULL,
+  where = NULL,
+  ordered = NULL,
   sheet = NULL,
   header = NULL,
   decimal = NULL,
@@ -22,11 +26,18 @@ read_trial(
 \arguments{
 \item{path}{The file. "example:gbsg2" is the German Breast Cancer Study Group's trial, which comes
   with pyitr.}
+\item{join}{A second file with a row per patient, such as ADSL, whose columns are added by the
+  patient identifier that both files have. A join that would lose or repeat patients is refused.}
+\item{where}{Conditions that a row must meet, in the language of rules, such as 'PARAMCD == "OS"
+  and AGE >= 18'. The rows that are left out are counted.}
+\item{ordered}{Columns whose levels have an order: list(column = levels from lowest to highest),
+  or only the names of columns that hold numbers or labelled codes.}
 \item{sheet}{The sheet of a workbook, if several hold a table.}
 \item{header}{The line or row, counted from 1, that holds the column names. By default it is
   found.}
 \item{decimal}{"." or ",": the decimal mark, where a number such as 1,234 can be read both ways.}
-\item{na}{The cells that mean missing, besides empty ones. By default NA, N/A, NA, #N/A and ".".}
+\item{na}{The cells that mean missing, besides empty ones. By default NA, N/A, NA, #N/A and ".".
+  As list(column = codes), further codes in those columns only, such as 999.}
 \item{encoding}{The encoding of text that is not Unicode or Windows-1252, such as "cp932", or of a
   SAS, Stata or SPSS file that does not state its own.}
 }

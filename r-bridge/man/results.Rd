@@ -44,7 +44,7 @@ each chart, named by its title, for drawing it in another way, as with \pkg{ggpl
 \examples{
 trial <- simulate_contrast_media_trial()
 fit <- find_harm(
-  trial, outcome = "nephropathy", better = "lower", covariates = c("ckd", "diabetes"),
+  nephropathy ~ ckd + diabetes, data = trial, better = "lower",
   treatment = "medium", control = "IOCM", scale = "odds_ratio", threshold = 2
 )
 summary(fit)

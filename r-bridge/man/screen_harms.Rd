@@ -74,3 +74,12 @@ A list of class pyitr_harm_screen. With \code{$table}, \code{$groups}, \code{$su
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
+\examples{
+safety <- simulate_safety_database()
+screen <- screen_harms(
+  safety$patients, safety$events, id = "patient", treatment = "arm", control = "Placebo",
+  term = "term", group = "organ_class", covariates = ~ sex + age
+)
+screen
+head(tidy(screen))
+}

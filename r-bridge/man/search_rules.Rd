@@ -1,9 +1,9 @@
 % Generated from the Python source by `make r-package`. Do not edit.
 \name{search_rules}
 \alias{search_rules}
-\title{Find the rule with the highest mean score, exactly. Its value is apparent, not validated}
+\title{Find the rule with the highest mean score, exactly, and if asked say whether it is real}
 \description{
-Find the rule with the highest mean score, exactly. Its value is apparent, not validated.
+Find the rule with the highest mean score, exactly, and if asked say whether it is real.
 }
 \usage{
 search_rules(
@@ -17,6 +17,7 @@ search_rules(
   max_share = 1,
   top = 10,
   importance = NULL,
+  resamples = 0,
   id = NULL,
   nominal = character(),
   seed = 0,
@@ -29,30 +30,44 @@ search_rules(
 \item{scores}{A table or matrix of patients by arms, in which higher is better. The arms are the
   columns' labels, and the first is the control. The arms of a matrix with no column names are 1,
   2, ...}
-\item{depth}{The most conditions in a box, or levels in a tree: 0 to 3.}
-\item{shape}{"box" for one arm inside and another outside, or "tree" for an arm in each leaf.}
-\item{inside}{The only arm allowed inside a box, or "any".}
+\item{depth}{The most conditions in a subgroup, or levels in a tree: 0 to 3.}
+\item{shape}{"box" for one arm inside a subgroup and another outside, or "tree" for an arm in each
+  leaf.}
+\item{inside}{The only arm allowed inside the subgroup, or "any".}
 \item{cuts}{A number of quantiles, a list of cuts, "all", or a named list of those by column. A
   single cut is written list(50), since 50 is a count.}
-\item{min_share}{The least share of patients on each side of a box, or in each leaf.}
-\item{max_share}{The greatest share of patients not given the control. For boxes only.}
+\item{min_share}{The least share of patients on each side of a subgroup, or in each leaf.}
+\item{max_share}{The greatest share of patients not given the control. Not for trees.}
 \item{top}{How many of the best rules to list.}
-\item{importance}{The top share of all boxes in which to count each covariate, such as 0.01.}
+\item{importance}{The top share of all subgroups in which to count each covariate, such as 0.01.}
+\item{resamples}{Above 0, such as 1000: the test, ranking, gain and verdict. They need each
+  patient's own cross-fitted doubly robust scores, as grf and econml give them, and not predicted
+  effects.}
 \item{id}{The column of X that names the patient. It is no covariate, and repeats are refused.}
 \item{nominal}{Number columns that are really codes.}
-\item{seed}{Has no effect, as the search is exact.}
+\item{seed}{Seeds all that is drawn at random.}
 \item{threads}{How many threads to use. By default all. The result does not depend on it.}
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 }
 \value{
-A list of class pyitr_search_result. With \code{rule}, \code{value}, \code{top} and \code{importance}.
+A list of class pyitr_search_result. With \code{rule}, \code{value} and \code{top}; with \code{resamples} also \code{p_heterogeneity}, \code{ranking}, \code{gain} and \code{recommended}.
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
+\item{recommended}{The rule to act on, which \code{predict} applies: \code{rule} if that is
+  supported, and otherwise the best once noise is shrunk away, which is usually one arm for all.}
+\item{p_heterogeneity}{Tests that the effect of treatment, on \code{scale}, is the same for
+  everyone.}
+\item{ranking}{By covariate, best first: the \code{probability} that it modifies the effect, and
+  \code{p_adjusted} for all the covariates.}
+\item{importance}{For each covariate, the share of the top subgroups that use it, evened out for
+  its cuts.}
+\item{stability}{How much of the rule recurs in bootstrap samples. It holds \code{covariates},
+  \code{agreement}, \code{patients}.}
 \item{rule}{The rule of highest mean score.}
-\item{value}{The mean score under the rule.}
-\item{importance}{For each covariate, the share of the top boxes that use it. NULL unless it was
-  asked for.}
+\item{value}{The mean score under the rule. It is apparent: flattered by the search.}
+\item{gain}{What such rules gain over the best single arm, in held-out patients. It holds
+  \code{estimate}, \code{lower}, \code{upper}.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{top}{The best rules, best first: rule, value and size.}

@@ -95,6 +95,6 @@ fit$cutoff
 
 unseen <- subset(trials, trial == 3)
 head(predict(fit, unseen))
-check <- evaluate(fit, unseen, time = "weeks", event = "died", landmark = 24)
+check <- evaluate(fit, Surv(weeks, died) ~ 1, unseen, landmark = 24)
 check$cox
 }

@@ -1,9 +1,9 @@
 % Generated from the Python source by `make r-package`. Do not edit.
 \name{simulate_safety_database}
 \alias{simulate_safety_database}
-\title{Two simulated tables for \code{screen_harms}: a row per patient, and a row per adverse event}
+\title{Two simulated tables for \code{screen_harms}: \code{patients}, and \code{events} with a row per event}
 \description{
-Two simulated tables for \code{screen_harms}: a row per patient, and a row per adverse event.
+Two simulated tables for \code{screen_harms}: \code{patients}, and \code{events} with a row per event.
 
 Patients have \code{patient}, \code{arm}, \code{sex}, \code{age} and \code{days} at risk. Events have \code{patient}, \code{term}
 and \code{organ_class}. Most terms are rare, and frail patients have more of all of them.
@@ -18,7 +18,7 @@ simulate_safety_database(n = 1200, terms = 200, harmful = TRUE, seed = 0)
 \item{seed}{(whole number) Fixes the data.}
 }
 \value{
-A vector.
+A list.
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
 \examples{

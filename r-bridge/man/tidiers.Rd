@@ -48,7 +48,7 @@ start with a dot. \code{nobs} gives the number of patients analysed.
 trial <- read_trial("example:gbsg2")
 fit <- find_subgroup(
   Surv(time, cens) ~ age + progrec, trial, treatment = "horTh", control = "no", better = "higher",
-  horizon = 1825, resamples = 200
+  resamples = 200
 )
 tidy(fit)
 glance(fit)

@@ -56,10 +56,10 @@ def test_mistakes_that_only_r_can_make(fitted, code, message):
 
 
 def test_a_warning_is_an_r_warning_and_a_fault_an_r_error(r):
-    assert r("pyitr:::call_python('rbridge.server.warnings.warn', list(message = 'né'))") is None
+    assert r("pyitr:::call_python('rbridge._server.warnings.warn', list(message = 'né'))") is None
     assert r.warnings == ["né"]
     with pytest.raises(RError, match=r"^AttributeError: ") as error:
-        r("pyitr:::call_python('rbridge.server.traceback.format_tb', list(tb = 1))")
+        r("pyitr:::call_python('rbridge._server.traceback.format_tb', list(tb = 1))")
     assert "pyitr_input_error" not in error.value.classes
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import pyitr
+from pyitr.rbridge._generate import existing_files, generated_files
 from pyitr.rbridge._wording import in_r
-from pyitr.rbridge.generate import existing_files, generated_files
 from tests.rbridge.session import assert_same
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +20,7 @@ PACKAGE = ROOT / "r-bridge"
 def test_the_generated_files_are_up_to_date():
     wanted, found = generated_files(PACKAGE), existing_files(PACKAGE)
     stale = sorted(file.name for file in wanted | found if wanted.get(file) != found.get(file))
-    assert not stale, "Run `make r-package`, or python -m pyitr.rbridge.generate."
+    assert not stale, "Run `make r-package`, or python -m pyitr.rbridge._generate."
 
 
 def test_each_function_has_its_python_arguments_and_defaults(r):

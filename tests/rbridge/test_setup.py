@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pyitr
-from pyitr.rbridge.installation import package_source
+from pyitr.rbridge._installation import package_source
 
 MINOR = sys.version_info.minor
 WHERE = "cat(pyitr:::host()())"
@@ -29,7 +29,7 @@ def write_wheel(folder, name, version, tag, files, requires=""):
 
 def write_pyitr(folder, tag, version=pyitr.__version__, requires="numpy"):
     files = {"pyitr/__init__.py": "", "pyitr/rbridge/__init__.py": ""}
-    files["pyitr/rbridge/server.py"] = SERVER
+    files["pyitr/rbridge/_server.py"] = SERVER
     write_wheel(folder, "pyitr", version, tag, files, f"Requires-Dist: {requires}\n")
 
 

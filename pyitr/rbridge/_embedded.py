@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from pyitr._errors import InputError
-from pyitr.rbridge.installation import private_library, r_program, r_version, rpy2_install_command
+from pyitr.rbridge._installation import private_library, r_program, r_version, rpy2_install_command
 
 _ATTACH = """function(library, serve) {
   loadNamespace("pyitr", lib.loc = library)$use_host(serve)
@@ -68,9 +68,9 @@ def _server() -> Any:
     rinterface = import_rpy2()
 
     def serve(address: Any) -> Any:
-        from pyitr.rbridge import server
+        from pyitr.rbridge import _server
 
-        server.serve(address[0])
+        _server.serve(address[0])
         return address  # rpy2 logs an error unless it gets an R vector back.
 
     return rinterface.rternalize(serve)
@@ -91,7 +91,7 @@ def run(code: str, /, **variables: Any) -> Any:
     A DataFrame, a result, a scalar, a list or a dict; None for a value that is no data, such as a
     function or a model. A refusal is raised as an InputError.
     """
-    from pyitr.rbridge import from_r, memory, to_r
+    from pyitr.rbridge import _from_r, _memory, _to_r
 
     start()
     rinterface = import_rpy2()
@@ -99,15 +99,15 @@ def run(code: str, /, **variables: Any) -> Any:
 
     with rlock:
         for name, value in variables.items():
-            memory.assign(memory.Borrowed(rinterface.globalenv.rid), name, to_r.write(value))
+            _memory.assign(memory.Borrowed(rinterface.globalenv.rid), name, _to_r.write(value))
         kept = rinterface.evalr(_RUN)(code)
-        outcome = memory.Borrowed(kept.rid)
+        outcome = _memory.Borrowed(kept.rid)
         (kind,), (content,) = outcome.names(), outcome.items()
         if kind == "interrupt":
             raise KeyboardInterrupt
         if kind == "refusal":
-            raise InputError(from_r.read(content))
+            raise InputError(_from_r.read(content))
         try:
-            return from_r.read(content)
-        except from_r.NotDataError:
+            return _from_r.read(content)
+        except _from_r.NotDataError:
             return None

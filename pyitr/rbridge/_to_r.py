@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from pyitr._io.r_vectors import CHARACTER, DOUBLE, INTEGER, LIST, LOGICAL, NA_INTEGER, NULL, RAW
 from pyitr._output.text import with_named_index
-from pyitr.rbridge.memory import NA_DOUBLE, Vector
-from pyitr.rbridge.objects import STATE, public_fields, r_classes, state_of
+from pyitr.rbridge._memory import NA_DOUBLE, Vector
+from pyitr.rbridge._objects import STATE, public_fields, r_classes, state_of
 
 _FEW = 64
 _MOST_PASSES = 8
@@ -32,6 +32,8 @@ def write(value: Any) -> Vector:
         return _with(_array(value.ravel(order="F")), dim=shape)
     if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
         return _column(pd.Series(value))
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return write(value._asdict())
     if isinstance(value, Mapping):
         return Vector(LIST, [write(item) for item in value.values()], {"names": texts(value)})
     if is_dataclass(value):

@@ -6,9 +6,9 @@ import textwrap
 from pathlib import Path
 
 from pyitr import __version__
-from pyitr.rbridge.catalogue import Export, exports
-from pyitr.rbridge.help_pages import help_page
-from pyitr.rbridge.installation import package_source
+from pyitr.rbridge._catalogue import Export, exports
+from pyitr.rbridge._help_pages import help_page
+from pyitr.rbridge._installation import package_source
 
 NOTICE = "Generated from the Python source by `make r-package`. Do not edit."
 

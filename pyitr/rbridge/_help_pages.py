@@ -8,9 +8,9 @@ from typing import get_args, get_type_hints
 
 from pyitr._interface.docstrings import field_docstrings, read_parameters, split_sections
 from pyitr._interface.spelling import spelling
+from pyitr.rbridge._catalogue import Export
+from pyitr.rbridge._objects import public_fields, r_class, r_classes
 from pyitr.rbridge._wording import in_r
-from pyitr.rbridge.catalogue import Export
-from pyitr.rbridge.objects import public_fields, r_class, r_classes
 
 _TYPES_IN_R = {
     "list of str": "character vector",
@@ -18,6 +18,7 @@ _TYPES_IN_R = {
     "list of int": "numeric vector",
     "DataFrame": "data frame",
     "Series": "vector",
+    "tuple": "list",
     "dict": "named list",
     "str": "string",
     "bool": "logical",

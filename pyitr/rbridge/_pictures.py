@@ -7,8 +7,8 @@ from pyitr._io.r_vectors import INTEGER
 from pyitr._output.drawing.paging import paged
 from pyitr._output.figures import pixels
 from pyitr._output.result import Result
-from pyitr.rbridge.memory import Vector
-from pyitr.rbridge.to_r import texts
+from pyitr.rbridge._memory import Vector
+from pyitr.rbridge._to_r import texts
 
 
 def pictures(

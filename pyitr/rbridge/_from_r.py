@@ -19,8 +19,8 @@ from pyitr._io.r_vectors import (
     read_vector,
     table_attributes,
 )
-from pyitr.rbridge.memory import Borrowed
-from pyitr.rbridge.objects import STATE, revive
+from pyitr.rbridge._memory import Borrowed
+from pyitr.rbridge._objects import STATE, revive
 
 
 class NotDataError(InputError):

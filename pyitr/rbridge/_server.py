@@ -20,11 +20,11 @@ from pyitr._data.identifiers import is_read_unasked
 from pyitr._errors import InputError
 from pyitr._interface.spelling import spelling
 from pyitr._io.r_vectors import LIST
-from pyitr.rbridge import _tables, from_r, memory
+from pyitr.rbridge import _from_r, _memory, _tables
+from pyitr.rbridge._memory import Borrowed
+from pyitr.rbridge._objects import texts_in
+from pyitr.rbridge._to_r import write
 from pyitr.rbridge._wording import in_r
-from pyitr.rbridge.memory import Borrowed
-from pyitr.rbridge.objects import texts_in
-from pyitr.rbridge.to_r import write
 
 _CALL = ("version", "name", "object")
 # What R can ask of any result, besides its own methods. The last two load matplotlib.
@@ -32,7 +32,7 @@ _VIEWS = {
     **{
         name: f"{_tables.__name__}:{name}" for name in ("main_table", "tidy", "glance", "intervals")
     },
-    "pictures": "pyitr.rbridge.pictures:pictures",
+    "pictures": "pyitr.rbridge._pictures:pictures",
     "markdown": "pyitr.rbridge._markdown:markdown",
 }
 # Every column of this one is used, though none is named.
@@ -56,13 +56,13 @@ def serve(address: str) -> None:
             message = f"{type(error).__name__}: {error}"
             reply = {"status": "failed", "message": message, "traceback": traceback.format_exc()}
     reply["warnings"] = list(dict.fromkeys(in_r(str(warning.message)) for warning in raised))
-    memory.assign(exchange, "reply", write(reply))
+    _memory.assign(exchange, "reply", write(reply))
     if reply["status"] == "interrupted":
-        memory.interrupt()
+        _memory.interrupt()
 
 
 def _answer(exchange: Borrowed) -> Any:
-    version, name, owner = (from_r.read(exchange.variable(key)) for key in _CALL)
+    version, name, owner = (_from_r.read(exchange.variable(key)) for key in _CALL)
     if version != __version__:
         raise InputError(
             f"The R package is pyitr {version} but Python has pyitr {__version__}. "
@@ -72,7 +72,7 @@ def _answer(exchange: Borrowed) -> Any:
     passed = exchange.variable("arguments")
     given = dict(zip(map(str, passed.names()), passed.items(), strict=True))
     _check_required(function, given)
-    tables = {key: value for key, value in given.items() if from_r.is_table(value)}
+    tables = {key: value for key, value in given.items() if _from_r.is_table(value)}
     options = {key: _option(key, value) for key, value in given.items() if key not in tables}
 
     # A wide table costs little more than a narrow one: only the columns that matter are read.
@@ -125,14 +125,14 @@ def _option(name: str, value: Borrowed) -> Any:
         takes = spelling(name)
         if takes.pairs == "list" and takes.columns and value.type == LIST:
             return _columns_and_cuts(value)
-        return from_r.read(value, keep_names=takes.pairs is not None)
+        return _from_r.read(value, keep_names=takes.pairs is not None)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
 
 def _columns_and_cuts(value: Borrowed) -> list[Any]:
     """In list("sex", age = 65) only some entries have names, and a lone number is a cut."""
-    items = [from_r.read(item, keep_names=False) for item in value.items()]
+    items = [_from_r.read(item, keep_names=False) for item in value.items()]
     return [
         entry
         for name, item in zip(value.names() or [None] * len(items), items, strict=True)
@@ -142,12 +142,12 @@ def _columns_and_cuts(value: Borrowed) -> list[Any]:
 
 def _table(name: str, value: Borrowed, wanted: set[str] | None) -> pd.DataFrame:
     if name == "scores":
-        scores = from_r.read_table(value, unnamed=int)
+        scores = _from_r.read_table(value, unnamed=int)
         # Without row names they go by position, whatever the row names of X.
         if isinstance(scores.index, pd.RangeIndex):
             scores.index = pd.RangeIndex(len(scores))
         return scores
-    return from_r.read_table(value, None if name == _WHOLE_TABLE else wanted)
+    return _from_r.read_table(value, None if name == _WHOLE_TABLE else wanted)
 
 
 @contextmanager

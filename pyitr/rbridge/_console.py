@@ -6,7 +6,7 @@ import signal
 import sys
 
 from pyitr._errors import InputError
-from pyitr.rbridge.embedded import import_rpy2, initialise, start
+from pyitr.rbridge._embedded import import_rpy2, initialise, start
 
 _C_FUNCTION = ctypes.CFUNCTYPE(None)
 
@@ -20,7 +20,7 @@ class _Option(str):
 def run_console(script: str | None, arguments: list[str]) -> None:
     """Does not return: R ends the process, with the status that the session gives."""
     rinterface = import_rpy2()
-    from pyitr.rbridge.memory import interrupt, library
+    from pyitr.rbridge._memory import interrupt, library
 
     options = ["R", "--no-save", "--no-restore", "--quiet"]
     if script is not None:

@@ -11,7 +11,7 @@ import pyitr
 from pyitr._interface.entries import PUBLIC
 from pyitr._interface.spelling import spelling
 from pyitr._output.result import Result
-from pyitr.rbridge.objects import r_class
+from pyitr.rbridge._objects import r_class
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,32 @@
+% Generated from the Python source by `make r-package`. Do not edit.
+\name{predict.pyitr_beneficiaries_evaluation}
+\alias{predict.pyitr_beneficiaries_evaluation}
+\title{The group, "GE" or "GI", that each patient would join given a good outcome}
+\description{
+The group, "GE" or "GI", that each patient would join given a good outcome.
+
+It is missing for a patient who shares no covariate with either medoid.
+}
+\usage{
+\method{predict}{pyitr_beneficiaries_evaluation}(object, data, ...)
+}
+\arguments{
+\item{object}{The result.}
+\item{data}{A table with a row per patient.}
+\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+}
+\value{
+A vector.
+}
+\seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}
+\examples{
+trial <- simulate_substance_use_trial()
+fit <- find_beneficiaries(
+  abstinent ~ age + drug + confidence + days_worked, data = trial, better = "higher",
+  relapse = "relapse", treatment = "arm", control = "CAU"
+)
+fit
+table(fit$labels)
+head(predict(fit, trial))
+evaluate(fit, simulate_substance_use_trial(seed = 1))
+}
