@@ -99,7 +99,7 @@ def run(code: str, /, **variables: Any) -> Any:
 
     with rlock:
         for name, value in variables.items():
-            _memory.assign(memory.Borrowed(rinterface.globalenv.rid), name, _to_r.write(value))
+            _memory.assign(_memory.Borrowed(rinterface.globalenv.rid), name, _to_r.write(value))
         kept = rinterface.evalr(_RUN)(code)
         outcome = _memory.Borrowed(kept.rid)
         (kind,), (content,) = outcome.names(), outcome.items()

@@ -29,7 +29,7 @@ _UNDOCUMENTED = {
     "object": "The result.",
     "rule": "A rule: see `Rule.parse`.",
     "data": "A data frame with a row per patient. Columns are found by name.",
-    "...": "Not used, except that `newdata` may stand for `data`.",
+    "...": "Not used, except that the table may be named `data` or `newdata`.",
 }
 _FORMULA = (
     r"\item{formula}{In place of the arguments that name columns, as in"

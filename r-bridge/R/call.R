@@ -14,29 +14,31 @@ forward <- function(name, object = NULL, terms = "") {
     tryCatch(get(argument, frame), error = identity)
   }
   arguments <- lapply(stats::setNames(nm = Filter(is_given, declared)), value_of)
-  if ("data" %in% declared && "newdata" %in% names(extra)) {
-    arguments <- append_newdata(arguments, extra[["newdata"]])
-    extra[["newdata"]] <- NULL
+
+  # What follows calls the first argument `data`, as most functions do.
+  first <- declared[1]
+  names(arguments)[names(arguments) == first] <- "data"
+  declared <- c("data", declared[-1])
+  for (alias in intersect(c("data", "newdata"), names(extra))) {
+    arguments <- append_data(arguments, extra[[alias]])
+    extra[[alias]] <- NULL
   }
   refuse_unused(extra)
   if ("formula" %in% declared) arguments <- place_formula(arguments, declared)
-
-  # What follows calls the first argument `data`, as most functions do.
-  names(arguments)[names(arguments) == declared[1]] <- "data"
   if (is.data.frame(arguments[["data"]])) {
     arguments <- take_columns(arguments, frame, parent.frame(2))
     arguments$data <- with_derived_columns(arguments[["data"]], c(list(object), arguments))
   }
   for (value in arguments) if (inherits(value, "error")) stop(value)
   arguments <- split_surv(take_formula(arguments, declared, terms), declared, object)
-  names(arguments)[names(arguments) == "data"] <- declared[1]
+  names(arguments)[names(arguments) == "data"] <- first
   call_python(name, arguments, object)
 }
 
-append_newdata <- function(arguments, newdata) {
+append_data <- function(arguments, data) {
   if (is_two_sided(arguments[["data"]])) names(arguments)[names(arguments) == "data"] <- "formula"
-  if ("data" %in% names(arguments)) refuse("Give data= or newdata=, and not both.")
-  c(arguments, list(data = newdata))
+  if ("data" %in% names(arguments)) refuse("The patients' table is given twice. Give it once.")
+  c(arguments, list(data = data))
 }
 
 check_object <- function(object) {

@@ -40,7 +40,7 @@ arguments in which it differs from the first.
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A list of class pyitr_beneficiaries_evaluation. With \code{$relapse}, \code{$gaps}, \code{$p_relapse} and \code{$profiles}.

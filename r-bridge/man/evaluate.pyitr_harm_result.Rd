@@ -25,7 +25,7 @@ events" as neither.
 \item{harmed}{See the description.}
 \item{positive}{See the description.}
 \item{arm}{See the description.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A data frame.

@@ -55,7 +55,7 @@ cutoff learned without them. So one trial can serve for both steps.
 \item{formula}{In place of the arguments that name columns, as in
   \code{Surv(time, status) ~ 1}. Unnamed, it may come before or after the data.
   See \link{formulas}.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians}, \code{$cox}, \code{$aft}, \code{$cox_terms} and \code{$aft_terms}.

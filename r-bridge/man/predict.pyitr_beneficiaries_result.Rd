@@ -13,7 +13,7 @@ It is missing for a patient who shares no covariate with either medoid.
 \arguments{
 \item{object}{The result.}
 \item{data}{A table with a row per patient.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A vector.

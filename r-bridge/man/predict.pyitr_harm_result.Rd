@@ -15,7 +15,7 @@ status and then the highest vote, which a further column, \code{arm}, names.
 \item{object}{The result.}
 \item{data}{A data frame with a row per patient. Columns are found by name.}
 \item{arm}{See the description.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A data frame.

@@ -11,7 +11,7 @@ Each patient's \code{probability} of response, and \code{responder}: is it above
 \arguments{
 \item{object}{The result.}
 \item{data}{New patients, with the covariates and sizes under the same names.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A data frame.

@@ -11,7 +11,7 @@ Each patient's arm under the recommended rule.
 \arguments{
 \item{object}{The result.}
 \item{data}{A data frame with a row per patient. Columns are found by name.}
-\item{...}{Not used, except that \code{newdata} may stand for \code{data}.}
+\item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{
 A vector.

@@ -6,22 +6,27 @@
 \description{
 \tabular{ll}{
   \code{\link{find_subgroup}} \tab Who should get which treatment? \cr
+  \code{\link{compare_subgroups}} \tab The forest plot of subgroups fixed in advance. \cr
+  \code{\link{plan_trial}} \tab How large must the confirming trial be? \cr
+  \code{\link{evaluate_rule}} \tab Does that trial confirm the rule? \cr
   \code{\link{find_harm}} \tab Who is at risk of harm? \cr
+  \code{\link{screen_harms}} \tab Which of all the adverse events are signals? \cr
   \code{\link{find_beneficiaries}} \tab Whose good response is likely to last? \cr
   \code{\link{segment_responders}} \tab Who will respond, judged early? \cr
   \code{\link{search_rules}} \tab The bare search, on your own scores.
 }
-Each has the name, arguments and defaults of the Python function that does the work. Columns are
-named in quotes. See \link{results} for what they return.
+Name the columns in \link{formulas} or in arguments. See \link{results} and \link{tidiers} for what
+the functions return, and \code{\link{read_trial}} for ADaM and other files.
 }
 \section{Set-up}{
-In a terminal, \code{pyitr r} starts R with this package ready. For RStudio or Rscript, run
-\code{pyitr r --install} once. Python is then started through \pkg{reticulate} on first use.
+The work is done in Python, which \pkg{reticulate} starts on first use. The package sets up a Python
+of its own, once, from the folder, wheel or git address in \code{options(pyitr.source = )}. If pyitr
+is already in a Python, run \code{pyitr r --install} in a terminal to use that one.
 }
 \section{Data}{
 \code{NA} is missing in every type of column. A factor is a nominal covariate, and an ordered factor
 keeps its order. A \pkg{haven} column whose codes all have labels is read as those labels. A
-right-censored \code{Surv} column may be named as \code{outcome} or \code{time}, without
+right-censored or multi-state \code{Surv} column may be named as \code{outcome} or \code{time}, without
 \code{event}.
 
 Resampling is fixed by the \code{seed} argument, and \code{set.seed} has no effect on it.

@@ -9,6 +9,18 @@ from tests.rbridge.session import assert_same, r_arguments
 
 METHODS = ("find_subgroup", "find_harm", "find_beneficiaries", "segment_responders")
 ROLES = ("arm", "y", "good", "later")
+# What every result must give, as R code about `fit`.
+TABLES = """
+tidied <- tidy(fit); limits <- confint(fit); row <- glance(fit); main <- as.data.frame(fit)
+lower <- unname(limits[seq_len(nrow(main)), 1])
+has_limits <- is.null(tidied$conf.low) || identical(lower, tidied$conf.low)
+stopifnot(
+  nrow(main) > 0, nrow(tidied) == nrow(main), names(tidied)[1] == "term", has_limits,
+  identical(colnames(limits), c("2.5 %", "97.5 %")), !anyDuplicated(rownames(limits)),
+  !is.null(rownames(limits)), nrow(row) == 1, row$nobs == nobs(fit), nzchar(row$finding),
+  all(vapply(figure_data(fit), is.data.frame, NA)), length(figure_data(fit)) > 0
+)
+"""
 
 
 def gbsg2():

@@ -8,20 +8,8 @@ from matplotlib.image import imread
 
 import pyitr
 from tests.kinds import AWKWARD, KINDS, SAVED, analysis
-from tests.rbridge.analyses import gbsg2
+from tests.rbridge.analyses import TABLES, gbsg2
 from tests.rbridge.session import RError, assert_same
-
-TABLES = """
-tidied <- tidy(fit); limits <- confint(fit); row <- glance(fit); main <- as.data.frame(fit)
-lower <- unname(limits[seq_len(nrow(main)), 1])
-has_limits <- is.null(tidied$conf.low) || identical(lower, tidied$conf.low)
-stopifnot(
-  nrow(main) > 0, nrow(tidied) == nrow(main), names(tidied)[1] == "term", has_limits,
-  identical(colnames(limits), c("2.5 %", "97.5 %")), !anyDuplicated(rownames(limits)),
-  !is.null(rownames(limits)), nrow(row) == 1, row$nobs == nobs(fit), nzchar(row$finding),
-  all(vapply(figure_data(fit), is.data.frame, NA)), length(figure_data(fit)) > 0
-)
-"""
 
 
 def load_in_r(r, result):
@@ -35,10 +23,6 @@ def test_every_result_gives_tables(r, kind):
     load_in_r(r, result)
     assert r(f"{TABLES}nobs(fit)").values == [result.n]
     assert_same(result.figure_data(), r("figure_data(fit)"))
-    if not hasattr(result, "predict"):
-        with pytest.raises(RError, match="no rule or score to apply"):
-            r("augment(fit, data.frame())")
-        return
     whole, predicted = r("augment(fit, d)", d=data[:9]), result.predict(data[:9])
     added = predicted.add_prefix(".") if predicted.ndim == 2 else predicted.to_frame(".fitted")
     assert whole.names == [*data, *added]

@@ -163,6 +163,8 @@ def test_responders_from_scans_to_survival(r, require_r_packages):
     fit = assert_parity(r, "segment_responders", data, arguments)
     expected = fit.evaluate(data, time="weeks", event="died", landmark=24)
     assert_same(expected, r("evaluate(fit, d, time = 'weeks', event = 'died', landmark = 24)"))
+    for call in ("Surv(weeks, died) ~ 1, d", "Surv(weeks, died) ~ 1, data = d"):
+        assert_same(expected, r(f"evaluate(fit, {call}, landmark = 24)"))
     code = "d$os <- survival::Surv(d$weeks, d$died); evaluate(fit, d, time = 'os', landmark = 24)"
     assert_same(expected.cox, r(code)["cox"])
 
