@@ -50,6 +50,7 @@ def measure(
 ) -> np.ndarray:
     """Figures by data sets."""
     options = MODEL | {"covariates": SUBSTANCE_USE_COVARIATES[:covariates], "select": select}
+    options |= {} if select else {"resamples": 0}
 
     def once(seed: int) -> tuple[float, ...]:
         return figures(find_beneficiaries(trial(seed), **options, seed=runs + seed, threads=1))
@@ -89,6 +90,29 @@ def prognosis(share: float) -> Iterator[list[str]]:
         yield [name, f"{runs:,}", f"{endorsed:.1%}", *gaps, f"{apart:.1%}"]
 
 
+def second_trial(share: float) -> Iterator[list[str]]:
+    """A split selected among 8 covariates in 142 treated patients, and checked in 400 more."""
+    options = MODEL | {"covariates": SUBSTANCE_USE_COVARIATES[:8], "select": True, "resamples": 0}
+    for name, gap, runs in [("noise", 0, 1000), ("the hidden types differ by 0.35", 0.35, 300)]:
+        runs = int(runs * share)
+
+        def once(seed: int, gap: float = gap, runs: int = runs) -> tuple[float, ...]:
+            split = find_beneficiaries(planted(142, gap, 0)(seed), **options, threads=1)
+            checked = split.evaluate(planted(400, gap, 0)(runs + seed))
+            gaps = (fit.gaps.at["treated", "gap"] for fit in (split, checked))
+            return checked.p_relapse <= 0.05, checked.finding == "supported", *gaps
+
+        rejected, supported, first, second = np.nanmean(simulate(once, runs), axis=0)
+        yield [
+            name,
+            f"{runs:,}",
+            f"{rejected:.1%}",
+            f"{supported:.1%}",
+            f"{first:z.2f}",
+            f"{second:z.2f}",
+        ]
+
+
 def main(quick: bool) -> None:
     share = 0.01 if quick else 1
     print_table(
@@ -114,6 +138,18 @@ def main(quick: bool) -> None:
             "Difference excludes 0",
         ],
         prognosis(share),
+    )
+    print_table(
+        "A selected split, evaluated on a second trial",
+        [
+            "Relapse",
+            "Pairs of trials",
+            "`p_relapse` ≤ 0.05",
+            '"supported"',
+            "First gap",
+            "Second gap",
+        ],
+        second_trial(share),
     )
 
 

@@ -99,17 +99,47 @@ class Result:
         )
 
     def summary(self) -> str:
-        """The findings in words, the verdict first."""
+        """The findings in words, the verdict first.
+
+        Examples
+        --------
+        >>> result = pyitr.compare_subgroups(
+        ...     pyitr.read_trial("example:gbsg2"), outcome="time", event="cens", better="higher",
+        ...     treatment="horTh", control="no", by="menostat",
+        ... )
+        >>> "686 analysed" in result.summary()
+        True
+        """
         return render_text(self._whole_document())
 
     def plot(self, path: PathLike | None = None) -> "Figure":
-        """The result's charts as one figure, written to `path` (.png, .pdf or .svg) if given."""
+        """The result's charts as one figure, written to `path` (.png, .pdf or .svg) if given.
+
+        Examples
+        --------
+        >>> result = pyitr.compare_subgroups(
+        ...     pyitr.read_trial("example:gbsg2"), outcome="time", event="cens", better="higher",
+        ...     treatment="horTh", control="no", by="menostat",
+        ... )
+        >>> figure = result.plot("forest.png")
+        """
         from pyitr._output.figures import plot
 
         return plot(self._charts(), path)
 
     def figure_data(self) -> dict[str, pd.DataFrame]:
-        """The data behind each chart, by its title, for drawing it in another way."""
+        """The data behind each chart, by its title, for drawing it in another way.
+
+        Examples
+        --------
+        >>> result = pyitr.compare_subgroups(
+        ...     pyitr.read_trial("example:gbsg2"), outcome="time", event="cens", better="higher",
+        ...     treatment="horTh", control="no", by="menostat",
+        ... )
+        >>> forest = next(iter(result.figure_data().values()))
+        >>> forest[["label", "estimate", "lower", "upper"]].shape[1]
+        4
+        """
         tables: dict[str, pd.DataFrame] = {}
         for number, chart in enumerate(self._charts(), start=1):
             title = f"{chart.title} ({number})" if chart.title in tables else chart.title
@@ -117,7 +147,16 @@ class Result:
         return tables
 
     def report(self, path: PathLike, title: str | None = None) -> None:
-        """Write the verdict, tables, figures and methods as one file: .html, or .docx for Word."""
+        """Write the verdict, tables, figures and methods as one file: .html, or .docx for Word.
+
+        Examples
+        --------
+        >>> result = pyitr.compare_subgroups(
+        ...     pyitr.read_trial("example:gbsg2"), outcome="time", event="cens", better="higher",
+        ...     treatment="horTh", control="no", by="menostat",
+        ... )
+        >>> result.report("subgroups.docx", title="GBSG2: recurrence-free survival")
+        """
         kind = report_format(path)
         if not isinstance(title, str | None):
             raise InputError(f"title= takes text, not a {type(title).__name__}.")
@@ -137,7 +176,16 @@ class Result:
             write_whole(path, render_page(report))
 
     def save(self, path: PathLike) -> None:
-        """Write the result as JSON, without its rows per patient. `pyitr.load` reads it back."""
+        """Write the result as JSON, without its rows per patient. `pyitr.load` reads it back.
+
+        Examples
+        --------
+        >>> result = pyitr.compare_subgroups(
+        ...     pyitr.read_trial("example:gbsg2"), outcome="time", event="cens", better="higher",
+        ...     treatment="horTh", control="no", by="menostat",
+        ... )
+        >>> result.save("subgroups.json")
+        """
         write_whole(path, dumps(self))
 
     def __repr__(self) -> str:

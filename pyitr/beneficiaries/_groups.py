@@ -57,6 +57,15 @@ class Groups(Result):
         """The group, "GE" or "GI", that each patient would join given a good outcome.
 
         It is missing for a patient who shares no covariate with either medoid.
+
+        Examples
+        --------
+        >>> split = pyitr.find_beneficiaries(
+        ...     pyitr.simulate.substance_use_trial(), outcome="abstinent", better="higher",
+        ...     treatment="arm", control="CAU", covariates=["age", "confidence"],
+        ... )
+        >>> sorted(set(split.predict(pyitr.simulate.substance_use_trial(50, 0, seed=1))))
+        ['GE', 'GI']
         """
         ineffective, unplaced = self._pair.place(read_like(data, self._pair.scale.specs))
         groups = np.array(["GE", "GI", None], dtype=object)[np.where(unplaced, 2, ineffective)]

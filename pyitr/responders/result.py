@@ -83,6 +83,15 @@ class ResponderResult(Result):
         ----------
         data
             New patients, with the covariates and sizes under the same names.
+
+        Examples
+        --------
+        >>> score = pyitr.segment_responders(
+        ...     pyitr.simulate.lung_trials(), response="response", positive=["CR", "PR"],
+        ...     covariates=["age"], sizes=["baseline", "size_1"], schemes="kfold_5",
+        ... )
+        >>> score.predict(pyitr.simulate.lung_trials(5, trials=1, seed=1)).shape
+        (5, 2)
         """
         return self._card.predict(data)
 

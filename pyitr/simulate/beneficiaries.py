@@ -74,6 +74,11 @@ def substance_use_trial(
         With 0, relapse is pure noise. With the two equal, the treatment does nothing.
     seed : int
         Seeds the data.
+
+    Examples
+    --------
+    >>> len(pyitr.simulate.substance_use_trial(100, 50))
+    150
     """
     sizes = [whole_number("n_treated", n_treated, 1), whole_number("n_control", n_control)]
     gaps = [number("gap", gap, 0, 0.8), number("control_gap", control_gap, 0, 0.8)]

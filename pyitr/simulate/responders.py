@@ -38,6 +38,11 @@ def lung_trials(
         The typical fall in log size. At 0.3 about two patients in five respond.
     seed : int, default 0
         Fixes the data.
+
+    Examples
+    --------
+    >>> len(pyitr.simulate.lung_trials(100, trials=2))
+    200
     """
     total = whole_number("n", n, 1) * whole_number("trials", trials, 1)
     number("hazard_ratio", hazard_ratio, 0.01, 100)
@@ -92,6 +97,11 @@ def lung_scans(n: int = 120, *, trials: int = 3, seed: int = 0) -> pd.DataFrame:
         The number of trials.
     seed : int, default 0
         The same seed gives the same patients as in `lung_trials`.
+
+    Examples
+    --------
+    >>> list(pyitr.simulate.lung_scans(10))
+    ['patient', 'week', 'lesion', 'diameter']
     """
     sizes = lung_trials(n, trials=trials, seed=seed).set_index("patient").filter(regex="base|size")
     sizes.columns = pd.Index([0, *_SCAN_WEEKS[:_EARLY_VISITS]])
