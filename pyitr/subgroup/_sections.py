@@ -4,8 +4,12 @@ A result that was saved in format 1 has no scale. What needs one is then empty o
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
 
 from pyitr._data.arguments import as_list
+from pyitr._output.charts import Chart
 from pyitr._output.document import Block, Section, captioned
 from pyitr._output.effects import EffectWords, curves_chart
 from pyitr._output.text import in_a_list
@@ -137,16 +141,32 @@ def groups_section(
     labels = [names[group] for group in rows.index]
     table, *rest = words.blocks(rows, labels)
     title = f"{result._scale.words.capitalize()} by subgroup"
-    time = result._naming(result._endpoint.name)
-    shown = [name for name in dict.fromkeys(rows.index) if name not in ("all", "missing")]
-    curves = [
-        curves_chart(result._curves[name], names[name], time, result._arm)
-        for name in shown or ["all"]
-        if result._curves
-    ]
     assert not isinstance(table, str)
-    forest = words.forest(rows, labels, title, second=second)
-    return Section(heading, (captioned(table, title), *rest, *after, forest, *curves))
+    charts: list[Chart] = [words.forest(rows, labels, title, second=second)]
+    if "competing" in rows:
+        adverse = replace(words, direction=1)
+        charts.append(adverse.forest(_for_competing_event(rows), labels, "The competing event"))
+    shown = [name for name in dict.fromkeys(rows.index) if name not in ("all", "missing")]
+    time, note = result._naming(result._endpoint.name), _curves_note(result)
+    for name in (shown or ["all"]) if result._curves else []:
+        chart = curves_chart(result._curves[name], names[name], time, result._arm)
+        charts.append(replace(chart, note=note))
+    return Section(heading, (captioned(table, title), *rest, *after, *charts))
+
+
+def _for_competing_event(contrasts: pd.DataFrame) -> pd.DataFrame:
+    own = {"events": contrasts["competing"], "events_control": contrasts["competing_control"]}
+    for name in ("estimate", "lower", "upper", "sparse"):
+        own[name] = contrasts.get(f"competing_{name}", False)
+    return contrasts.assign(**own)
+
+
+def _curves_note(result: RuleResult) -> str:
+    kind = "Aalen-Johansen curves of the event of interest"
+    note = f"{kind if result._endpoint.competing else 'Kaplan-Meier curves'} by arm."
+    balanced = result._confounding is not None and result._confounding.weighted
+    weighted = balanced or result.settings["weights"] is not None
+    return note + " They are weighted, and the numbers at risk are not." * weighted
 
 
 def confounding_section(result: RuleResult) -> Section | None:

@@ -1,11 +1,15 @@
 """A rule's value in words: the absolute measure, its amounts, and what it is compared with."""
 
+import math
+
 import pandas as pd
 
 from pyitr._output.document import Section, captioned
 from pyitr._output.text import format_number, format_percent, in_a_list
 from pyitr.subgroup._rule_result import RuleResult
 from pyitr.subgroup._scores.gain import Comparators, Gain
+
+_SMALLEST_ERROR = 1e-7  # below it, a fixed decimal place would be a row of zeros
 
 
 def measure(result: RuleResult) -> str:
@@ -25,14 +29,23 @@ def measure(result: RuleResult) -> str:
 
 def amount(result: RuleResult, value: float) -> str:
     """A mean outcome, with a risk as a percentage."""
-    return format_percent(value) if result._endpoint.kind == "binary" else format_number(value)
+    return format_percent(value) if result._endpoint.kind == "binary" else _rounded(result, value)
 
 
 def difference(result: RuleResult, value: float) -> str:
     """A difference of mean outcomes, without `difference_unit`."""
     if result._endpoint.kind != "binary" or pd.isna(value):
-        return format_number(value)
+        return _rounded(result, value)
     return f"{round(100 * value, 1) + 0.0:.1f}"
+
+
+def _rounded(result: RuleResult, value: float) -> str:
+    """All to the same decimal place: that of the second digit of the arms' standard error."""
+    error = float(result.arms["se"].min())
+    if not (math.isfinite(value) and _SMALLEST_ERROR < error < math.inf):
+        return format_number(value)
+    decimals = max(1 - math.floor(math.log10(error)), 0)
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}"
 
 
 def difference_unit(result: RuleResult) -> str:
@@ -79,7 +92,7 @@ def value_section(result: RuleResult, kind: str) -> Section:
             "time_lost_competing": "To the competing event",
             "event_free": "Left free of any event",
         }
-        lost = arms[list(columns)].rename(columns=columns).map(format_number)
+        lost = arms[list(columns)].rename(columns=columns).map(lambda time: amount(result, time))
         lost.insert(0, "Time lost", policies[: len(arms)])
         blocks.append(captioned(lost.reset_index(drop=True), "Mean time lost up to the horizon"))
     return Section(heading[0].upper() + heading[1:], tuple(blocks))

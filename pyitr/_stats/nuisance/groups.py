@@ -13,7 +13,7 @@ _LARGEST_CORRELATION = 0.99  # at 1, nothing would be left of a response that cl
 def group_sums(values: Floats, codes: Integers) -> Floats:
     """The first axis goes from patients to groups 0, 1, ..."""
     if values.ndim == 1:
-        return np.bincount(codes, values)
+        return np.asarray(np.bincount(codes, values), np.float64)
     if not codes.any():
         return values.sum(axis=0, keepdims=True)
     sums = np.empty((codes.max() + 1, values.shape[1]))

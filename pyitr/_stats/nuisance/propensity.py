@@ -117,6 +117,10 @@ def _one_of_each(groups: Integers) -> Integers:
     return patients
 
 
+def _columns(covariates: Covariates | Candidates) -> Covariates:
+    return covariates.covariates if isinstance(covariates, Candidates) else covariates
+
+
 def _received(arms: Arms) -> Floats:
     return 1.0 * (arms.codes[:, None] == np.arange(len(arms.labels)))
 
@@ -127,7 +131,7 @@ def _of_clusters(
     """Whole clusters were allocated, so the model has a row for each, and what describes it."""
     clusters = design.clusters
     assert clusters is not None
-    known = covariates.covariates if isinstance(covariates, Candidates) else covariates
+    known = _columns(covariates)
     pairs = zip(known.names, known.columns, strict=True)
     known = known.without([name for name, x in pairs if not is_constant_in(x, clusters)])
     rows, weights = _one_of_each(clusters), design.weights
@@ -148,7 +152,8 @@ def _estimate(
 ) -> Propensity:
     stratified, classes = design.strata is not None, len(arms.labels)
     where = " within strata" * stratified
-    if isinstance(propensity, str) and propensity != "estimate":
+    known = _columns(covariates)
+    if not known.specs or (isinstance(propensity, str) and propensity != "estimate"):
         chances = _at_least(_LEAST_CHANCE, shares_of_arms(_received(arms), design), arms)
         return Propensity(chances, "the arms' shares" + where, by_stratum=stratified)
 

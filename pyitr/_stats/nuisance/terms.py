@@ -38,7 +38,7 @@ class Basis:
 
     def derived(self, linear: Floats, covariates: Covariates) -> list[Floats]:
         """The steps, then the products."""
-        steps = [1.0 * (covariates.columns[at] <= cut) for at, cut in self.steps]
+        steps = [(covariates.columns[at] <= cut).astype(float) for at, cut in self.steps]
         return steps + [linear[:, a] * linear[:, b] for a, b in self.pairs]
 
 
@@ -167,7 +167,7 @@ class _Steps:
 
     def _sums_below(self, tiled: Floats | None) -> Floats:
         """Covariates by cuts: the sum of `tiled`, or else the count, at or below each cut."""
-        sums = [np.empty(0)]
+        sums: list[np.ndarray] = [np.empty(0)]
         for bins in self._blocks:
             length = (bins[-1] // _BINS + 1) * _BINS
             sums.append(np.bincount(bins, None if tiled is None else tiled[: len(bins)], length))

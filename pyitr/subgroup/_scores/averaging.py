@@ -83,6 +83,6 @@ class Averaging:
             totals = group_sums(influence.reshape(-1, self.n).T, units).T
             influence, shares = (
                 totals.reshape(*influence.shape[:-1], -1),
-                np.bincount(units, shares),
+                group_sums(shares, units),
             )
         return np.asarray(influence**2 @ (1 / np.maximum(1 - shares, 1e-12)))

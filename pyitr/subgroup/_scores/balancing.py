@@ -33,7 +33,7 @@ def is_observational(
     terms = choose_terms(candidates, outcome, 0, rows=seen, arms=codes, design=design)
     if terms.matrix.size == 0:
         return False
-    within, received = Within(1.0 * seen, design.strata), _received(patients)
+    within, received = Within(seen.astype(float), design.strata), _received(patients)
     columns = within(np.hstack([terms.matrix, received]))
     ridge = np.append(terms.ridge(_STRONG_PENALTY), np.full(received.shape[1], 1e-6))
     fitted = np.linalg.solve(columns.T @ columns + np.diag(ridge), columns.T @ outcome)

@@ -20,6 +20,7 @@ from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.design import Design
 from pyitr._data.patients import Patients
 from pyitr._stats.glm import fit_glm
+from pyitr._stats.nuisance.groups import group_sums
 from pyitr._stats.nuisance.selection import choose_terms
 from pyitr._stats.nuisance.terms import Candidates
 
@@ -93,7 +94,7 @@ class _Censoring:
         distinct, last = np.unique(times[censored]), np.empty(len(times), np.intp)
         last[order] = np.searchsorted(distinct, times[order])
         last += censored
-        return cls(times, censored, weights, last, np.bincount(last, weights * censored)[1:])
+        return cls(times, censored, weights, last, group_sums(weights * censored, last)[1:])
 
     def risk_set_sums(self, values: Floats) -> Floats:
         """For each k, the weighted sum over those at risk of censoring then."""
@@ -200,6 +201,6 @@ def _log_frailty(censoring: _Censoring, log_risk: Floats, strata: Integers) -> F
         excess, squares = np.sum((observed - due) ** 2 - observed), due @ due
         if step == 0 and excess < _STRATA_DIFFER * np.sqrt(2 * squares):
             break
-        theta = max(excess, 0) / squares
+        theta = max(float(excess), 0) / squares
         frailty = np.log((1 + theta * observed) / (1 + theta * due))[strata]
     return frailty

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Mask
+from pyitr._stats.nuisance.groups import intraclass_correlation
 from pyitr.subgroup._scores.gain import Comparators, Gain, least_gain
 from pyitr.subgroup._scores.tables import Group
 from pyitr.subgroup._scores.trial import Trial
@@ -71,4 +72,8 @@ class FixedRule:
 
     def _pooled_error(self, contrast: Floats) -> float:
         squares = (self.residuals * self.trial.stands_for) ** 2
+        if (clusters := self.trial.averaging.clusters) is not None:
+            # Arms that are compared within a cluster do not carry the variance that it shares.
+            seen = self.trial.seen.astype(float)
+            squares *= 1 - intraclass_correlation(self.residuals, seen, clusters)
         return float(np.sqrt(np.sum(contrast**2 / self.trial.chances.T @ squares)))

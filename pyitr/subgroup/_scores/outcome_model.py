@@ -44,7 +44,7 @@ class LinearModel:
         )
         if trial.patients.design.strata is None:
             return model
-        within = Within(1.0 * trial.seen, trial.patients.design.strata)(model.columns)
+        within = Within(trial.seen.astype(float), trial.patients.design.strata)(model.columns)
         slopes = model.solve(within.T @ within, centred @ within)
         effects = stratum_effects(centred - model.columns @ slopes, trial)
         return replace(model, centre=centre + effects, centred=trial.seen * (centred - effects))
