@@ -113,6 +113,7 @@ def test_a_result_is_refused_on_the_data_that_it_was_found_in():
     same = {
         "reordered": (data.sample(frac=1, random_state=0).reset_index(drop=True), {}),
         "through a file": (pd.read_csv(io.StringIO(data.to_csv(float_format="%.15g"))), {}),
+        "the subgroup alone": (data[found.rule.contains(data)], {}),
         "complete cases": (data.dropna(), {}),
         "fewer columns": (data.drop(columns=["x2", "x4"]), {}),
         "another outcome": (data.assign(y=data["outcome"] > 1), {"outcome": "y"}),
@@ -123,7 +124,7 @@ def test_a_result_is_refused_on_the_data_that_it_was_found_in():
             evaluate(table, found, **options)
     for fresh in (clear_trial(seed=1), data.assign(outcome=data["outcome"] + data["x2"])):
         assert evaluate(fresh, found).rule == found.rule
-    assert len(json.dumps(found._fingerprint.digests)) < 250
+    assert len(json.dumps(found._fingerprint.digests)) < 500
 
 
 def test_enrichment_says_that_it_is_about_enrolment_and_whether_others_benefit():

@@ -6,20 +6,9 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers
 from pyitr._data.design import Design
+from pyitr._stats.regression.model import group_sums
 
 _LARGEST_CORRELATION = 0.99  # at 1, nothing would be left of a response that clusters share
-
-
-def group_sums(values: Floats, codes: Integers) -> Floats:
-    """The first axis goes from patients to groups 0, 1, ..."""
-    if values.ndim == 1:
-        return np.asarray(np.bincount(codes, values), np.float64)
-    if not codes.any():
-        return values.sum(axis=0, keepdims=True)
-    sums = np.empty((codes.max() + 1, values.shape[1]))
-    for at, column in enumerate(values.T):
-        sums[:, at] = np.bincount(codes, column)
-    return sums
 
 
 def intraclass_correlation(residuals: Floats, used: Floats, clusters: Integers) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers
-from pyitr._stats.nuisance.groups import group_sums
+from pyitr._stats.regression.model import group_sums
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 30

@@ -21,9 +21,10 @@ from pyitr._stats.nuisance.assignment import (
     within_strata,
 )
 from pyitr._stats.nuisance.crossfit import cross_fit, deal_folds
-from pyitr._stats.nuisance.groups import design_effect, group_sums
+from pyitr._stats.nuisance.groups import design_effect
 from pyitr._stats.nuisance.selection import NO_DESIGN
 from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.regression.model import group_sums
 
 _LEAST_CHANCE = 1e-3
 _LEAST_CLASSIFIER_CHANCE = 0.01  # a forest says 0 of patients who are merely unusual

@@ -157,8 +157,12 @@ def invert(information: Floats) -> Floats:
 
 
 def group_sums(values: Floats, codes: Integers, count: int = 0) -> Floats:
-    """The sums of a matrix's rows by group."""
+    """The sums of a vector's entries, or of a matrix's rows, by group."""
     count = count or int(codes.max()) + 1
+    if count == 1:
+        return values.sum(axis=0, keepdims=True)
+    if values.ndim == 1:
+        return np.asarray(np.bincount(codes, values, count), np.float64)
     sums = np.empty((count, values.shape[1]), order="F")
     for column in range(values.shape[1]):
         sums[:, column] = np.bincount(codes, values[:, column], count)

@@ -8,7 +8,7 @@ import numpy as np
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.design import Design
 from pyitr._stats.levels import LEVEL, Z
-from pyitr._stats.nuisance.groups import group_sums
+from pyitr._stats.regression.model import group_sums
 
 _MANY_STRATA = 30
 """From so many, a variance can be estimated with strata as the units."""

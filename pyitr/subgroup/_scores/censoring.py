@@ -20,9 +20,9 @@ from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.design import Design
 from pyitr._data.patients import Patients
 from pyitr._stats.glm import fit_glm
-from pyitr._stats.nuisance.groups import group_sums
 from pyitr._stats.nuisance.selection import choose_terms
 from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.regression.model import group_sums
 
 _LEAST_UNCENSORED_CHANCE = 0.01  # so no patient stands for more than 100
 # Patients whose log hazards of censoring round alike share one curve, so the cost stays linear.

@@ -1,17 +1,20 @@
 """The outcome as a number for each patient, whose mean is what a rule is valued by."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Label, parse_numbers
+from pyitr._data.columns import Floats, Label, Mask, parse_numbers, plain
 from pyitr._data.design import Design
 from pyitr._data.outcomes import Kind, Outcome
 from pyitr._data.patients import Patients
 from pyitr._stats.glm import fit_glm
+from pyitr._stats.nuisance.propensity import Propensity
 from pyitr._stats.nuisance.selection import choose_terms
 from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.scales import Sample, Scale, shortage
+from pyitr.subgroup._scores.censoring import restricted_times
 
 _EVIDENCE = 3.0  # in log likelihood, as for censoring
 _RIDGE = 1.0
@@ -56,13 +59,64 @@ class Endpoint:
         return np.clip(means, 0, 1 if self.kind == "binary" else self.horizon)
 
 
-def level_numbers(outcome: Outcome) -> Floats:
+def describe_endpoint(
+    patients: Patients,
+    sample: Sample,
+    scale: Scale,
+    sign: int,
+    propensity: Propensity,
+    compared: Mask,
+) -> Endpoint:
+    outcome, strata = patients.outcome, patients.design.strata
+    ordered = outcome.kind == "ordered"
+    levels = zip(outcome.levels, _level_numbers(outcome).tolist(), strict=True) if ordered else ()
+    early = ""
+    if outcome.event is not None and scale.horizon is not None:
+        counted = outcome.event & (outcome.values < scale.horizon)
+        sample = replace(sample, outcome=replace(outcome, event=counted))
+        early = f"Events before the horizon: {np.count_nonzero(counted):,}."
+    return Endpoint(
+        name=plain(outcome.name),
+        kind=outcome.kind,
+        sign=sign,
+        horizon=scale.horizon,
+        treatment=plain(patients.arms.name),
+        arms=patients.arms.labels,
+        shortage=shortage(sample.take(compared)),
+        events=early,
+        missing=int(np.count_nonzero(~outcome.seen)),
+        propensity=propensity.description,
+        levels=tuple(levels),
+        competing=outcome.competing is not None,
+        default_horizon=scale.default_horizon,
+        incomplete_strata=0 if strata is None else len(np.unique(strata[~compared])),
+        not_compared=int(np.count_nonzero(~compared)),
+    )
+
+
+def absolute_outcomes(
+    patients: Patients, scale: Scale, candidates: Candidates
+) -> tuple[Floats, Floats | None]:
+    """What a rule's value is the mean of, and the time free of any event if risks compete."""
+    outcome = patients.outcome
+    if scale.horizon is not None:
+        times = restricted_times(patients, scale.horizon, candidates)
+        return times.without_event, None if outcome.competing is None else times.without_any_event
+    if outcome.kind == "count":
+        return _linearised_rates(patients, candidates), None
+    if outcome.kind == "ordered":
+        positions = np.nan_to_num(outcome.values).astype(np.intp)
+        return np.where(outcome.seen, _level_numbers(outcome)[positions], np.nan), None
+    return outcome.values, None
+
+
+def _level_numbers(outcome: Outcome) -> Floats:
     """What the levels of an ordered outcome count as: their own numbers, or else 0, 1, 2, ..."""
     own = parse_numbers(outcome.levels)
     return own if np.all(np.diff(own) > 0) else np.arange(len(own), dtype=np.float64)
 
 
-def linearised_rates(patients: Patients, candidates: Candidates) -> Floats:
+def _linearised_rates(patients: Patients, candidates: Candidates) -> Floats:
     """r + (y - r t) / E(t | x, arm), for y events in time t at risk, and the arm's crude rate r.
 
     Given the covariates its mean is the rate E(y | x) / E(t | x), by the linearisation of a ratio

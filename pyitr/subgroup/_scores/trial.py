@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyitr._data.arguments import listing, number, one_of
 from pyitr._data.arms import Arms
-from pyitr._data.columns import Floats, Mask, plain
+from pyitr._data.columns import Floats, Mask
 from pyitr._data.covariates import Covariates
 from pyitr._data.design import Design
 from pyitr._data.outcomes import direction
@@ -21,13 +21,12 @@ from pyitr._stats.nuisance.assignment import fit_assignment
 from pyitr._stats.nuisance.propensity import Overlap, Propensity, read_propensity
 from pyitr._stats.nuisance.terms import Candidates
 from pyitr._stats.resampling import Units
-from pyitr._stats.scales import Sample, Scale, choose_scale, shortage
+from pyitr._stats.scales import Sample, Scale, choose_scale
 from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.balancing import balancing_weights, is_observational
-from pyitr.subgroup._scores.censoring import restricted_times
 from pyitr.subgroup._scores.confounding import Confounding, overlap_counts
-from pyitr.subgroup._scores.endpoint import Endpoint, level_numbers, linearised_rates
-from pyitr.subgroup._scores.fingerprint import Fingerprint
+from pyitr.subgroup._scores.endpoint import Endpoint, absolute_outcomes, describe_endpoint
+from pyitr.subgroup._scores.fingerprint import Records
 
 _LEAST_CHANCE_OF_OUTCOME = 0.05  # so no patient stands for more than 20 who lack an outcome
 _LARGEST_OUTCOME = 1e15  # beyond it, a float no longer holds whole numbers
@@ -80,7 +79,7 @@ class Trial:
     """For the scale's fits. It has balancing weights if the data are observational."""
     population: Population | None
     confounding: Confounding | None
-    fingerprint: Fingerprint
+    records: Records
     candidates: Candidates
     """Terms for the nuisance models: the covariates and `adjust`."""
     benefit: Floats
@@ -174,7 +173,7 @@ def prepare_trial(
             candidates = _candidates(patients)
             scale = choose_scale(scale.name, patients.outcome, estimation.horizon, patients.arms)
 
-    values, event_free = _values(patients, scale, candidates)
+    values, event_free = absolute_outcomes(patients, scale, candidates)
     progress(0.8)
     compared = _compared(patients, propensity)
     seen_chance = _seen_chance(patients, candidates)
@@ -189,12 +188,12 @@ def prepare_trial(
     progress(1.0)
     return Trial(
         patients=patients,
-        endpoint=_endpoint(patients, sample, scale, sign, propensity, compared),
+        endpoint=describe_endpoint(patients, sample, scale, sign, propensity, compared),
         scale=scale,
         sample=sample,
         population=population,
         confounding=confounding,
-        fingerprint=Fingerprint.of(data, patients),
+        records=Records.of(data, patients),
         candidates=candidates,
         benefit=sign * values,
         event_free=event_free,
@@ -225,22 +224,6 @@ def _candidates(patients: Patients) -> Candidates:
     return Candidates(patients.covariates + patients.adjust.without(patients.covariates.names))
 
 
-def _values(
-    patients: Patients, scale: Scale, candidates: Candidates
-) -> tuple[Floats, Floats | None]:
-    """What a rule's value is the mean of, and the time free of any event if risks compete."""
-    outcome = patients.outcome
-    if scale.horizon is not None:
-        times = restricted_times(patients, scale.horizon, candidates)
-        return times.without_event, None if outcome.competing is None else times.without_any_event
-    if outcome.kind == "count":
-        return linearised_rates(patients, candidates), None
-    if outcome.kind == "ordered":
-        positions = np.nan_to_num(outcome.values).astype(np.intp)
-        return np.where(outcome.seen, level_numbers(outcome)[positions], np.nan), None
-    return outcome.values, None
-
-
 def _compared(patients: Patients, propensity: Propensity) -> Mask:
     strata, arms = patients.design.strata, patients.arms
     if strata is None or not propensity.by_stratum:
@@ -256,41 +239,6 @@ def _compared(patients: Patients, propensity: Propensity) -> Mask:
             "site in cluster= alone."
         )
     return compared
-
-
-def _endpoint(
-    patients: Patients,
-    sample: Sample,
-    scale: Scale,
-    sign: int,
-    propensity: Propensity,
-    compared: Mask,
-) -> Endpoint:
-    outcome, strata = patients.outcome, patients.design.strata
-    ordered = outcome.kind == "ordered"
-    levels = zip(outcome.levels, level_numbers(outcome).tolist(), strict=True) if ordered else ()
-    early = ""
-    if outcome.event is not None and scale.horizon is not None:
-        counted = outcome.event & (outcome.values < scale.horizon)
-        sample = replace(sample, outcome=replace(outcome, event=counted))
-        early = f"Events before the horizon: {np.count_nonzero(counted):,}."
-    return Endpoint(
-        name=plain(outcome.name),
-        kind=outcome.kind,
-        sign=sign,
-        horizon=scale.horizon,
-        treatment=plain(patients.arms.name),
-        arms=patients.arms.labels,
-        shortage=shortage(sample.take(compared)),
-        events=early,
-        missing=int(np.count_nonzero(~outcome.seen)),
-        propensity=propensity.description,
-        levels=tuple(levels),
-        competing=outcome.competing is not None,
-        default_horizon=scale.default_horizon,
-        incomplete_strata=0 if strata is None else len(np.unique(strata[~compared])),
-        not_compared=int(np.count_nonzero(~compared)),
-    )
 
 
 def _check_arms(arms: Arms, who: str) -> None:
