@@ -105,8 +105,8 @@ def _heterogeneity_point(result: SubgroupResult) -> str:
         )
         if _only_absolute(result):
             point += (
-                f" The absolute effect does ({words.format_p(result.p_absolute or 0)}): at the same "
-                f"{_effect(result)}, treatment makes more difference to those at higher risk."
+                f" The absolute effect does ({words.format_p(result.p_absolute or 0)}): at the "
+                f"same {_effect(result)}, treatment makes more difference to those at higher risk."
             )
         return point
     point = f"The {_effect(result)} varies between patients ({words.format_p(p)})."

@@ -18,7 +18,8 @@ from pyitr._stats.resampling import (
 )
 from pyitr.subgroup._inference.comparisons import Comparison, Comparisons, Draw
 from pyitr.subgroup._inference.factors import SHRINKAGE, G, estimated_from, independent, log_sum
-from pyitr.subgroup._inference.mixture import Candidates, Mixture, Posterior
+from pyitr.subgroup._inference.mixture import Mixture, Posterior
+from pyitr.subgroup._inference.prior import Candidates
 
 POWER = 0.8
 """With which `detectable` is found."""

@@ -17,7 +17,7 @@ from pyitr.subgroup._inference.bootstrap import Stability, bootstrap, samples_in
 from pyitr.subgroup._inference.comparisons import Comparisons
 from pyitr.subgroup._inference.correction import Correction
 from pyitr.subgroup._inference.heterogeneity import Heterogeneity, Test
-from pyitr.subgroup._inference.mixture import Candidates
+from pyitr.subgroup._inference.prior import Candidates
 from pyitr.subgroup._inference.recommendation import recommend
 from pyitr.subgroup._inference.validation import (
     FIRST_ORDERS,
@@ -34,6 +34,9 @@ from pyitr.subgroup._search.cost import REPLICATE_COST
 from pyitr.subgroup._search.engine import Engine
 from pyitr.subgroup._search.learning import Found, Learner
 
+_UNSMOOTHED = 0.25
+"""The share of each patient's own score that is kept once the effect is shown to vary, in case
+the model's terms miss its shape."""
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 1_000_000
 
 
@@ -187,6 +190,11 @@ def _recommend(
     departures = np.column_stack([np.zeros(averaging.n), *map(model.departures, arms)])
     stakes = comparisons.slopes * averaging.shares * averaging.n
     expected = (departures + common - costs) * stakes[:, None]
+    if varies:
+        for arm in arms:
+            pair = comparisons.against_control(arm)
+            raw = pair.scores * stakes.sum() / pair.information.sum()
+            expected[:, arm] += _UNSMOOTHED * (raw - departures[:, arm] * stakes)
     everyone = np.ones(averaging.n)
     error = stakes.mean() * np.mean(
         [comparisons.against_control(it).error(everyone) for it in arms]

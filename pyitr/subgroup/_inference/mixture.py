@@ -8,100 +8,37 @@ costs power and never validity. A term's share of 1 + E is its posterior probabi
 that the effect varies at all.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Integers
-from pyitr._data.covariates import Covariates
+from pyitr._data.columns import Floats
 from pyitr.subgroup._inference.factors import (
     SHRINKAGE,
     Ridge,
     Singly,
     Terms,
     Variance,
-    independent,
     log_factor,
     log_of,
     log_sum,
 )
-from pyitr.subgroup._inference.terms import Binned, Family, Singles
+from pyitr.subgroup._inference.prior import CLEAR, MOST_ROUNDS, Candidates, Weights, even_prior
+from pyitr.subgroup._inference.terms import Singles
 
-SINGLE_PRIOR, BOX_PRIOR, RIDGE_PRIOR = 0.45, 0.45, 0.1
-"""One covariate (half its slope, and half its cuts), a box of two, and many small slopes."""
-SAME_COVARIATE, SAME_TERM = 0.15, 0.25
-"""Further weight on the covariates, and on the very terms, that predict the outcome.
-
-Many modifiers are prognostic. One that is not still shows in the pooled outcome, through the
-treated arm alone, and that evidence is independent of the interaction's.
-"""
-MOST_PAIRED, MOST_IN_RIDGE = 40, 200
-"""Past these many covariates, the most prognostic. One pair among thousands could never lead."""
 _LARGEST_LOG = 80  # within single precision, and beyond any replicate
-_MOST_ROUNDS = 5
-_CLEAR = 0.6  # the posterior probability of a modifier, above which a further one is sought
 _HINT = np.log(2)  # of a log factor: the least that counts as evidence
 
 
 @dataclass(frozen=True)
-class Weights:
-    """A prior or a posterior: covariates by terms, pairs by boxes, and the ridge."""
-
-    single: Floats
-    box: Floats
-    ridge: float = 0.0
-
-    def __add__(self, other: "Weights") -> "Weights":
-        return Weights(self.single + other.single, self.box + other.box, self.ridge + other.ridge)
-
-    @property
-    def total(self) -> float:
-        return float(self.single.sum() + self.box.sum() + self.ridge)
-
-
-@dataclass(frozen=True)
 class Posterior:
-    weights: Weights
-    """Added up over the modifiers that were sought in turn."""
+    varies: float
+    """The probability that there is a modifier."""
     probability: Floats
     """That each covariate modifies the effect."""
     effects: Floats
     """Each patient's expected departure from the common effect."""
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """The terms and how the prior leans. Nothing here depends on who had which arm."""
-
-    binned: Binned
-    boxes: Family
-    in_ridge: Integers
-    leaning: Weights
-
-    @classmethod
-    def of(cls, covariates: Covariates, outcome: Floats | None) -> "Candidates":
-        """`outcome` is net of its arm's mean, and 0 where it is missing."""
-        binned, ones = Binned.of(covariates), np.ones(covariates.n)
-        informative = outcome is not None and outcome.std() > 0
-        standard = (outcome - outcome.mean()) / outcome.std() if informative else 0 * ones  # type: ignore[union-attr, operator]
-        order = np.arange(len(covariates.specs))
-        if len(order) > MOST_PAIRED:
-            singly = Singly.of(binned, ones, independent(ones))
-            strength = singly.own(singly.log_factors(singly.terms.z(standard[None])))[:, 0]
-            order = np.argsort(-strength, kind="stable")
-        boxes = binned.boxes(np.sort(order[:MOST_PAIRED]))
-        level = Weights(*(np.zeros(it.coding.shape[:2]) for it in (binned.single, boxes)))
-        even = cls(binned, boxes, np.sort(order[:MOST_IN_RIDGE]), level)
-        if not informative:
-            return even
-        prognosis = Mixture.of(even, ones, independent(ones))
-        found = prognosis.posterior(standard)
-        by_covariate = found.probability / max(found.probability.sum(), 1)
-        by_term = SAME_TERM / max(found.weights.total, 1)
-        single = SAME_COVARIATE * by_covariate[:, None] * prognosis.singly.prior
-        leaning = Weights(single + by_term * found.weights.single, by_term * found.weights.box)
-        return replace(even, leaning=leaning)
 
 
 @dataclass(frozen=True)
@@ -120,12 +57,7 @@ class Mixture:
         singly = Singly.of(candidates.binned, information, variance)
         boxes = Terms.of(candidates.boxes, information, variance)
         sloped = candidates.in_ridge[singly.terms.used[candidates.in_ridge, 0]]
-        by_pair = boxes.used / np.maximum(boxes.used.sum(axis=1, keepdims=True), 1)
-        even = Weights(
-            SINGLE_PRIOR * singly.prior / max(singly.prior.sum(), 1),
-            BOX_PRIOR * by_pair / max(by_pair.sum(), 1),
-            RIDGE_PRIOR,
-        )
+        even = even_prior(singly, boxes)
         ridge = Ridge.of(candidates.binned, sloped, information)
         return cls(information, singly, boxes, ridge, even, candidates.leaning)
 
@@ -151,13 +83,13 @@ class Mixture:
         That is the sum of single effects of Wang et al. (2020, JRSS B 82:1273), fitted forwards.
         """
         found = last = self._one_effect(scores)
-        for _ in range(_MOST_ROUNDS - 1):
-            if last.weights.total < _CLEAR:
+        for _ in range(MOST_ROUNDS - 1):
+            if last.varies < CLEAR:
                 break
             left = scores - self.information * found.effects / SHRINKAGE
             last = self._one_effect(left * np.sqrt((scores @ scores) / max(left @ left, 1e-300)))
             found = Posterior(
-                found.weights + last.weights,
+                found.varies,
                 1 - (1 - found.probability) * (1 - last.probability),
                 found.effects + last.effects,
             )
@@ -185,4 +117,4 @@ class Mixture:
         probability, pairs = single.sum(axis=1), self.boxes.family.covariates
         probability += np.bincount(pairs.ravel(), box.sum(axis=1).repeat(2), len(probability))
         probability[self.ridge.covariates] += ridge * slopes**2 / max(slopes @ slopes, 1e-300)
-        return Posterior(Weights(single, box, ridge), np.minimum(probability, 1), effects)
+        return Posterior(float(-np.expm1(-total)), np.minimum(probability, 1), effects)
