@@ -10,7 +10,7 @@ from hypothesis import given, settings
 import pyitr
 from pyitr._native import INSTRUCTION_SETS, _search
 from pyitr._run import Work
-from pyitr.subgroup._search.importance import variable_importance
+from pyitr.subgroup._search.importance import top_rule_shares
 from pyitr.subgroup._search.learning import Learner
 from tests.subgroup import oracle
 from tests.subgroup.problems import SCORES, Problem, problems
@@ -51,7 +51,7 @@ def test_top_rules_and_importance_equal_a_brute_force(problem):
 
     shares = oracle.importance(rules, table.columns, 0.05)
     for isa, work in EVERY_WAY:
-        counted = variable_importance(problem.engine(isa), scores, 0.05, work)
+        counted = top_rule_shares(problem.engine(isa), scores, 0.05, work)
         assert counted.to_dict() == pytest.approx(shares)
 
 

@@ -29,6 +29,8 @@ class Comparison:
     """Of each score under the null, whichever arm the patient had."""
     step: float
     """Σ ψ / Σ I before the scores were centred."""
+    pooled_ratio: float = 0.0
+    """If a term modified this arm alone: its z in the pooled outcome, over its z here."""
 
     @classmethod
     def of(
@@ -141,7 +143,9 @@ class Allocation:
             overlap = own * self.chances[:, other]
             score = (others * scores[:, arm] - own * scores[:, other]) * self.weights
             information = overlap * variances * self.sampling
-            pairs.append(Comparison.of(arm, other, score, information, overlap * weighted**2))
+            pair = Comparison.of(arm, other, score, information, overlap * weighted**2)
+            ratio = (other == 0) * self.chances[:, arm].mean() / np.sqrt(overlap.mean())
+            pairs.append(replace(pair, pooled_ratio=float(ratio)))
         # Within clusters the arms could be redrawn, but that would miss a cluster's own effect.
         one_arm_each = np.array_equal(self.units.spread(self.units.first(self.arms)), self.arms)
         redrawing = _Redrawing(self, tuple(pairs), weighted / max(np.abs(weighted).max(), 1e-300))

@@ -62,7 +62,9 @@ class Heterogeneity:
             generator = random_stream(self.seed, "cluster variances")
             variances = list(map(estimated_from, self.comparisons.flip(_CLUSTER_DRAWS, generator)))
         return [
-            Mixture.of(self.candidates, it.information / it.information.mean(), variance)
+            Mixture.of(
+                self.candidates, it.information / it.information.mean(), variance, it.pooled_ratio
+            )
             for it, variance in zip(pairs, variances, strict=True)
         ]
 

@@ -24,7 +24,14 @@ from pyitr.subgroup._inference.factors import (
     log_of,
     log_sum,
 )
-from pyitr.subgroup._inference.prior import CLEAR, MOST_ROUNDS, Candidates, Weights, even_prior
+from pyitr.subgroup._inference.prior import (
+    CLEAR,
+    MOST_ROUNDS,
+    Candidates,
+    Foreseen,
+    Weights,
+    even_prior,
+)
 from pyitr.subgroup._inference.terms import Singles
 
 _LARGEST_LOG = 80  # within single precision, and beyond any replicate
@@ -51,15 +58,28 @@ class Mixture:
     ridge: Ridge
     even: Weights
     leaning: Weights
+    foreseen: Foreseen
+    pooled_ratio: float
 
     @classmethod
-    def of(cls, candidates: Candidates, information: Floats, variance: Variance) -> "Mixture":
+    def of(
+        cls, candidates: Candidates, information: Floats, variance: Variance, pooled_ratio: float
+    ) -> "Mixture":
         singly = Singly.of(candidates.binned, information, variance)
         boxes = Terms.of(candidates.boxes, information, variance)
         sloped = candidates.in_ridge[singly.terms.used[candidates.in_ridge, 0]]
         even = even_prior(singly, boxes)
         ridge = Ridge.of(candidates.binned, sloped, information)
-        return cls(information, singly, boxes, ridge, even, candidates.leaning)
+        return cls(
+            information,
+            singly,
+            boxes,
+            ridge,
+            even,
+            candidates.leaning,
+            candidates.foreseen,
+            pooled_ratio,
+        )
 
     @cached_property
     def prior(self) -> Weights:
@@ -75,7 +95,9 @@ class Mixture:
             log_of(averaged + self.boxes.mean_factor(scores, np.float32(prior.box), threads)),
             self.ridge.log_factor(z) + np.log(prior.ridge),
         ]
-        return log_sum(np.array(parts)) - np.log(prior.total), self.singly.own(logs)
+        foreseen = self.foreseen.log_factors(z, self.pooled_ratio)
+        total = prior.total + self.foreseen.weights.sum()
+        return log_sum(np.vstack([*parts, foreseen])) - np.log(total), self.singly.own(logs)
 
     def posterior(self, scores: Floats) -> Posterior:
         """Once a modifier is clear it is taken out, and the rest are weighed again.

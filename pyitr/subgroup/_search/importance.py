@@ -1,6 +1,8 @@
 """Variable importance: how often each covariate is in the best share of all boxes."""
 
 import math
+from collections import Counter
+from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
@@ -26,12 +28,11 @@ def top_share(importance: Any) -> float:
     return 0.0 if importance is None else number("importance", importance, 0, 1)
 
 
-def variable_importance(engine: Engine, scores: Floats, share: float, work: Work) -> pd.Series:
+def top_rule_shares(engine: Engine, scores: Floats, share: float, work: Work) -> pd.Series:
     """For each covariate, the share of the top rules that use it.
 
     Every allowed box counts, once for each pair of arms. Rules that tie at the edge of the top
     share each count for an equal fraction, so the answer does not depend on their order.
-    The shares are then evened out for the number of cuts.
     """
     low, high = -_search.VALUE_BOUND, _search.VALUE_BOUND
     at_most = sum(count_boxes(engine)[1 : engine.depth + 1]) * 2 * len(engine.pairs)
@@ -57,18 +58,23 @@ def variable_importance(engine: Engine, scores: Floats, share: float, work: Work
             if low == high:
                 uses += from_best[whole] * (wanted / from_best[whole, -1])
                 wanted = 0
-    return covariate_series(engine, _evened(uses[:-1] / max(uses[-1], 1), engine), "importance")
+    return covariate_series(engine, uses[:-1] / max(uses[-1], 1), "importance")
 
 
-def _evened(shares: Floats, engine: Engine) -> Floats:
-    """As if the boxes that use a covariate were weighted by one over its number of cuts.
+def variable_importance(engine: Engine, scores: Floats, share: float, work: Work) -> pd.Series:
+    """`top_rule_shares`, as if a box were weighted by one over its covariate's number of cuts.
 
-    Its odds of being in a box are in proportion to that number, so each share's odds are divided
-    by it, relative to the mean. With equal numbers of cuts, the paper's shares are unchanged.
+    A covariate's odds of being in a box are in proportion to that number, so each share's odds are
+    divided by it, relative to the mean. With equal numbers, the paper's shares are unchanged.
     """
-    splits = np.array([axis.splits for axis in engine.grid.axes])
-    weighted = shares * splits.sum() / (len(splits) * splits)
-    return weighted / (weighted + (1 - shares))
+    shares, cuts = top_rule_shares(engine, scores, share, work), Counter[Hashable]()
+    for axis in engine.grid.axes:
+        cuts[axis.spec.name] += axis.splits
+    mean = cuts.total() / max(len(cuts), 1)
+    relative = np.array([cuts[name] / mean if cuts[name] else 1 for name in shares.index])
+    values = shares.to_numpy()
+    evened = pd.Series(values / (values + (1 - values) * relative), shares.index, name=shares.name)
+    return evened.sort_values(ascending=False, kind="stable")
 
 
 def covariate_series(engine: Engine, by_axis: Floats, name: str) -> pd.Series:
