@@ -93,7 +93,8 @@ def check(case: Case, seed: int, **options: object) -> dict[str, float]:
         "endorses": result.finding == "supported",
         "interval": gain.lower - 1e-9 <= true_gain(result, means, weights) <= gain.upper + 1e-9,
         "bound": np.mean(bounded),
-        "covers": lower <= truth <= upper,
+        # A group of one or two clusters gets no interval.
+        "covers": np.nan if np.isnan(lower) else lower <= truth <= upper,
         "width": (upper - lower) / (plain_upper - plain_lower),
         "apparent error": (apparent - truth) ** 2,
         "corrected error": (corrected - truth) ** 2,
@@ -104,7 +105,7 @@ def check(case: Case, seed: int, **options: object) -> dict[str, float]:
 
 
 def rates(case: Case, runs: int, **options: object) -> pd.Series:
-    return pd.DataFrame(simulate(partial(check, case, **options), runs)).mean()
+    return pd.DataFrame(simulate(partial(check, case, **options), runs), dtype=float).mean()
 
 
 def calibration_row(name: str, runs: int) -> list[str]:

@@ -23,7 +23,8 @@ _CAUTIONS = {
 @describe.register
 def _document(plan: TrialPlan) -> Document:
     settings, designs = plan.settings, plan.designs.to_dict("index")
-    enriched, everyone, promised = *designs.values(), plan.apparent.to_dict("records")[0]
+    enriched, everyone = designs["enriched"], designs["all_comers"]
+    promised = plan.apparent.to_dict("records")[0]
     estimates, (arm, control) = plan._estimates.to_dict("index"), plan._arms
     words, share = EffectWords(plan._scale, control, 1, plan._arm), estimates["enriched"]["share"]
     names = {"Enriched": enriched, "All comers": everyone}

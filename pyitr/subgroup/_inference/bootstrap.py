@@ -12,6 +12,7 @@ from pyitr._output.result import PER_PATIENT
 from pyitr._run import Work
 from pyitr._stats.resampling import Batches, Units, batch_size
 from pyitr.subgroup._inference.comparisons import Comparison
+from pyitr.subgroup._inference.terms import as_singles
 from pyitr.subgroup._search.importance import covariate_series
 from pyitr.subgroup._search.learning import Learner, noise_in
 
@@ -64,7 +65,8 @@ def bootstrap(
         _learn, learner, by_arm, assigned.to_numpy(), comparisons, Units(units.n, units.clusters)
     )
     batches = Batches(draw, min(batch_size(scores.size), _FEWEST_SAMPLES), seed, "bootstrap")
-    uses, agreeing, optimism, splits = map(sum, zip(*batches.draw(count, work), strict=True))
+    totals = zip(*batches.draw(count, work), strict=True)
+    uses, agreeing, optimism, splits = (np.sum(it, axis=0) for it in totals)
     stability = Stability(
         covariate_series(learner.engine, uses / count, "stability"),
         float(np.mean(agreeing) / count),
@@ -82,7 +84,7 @@ def _learn(
     count: int,
     generator: np.random.Generator,
     work: Work,
-) -> tuple[Integers, Integers, Floats, Integers]:
+) -> tuple[Integers, Integers, Floats, Floats]:
     """Totals over a batch, of: each covariate's uses, each patient's agreements, the optimism,
     and the rules that it was measured in."""
     noise = np.repeat(noise_in(scores[None], np.array([units.n])) if learner.auto else 0.0, count)
@@ -91,13 +93,13 @@ def _learn(
     uses = (covariates[..., None] == np.arange(len(learner.engine.grid.axes))).any(axis=1)
 
     counts -= 1
-    psi = np.float32([it.scores / it.unit for it in comparisons]).T
-    information = np.float32([it.information / it.information.sum() for it in comparisons]).T
+    psi = as_singles([it.scores / it.unit for it in comparisons]).T
+    information = as_singles([it.information / it.information.sum() for it in comparisons]).T
     to_units = np.array([it.unit / np.sqrt(it.information.sum()) for it in comparisons])
     overall = counts @ psi
     optimism, splits = np.zeros((2, len(scores), len(comparisons)))
     for arm in range(len(scores)):
-        members = np.float32(learned == arm)
+        members = as_singles(learned == arm)
         share = members @ information
         split = (share > 1e-4) & (share < 1 - 1e-4)
         excess = (members * counts) @ psi - share * overall

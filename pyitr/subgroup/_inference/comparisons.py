@@ -10,6 +10,7 @@ import numpy as np
 from pyitr._data.columns import Floats, Integers
 from pyitr._stats.resampling import Units
 from pyitr._stats.scales.effect import ScoreResiduals
+from pyitr.subgroup._inference.terms import as_singles
 
 Draw = Callable[[int, np.random.Generator], Iterator[np.ndarray]]
 """For each pair of arms in turn, null scores: replicates by patients."""
@@ -48,7 +49,7 @@ class Comparison:
 
     def like_observed(self, draws: np.ndarray) -> np.ndarray:
         """In place: each row adds up to 0 and has a mean square of 1, as scores / unit do."""
-        shares = np.float32(self.information / self.information.sum())
+        shares = as_singles(self.information / self.information.sum())
         draws -= draws.sum(axis=1, keepdims=True) * shares
         draws /= np.sqrt(np.einsum("ri,ri->r", draws, draws) / len(shares))[:, None] + 1e-30
         return draws
@@ -80,7 +81,7 @@ class Comparisons:
     def flip(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
         """The wild bootstrap: it allows any variances, but takes the scores to be symmetric."""
         signs = self.units.signs(count, generator)
-        return (it.like_observed(signs * np.float32(it.scores / it.unit)) for it in self.pairs)
+        return (it.like_observed(signs * as_singles(it.scores / it.unit)) for it in self.pairs)
 
     def against_control(self, arm: int) -> Comparison:
         return self.pairs[arm - 1]
@@ -98,7 +99,7 @@ def from_scores(scores: Floats) -> Comparisons:
 
     def shuffle(count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
         order = units.shuffle(np.arange(n, dtype=np.int32), count, generator)
-        return (np.float32(it.scores / it.unit)[order] for it in found)
+        return (as_singles(it.scores / it.unit)[order] for it in found)
 
     return Comparisons(found, scores.mean(axis=0) - scores[:, 0].mean(), ones, units, shuffle)
 
@@ -182,6 +183,6 @@ class _Redrawing:
             arms = design.units.redraw_arms(design.chances, count, generator)
         for pair in self.pairs:
             own, others = (
-                np.float32(it * self.residuals) for it in design._shares(pair.arm, pair.other)
+                as_singles(it * self.residuals) for it in design._shares(pair.arm, pair.other)
             )
             yield pair.like_observed((arms == pair.arm) * others - (arms == pair.other) * own)

@@ -18,7 +18,7 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._native import _tables
-from pyitr.subgroup._inference.terms import Binned, Family, Singles
+from pyitr.subgroup._inference.terms import Binned, Family, Singles, as_singles
 
 G = 10.0
 """The prior variance of a modifier's z: about 3 standard errors, what a trial can just detect."""
@@ -39,7 +39,7 @@ def independent(variances: Floats) -> Variance:
         sums = family.sums(variances[None])[..., 0]
         # A box is its own square.
         squares = sums if family.stride else family.sums(variances[None], squared=True)[..., 0]
-        return squares - 2 * means * sums + means**2 * np.float32(variances.sum())
+        return squares - 2 * means * sums + means**2 * float(variances.sum())
 
     return variance
 
@@ -85,7 +85,7 @@ class Terms:
         spread = variance(family, means)
         used = family.usable & (own > _ROUNDING) & (spread > _ROUNDING * spread.max(initial=0))
         errors = np.sqrt(np.where(used, spread, 1))
-        per_z = used * errors / np.where(used, own * np.float32(information.sum()), 1)
+        per_z = used * errors / np.where(used, own * float(information.sum()), 1)
         return cls(family, shares, means, used / errors, per_z)
 
     @property
@@ -100,7 +100,7 @@ class Terms:
 
     def mean_factor(self, scores: Singles, prior: Singles, threads: int) -> Floats:
         """Σ prior · BF over a family of boxes, for each replicate. No box's sum is ever stored."""
-        family, factors = self.family, self.precision**2 * np.float32(SHRINKAGE / 2)
+        family, factors = self.family, self.precision**2 * (SHRINKAGE / 2)
         assert family.sides is not None
         return _tables.exponential_totals(
             family.bins, family.tables, family.sides, factors, prior, scores, threads
@@ -139,7 +139,7 @@ class Singly:
 
     def own(self, logs: Singles) -> Singles:
         """From the terms' log factors to each covariate's: covariates by replicates."""
-        return log_sum(logs + log_of(np.float32(self.prior))[..., None], axis=1)
+        return log_sum(logs + log_of(as_singles(self.prior))[..., None], axis=1)
 
     def expected_z(self, z: Singles, posterior: np.ndarray) -> np.ndarray:
         """The posterior mean of each term's true z. Both are covariates by terms."""
@@ -158,9 +158,9 @@ class Ridge:
     @classmethod
     def of(cls, binned: Binned, covariates: Integers, information: Floats) -> "Ridge":
         slopes = binned.slopes(covariates)
-        shares = np.float32(information / information.sum())
+        shares = as_singles(information / information.sum())
         slopes -= (slopes @ shares)[:, None]
-        products = np.float64((slopes * shares) @ slopes.T)
+        products = ((slopes * shares) @ slopes.T).astype(np.float64)
         errors = np.sqrt(np.maximum(np.diag(products), _TINY))
         spread, axes = np.linalg.eigh(products / np.outer(errors, errors))
         real = spread > 1e-3

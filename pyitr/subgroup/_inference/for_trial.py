@@ -124,7 +124,7 @@ def with_bounds(
         )
         within = trial.averaging.take(group.members)
         # With few events a group's own variance is smallest just when its estimate is most wrong.
-        error = max(within.standard_error(benefit[group.members]), pair.error(group.members))
+        error = np.maximum(within.standard_error(benefit[group.members]), pair.error(group.members))
         bounds.append(
             corrected_interval(
                 within.mean(benefit[group.members]),

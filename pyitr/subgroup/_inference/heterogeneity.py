@@ -20,6 +20,7 @@ from pyitr.subgroup._inference.comparisons import Comparison, Comparisons, Draw
 from pyitr.subgroup._inference.factors import SHRINKAGE, G, estimated_from, independent, log_sum
 from pyitr.subgroup._inference.mixture import Mixture, Posterior
 from pyitr.subgroup._inference.prior import Candidates
+from pyitr.subgroup._inference.terms import as_singles
 
 POWER = 0.8
 """With which `detectable` is found."""
@@ -71,7 +72,7 @@ class Heterogeneity:
     @cached_property
     def by_pair(self) -> Floats:
         """Pairs by log E and then each covariate's log factor, as observed."""
-        scores = (np.float32(it.scores / it.unit)[None] for it in self.comparisons.pairs)
+        scores = (as_singles(it.scores / it.unit)[None] for it in self.comparisons.pairs)
         return self._evidence(scores, 1)[..., 0]
 
     @cached_property
@@ -140,7 +141,7 @@ class Heterogeneity:
             exceeding[0] += np.sum(null[0] >= thresholds[0])
             exceeding[1:] += null.shape[1] - np.searchsorted(np.sort(null[1]), thresholds[1:])
             wanted = _further(int(exceeding[0]), batches.drawn, resamples, decisive)
-        p = np.array([monte_carlo_p(count, batches.drawn) for count in exceeding])
+        p = np.array([monte_carlo_p(count, batches.drawn) for count in exceeding.tolist()])
         # Where no replicate came near, Markov's inequality says more than their number can.
         markov = np.exp(-observed) * np.append(1, np.full(len(p) - 1, len(p) - 1))
         sharper = np.minimum(p, np.maximum(markov, monte_carlo_p(0, resamples)))

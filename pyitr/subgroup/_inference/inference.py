@@ -143,7 +143,7 @@ def infer(analysis: Analysis, found: Found, resamples: int, seed: int, work: Wor
     if sum(axis.splits for axis in learner.engine.grid.axes) > 1:
         correction = Correction(found.assigned, validation.assigned)
         for arm, at in np.ndindex(kept.shape):
-            kept[arm, at] = correction.kept_share(arm, pairs[at], resampled.optimism[arm, at])
+            kept[arm, at] = correction.kept_share(arm, pairs[at], resampled.optimism.item(arm, at))
 
     finding = finding_of(gains and not by_competing_events, test.p)
     recommended = found.rule

@@ -32,7 +32,7 @@ from pyitr.subgroup._inference.prior import (
     Weights,
     even_prior,
 )
-from pyitr.subgroup._inference.terms import Singles
+from pyitr.subgroup._inference.terms import Singles, as_singles
 
 _LARGEST_LOG = 80  # within single precision, and beyond any replicate
 _HINT = np.log(2)  # of a log factor: the least that counts as evidence
@@ -90,9 +90,9 @@ class Mixture:
         z, prior = self.singly.terms.z(scores, threads), self.prior
         logs = self.singly.log_factors(z)
         factors = np.exp(np.minimum(logs, _LARGEST_LOG)).reshape(-1, len(scores))
-        averaged = np.float32(prior.single).ravel() @ factors
+        averaged = as_singles(prior.single).ravel() @ factors
         parts = [
-            log_of(averaged + self.boxes.mean_factor(scores, np.float32(prior.box), threads)),
+            log_of(averaged + self.boxes.mean_factor(scores, as_singles(prior.box), threads)),
             self.ridge.log_factor(z) + np.log(prior.ridge),
         ]
         foreseen = self.foreseen.log_factors(z, self.pooled_ratio)
@@ -109,7 +109,7 @@ class Mixture:
             if last.varies < CLEAR:
                 break
             left = scores - self.information * found.effects / SHRINKAGE
-            last = self._one_effect(left * np.sqrt((scores @ scores) / max(left @ left, 1e-300)))
+            last = self._one_effect(left * np.sqrt((scores @ scores) / (left @ left + 1e-300)))
             found = Posterior(
                 found.varies,
                 1 - (1 - found.probability) * (1 - last.probability),
@@ -138,5 +138,5 @@ class Mixture:
 
         probability, pairs = single.sum(axis=1), self.boxes.family.covariates
         probability += np.bincount(pairs.ravel(), box.sum(axis=1).repeat(2), len(probability))
-        probability[self.ridge.covariates] += ridge * slopes**2 / max(slopes @ slopes, 1e-300)
+        probability[self.ridge.covariates] += ridge * slopes**2 / (slopes @ slopes + 1e-300)
         return Posterior(float(-np.expm1(-total)), np.minimum(probability, 1), effects)

@@ -40,7 +40,8 @@ def effect_profile(
     pair, units = comparisons.against_control(arm), comparisons.units
     known = ~np.isnan(values)
     knots = np.unique(np.quantile(values[known], _KNOTS))
-    x = np.linspace(*np.quantile(values[known], _SHOWN), _POINTS)
+    first, last = np.quantile(values[known], _SHOWN).tolist()
+    x = np.linspace(first, last, _POINTS)
     centre, spread = values[known].mean(), values[known].std()
     basis, shown = (
         _spline((it - centre) / spread, (knots - centre) / spread) for it in (values, x)

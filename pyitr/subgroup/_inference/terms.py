@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.covariates import Covariates
@@ -27,6 +27,11 @@ _CLIP = 3.0  # standard deviations, so that one wild value cannot steer a slope
 _NEGLIGIBLE = 0.01
 FEWEST_PATIENTS = 10
 """On each side of a cut or box. With fewer, its z is too far from normal to be compared."""
+
+
+def as_singles(values: ArrayLike) -> Singles:
+    """Replicates are in single precision, which halves their cost."""
+    return np.asarray(values, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Family:
     def usable(self) -> Mask:
         """Tables by terms: those with enough patients on both sides."""
         n = self.bins.shape[1]
-        indicators = self if self.stride else replace(self, coding=np.float32(self.coding > 0))
+        indicators = self if self.stride else replace(self, coding=as_singles(self.coding > 0))
         inside = indicators.sums(np.ones((1, n)))[..., 0]
         return np.minimum(inside, n - inside) >= min(FEWEST_PATIENTS, max(n // 10, 1))
 
@@ -98,8 +103,8 @@ class Binned:
             classes[at] = class_of_bin.take(bins[at])
         positions = np.arange(count)
         tables = np.column_stack([positions, positions]).astype(np.int32)
-        single = Family(bins, tables, 0, coding, positions[:, None])
-        return cls(single, nominal, classes, class_count)
+        family = Family(bins, tables, 0, coding, positions[:, None])
+        return cls(family, nominal, classes, class_count)
 
     def slopes(self, chosen: Integers) -> Singles:
         """Covariates by patients."""
@@ -114,7 +119,7 @@ class Binned:
         # A covariate with fewer classes has fewer splits: the others hold everyone, or no one.
         highest = self.classes.max(axis=1) + self.nominal
         real = np.tile(highest[:, None] > splits.T, 2)
-        sides = np.float32(sides[self.nominal.astype(np.intp)] & real[..., None])
+        sides = as_singles(sides[self.nominal.astype(np.intp)] & real[..., None])
         first, second = sides[pairs.T]
         both = first[:, :, None, :, None] * second[:, None, :, None, :]
         coding = both.reshape(len(pairs), real.shape[1] ** 2, self.class_count**2)
