@@ -90,4 +90,16 @@ bool any(V holds) {
   }
 }
 
+// The order of the additions depends on the width.
+template <class V>
+Lane<V> lane_sum(V lanes) {
+  if constexpr (kLanes<V> == 2) {
+    return lanes[0] + lanes[1];
+  } else {
+    Vector<Lane<V>, sizeof(V) / 2> halves[2];
+    std::memcpy(halves, &lanes, sizeof lanes);
+    return lane_sum(halves[0] + halves[1]);
+  }
+}
+
 }  // namespace pyitr

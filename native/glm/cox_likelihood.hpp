@@ -25,11 +25,11 @@ class CoxLikelihood {
     for (const Tile<double>& tile : design_.tiles) {
       V eta[kTileRows];
       tile.predict(&beta[0], eta);
-      for (std::size_t i = 0; i < tile.rows; ++i) {
-        const std::size_t row = tile.first + i;
-        risk_[row] = block_.weight[row] * exponential(eta[i]);
-        total += block_.weight[row] * event(row) * eta[i];
-      }
+      const V* weight = &block_.weight[tile.first];
+      for (std::size_t i = 0; i < tile.rows; ++i)
+        total += weight[i] * event(tile.first + i) * eta[i];
+      exponentiate(eta, tile.rows);
+      for (std::size_t i = 0; i < tile.rows; ++i) risk_[tile.first + i] = weight[i] * eta[i];
     }
     sweep_back(1, [&](const V& weight, const V& sum, const V&) {
       total -= weight * logarithm(sum);

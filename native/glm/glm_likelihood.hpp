@@ -86,7 +86,7 @@ class GlmLikelihood {
  private:
   static constexpr T kSmallLeverage = 0.25;
 
-  // Also sets eta_. Short loops, so that the processor overlaps the long chains of several rows.
+  // Also sets eta_.
   void moments(const Tile<T>& tile, const Buffer<V>& beta, V* mean, V* variance) {
     const std::size_t rows = tile.rows;
     tile.predict(&beta[0], eta_);
@@ -96,18 +96,21 @@ class GlmLikelihood {
     if (problem_.family == Family::gaussian) {
       for (std::size_t i = 0; i < rows; ++i) mean[i] = eta_[i], variance[i] = broadcast<V>(1);
     } else if (problem_.family == Family::poisson) {
-      for (std::size_t i = 0; i < rows; ++i) mean[i] = variance[i] = exponential(eta_[i]);
+      std::copy_n(eta_, rows, scratch_);
+      exponentiate(scratch_, rows);
+      for (std::size_t i = 0; i < rows; ++i) mean[i] = variance[i] = scratch_[i];
     } else {
-      for (std::size_t i = 0; i < rows; ++i) variance[i] = exponential(-eta_[i]);
+      for (std::size_t i = 0; i < rows; ++i) scratch_[i] = -eta_[i];
+      exponentiate(scratch_, rows);
       for (std::size_t i = 0; i < rows; ++i) {
-        const V chance = 1 / (1 + variance[i]);
+        const V chance = 1 / (1 + scratch_[i]);
         mean[i] = chance;
-        variance[i] *= chance * chance;
+        variance[i] = scratch_[i] * chance * chance;
       }
     }
   }
 
-  V log_likelihood(const Tile<T>& tile, const V* mean) const {
+  V log_likelihood(const Tile<T>& tile, const V* mean) {
     V total{};
     const V* weight = &block_.weight[tile.first];
     const auto add = [&](auto&& term) {
@@ -120,9 +123,9 @@ class GlmLikelihood {
       add([&](std::size_t i, V y) { return y * eta_[i] - mean[i]; });
     } else {
       // y eta - log(1 + exp(eta)), through the likelier outcome's chance, which loses no digits.
-      add([&](std::size_t i, V y) {
-        return y * eta_[i] - lane_max(eta_[i], V{}) + logarithm(lane_max(mean[i], 1 - mean[i]));
-      });
+      for (std::size_t i = 0; i < tile.rows; ++i) scratch_[i] = lane_max(mean[i], 1 - mean[i]);
+      for (std::size_t i = 0; i < tile.rows; i += kInStep) take_logs<kInStep>(scratch_ + i);
+      add([&](std::size_t i, V y) { return y * eta_[i] - lane_max(eta_[i], V{}) + scratch_[i]; });
     }
     return total;
   }
@@ -132,7 +135,7 @@ class GlmLikelihood {
   const Design<T>& design_;
   Pulse& pulse_;
   Buffer<V> mean_, curvature_;  // of every row, kept for Firth's term
-  V eta_[kTileRows], own_mean_[kTileRows], own_curvature_[kTileRows];
+  V eta_[kTileRows], own_mean_[kTileRows], own_curvature_[kTileRows], scratch_[kTileRows]{};
 };
 
 }  // namespace pyitr::glm

@@ -16,45 +16,57 @@ template <class V>
 using Bits =
     Vector<std::conditional_t<sizeof(Lane<V>) == 8, std::uint64_t, std::uint32_t>, sizeof(V)>;
 
-// Splits into even and odd powers, which halves the chain of dependent operations.
-template <class V, std::size_t Terms>
-V polynomial(const V& x, const std::array<Lane<V>, Terms>& coefficients) {
-  static_assert(Terms % 2 == 0);
-  const V square = x * x;
-  V even = broadcast<V>(coefficients[Terms - 2]), odd = broadcast<V>(coefficients[Terms - 1]);
-#pragma GCC unroll 8
-  for (std::size_t power = Terms - 2; power > 0; power -= 2) {
-    even = even * square + coefficients[power - 2];
-    odd = odd * square + coefficients[power - 1];
+// exp and log are long chains of dependent operations. They work on this many vectors in step,
+// which keeps the processor busy.
+constexpr std::size_t kInStep = 4;
+
+// Horner's rule, in place.
+template <std::size_t Count, class V, std::size_t Terms>
+[[gnu::always_inline]] inline void polynomial(V (&x)[Count],
+                                              const std::array<Lane<V>, Terms>& coefficients) {
+  V sums[Count];
+  for (V& sum : sums) sum = broadcast<V>(coefficients.back());
+#pragma GCC unroll 16
+  for (std::size_t power = Terms - 1; power > 0; --power) {
+    for (std::size_t u = 0; u < Count; ++u) sums[u] = sums[u] * x[u] + coefficients[power - 1];
   }
-  return even + odd * x;
+  for (std::size_t u = 0; u < Count; ++u) x[u] = sums[u];
 }
 
-// exp(x) to a few units in the last place, as 2^k exp(x - k log 2). x is clipped so that products
-// of results stay normal.
+// exp(x) as 2^k exp(x - k log 2): to a few units in the last place in double precision, and to
+// 3e-6 in single. x is clipped so that products of results stay normal. In place, for `count`
+// vectors and up to kInStep - 1 more.
 template <class V>
-V exponential(const V& argument) {
+void exponentiate(V* values, std::size_t count) {
   using T = Lane<V>;
   constexpr bool kDouble = std::is_same_v<T, double>;
   static constexpr auto kSeries = [] {
-    std::array<T, kDouble ? 14 : 8> terms{1};
+    std::array<T, kDouble ? 14 : 6> terms{1};
     for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<T>(k);
     return terms;
   }();
   constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
   constexpr T kLimit = kDouble ? 200 : 30, kRounder = T{1.5} * (std::uint64_t{1} << kFractionBits);
-  // The first part has so few bits that its product with k is exact.
-  constexpr T kLn2High = kDouble ? 0x1.62e42feep-1 : 0x1.62ep-1;
-  constexpr auto kLn2Low = static_cast<T>(0x1.62e42feep-1 - kLn2High + 0x1.a39ef35793c76p-33);
-  const V x = lane_min(broadcast<V>(kLimit), lane_max(broadcast<V>(-kLimit), argument));
-  const V rounded = x * std::numbers::log2e_v<T> + kRounder, power = rounded - kRounder;
-  const V rest = x - power * kLn2High - power * kLn2Low;
-  return (V)((Bits<V>)polynomial(rest, kSeries) + ((Bits<V>)rounded << kFractionBits));
+  // In double precision log 2 has two parts, of which the first times k is exact.
+  constexpr T kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
+  for (V* x = values; x < values + count; x += kInStep) {
+    V rounded[kInStep], rest[kInStep];
+    for (std::size_t u = 0; u < kInStep; ++u) {
+      rest[u] = lane_min(broadcast<V>(kLimit), lane_max(broadcast<V>(-kLimit), x[u]));
+      rounded[u] = rest[u] * std::numbers::log2e_v<T> + kRounder;
+      rest[u] -= (rounded[u] - kRounder) * kLn2High;
+      if (kDouble) rest[u] -= (rounded[u] - kRounder) * kLn2Low;
+    }
+    polynomial(rest, kSeries);
+    for (std::size_t u = 0; u < kInStep; ++u) {
+      x[u] = (V)((Bits<V>)rest[u] + ((Bits<V>)rounded[u] << kFractionBits));
+    }
+  }
 }
 
-// log(x) for positive, normal doubles.
-template <class V>
-V logarithm(const V& x) {
+// log(x) for positive, normal doubles, in place for `Count` vectors.
+template <std::size_t Count, class V>
+void take_logs(V* x) {
   static constexpr auto kSeries = [] {
     std::array<double, 10> terms{};
     for (std::size_t k = 0; k < terms.size(); ++k) terms[k] = 2 / static_cast<double>(2 * k + 1);
@@ -62,11 +74,23 @@ V logarithm(const V& x) {
   }();
   constexpr std::uint64_t kOne = 0x3ff0000000000000, kRootHalf = 0x3fe6a09e667f3bcd;
   constexpr std::uint64_t kTwoTo52 = 0x4330000000000000;
-  const Bits<V> exponent = ((Bits<V>)x + (kOne - kRootHalf)) >> 52;
-  const V mantissa = (V)((Bits<V>)x - (exponent << 52) + kOne);
-  const V power = (V)(exponent | kTwoTo52) - (0x1p52 + 1023);
-  const V ratio = (mantissa - 1) / (mantissa + 1);
-  return power * 0.6931471805599453 + ratio * polynomial(ratio * ratio, kSeries);
+  V power[Count], ratio[Count], series[Count];
+  for (std::size_t u = 0; u < Count; ++u) {
+    const Bits<V> exponent = ((Bits<V>)x[u] + (kOne - kRootHalf)) >> 52;
+    const V mantissa = (V)((Bits<V>)x[u] - (exponent << 52) + kOne);
+    power[u] = (V)(exponent | kTwoTo52) - (0x1p52 + 1023);
+    ratio[u] = (mantissa - 1) / (mantissa + 1);
+    series[u] = ratio[u] * ratio[u];
+  }
+  polynomial(series, kSeries);
+  for (std::size_t u = 0; u < Count; ++u)
+    x[u] = power[u] * std::numbers::ln2 + ratio[u] * series[u];
+}
+
+template <class V>
+V logarithm(V x) {
+  take_logs<1>(&x);
+  return x;
 }
 
 }  // namespace pyitr::glm

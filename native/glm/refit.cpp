@@ -48,7 +48,7 @@ class Refitter {
   }
 
  private:
-  static constexpr int kApproachSteps = 3, kMostNewtonSteps = 20;
+  static constexpr int kMostNewtonSteps = 20;
   // A squared step beyond this many times the first one is a sign of divergence.
   static constexpr float kFarthest = 25;
   // With less of a column left unexplained, single precision would blur the leverages.
@@ -59,8 +59,10 @@ class Refitter {
     for (std::size_t at = 0; at < p_ * p_; ++at) {
       inverse_[at] = broadcast<V>(static_cast<float>(centre_.inverse[at]));
     }
+    // The wider the design, the more gradients a Newton step is worth.
+    const int steps = p_ <= 16 ? 2 : 4;
     V first_length{};
-    for (int iteration = 0; iteration < kApproachSteps; ++iteration) {
+    for (int iteration = 0; iteration < steps; ++iteration) {
       std::swap(gradient_, change_);
       gradient_.clear();
       likelihood_.add_gradient(beta_, centre_.leverages, gradient_);

@@ -14,6 +14,8 @@ namespace pyitr::medoids {
 using Row = std::uint32_t;
 using Subset = std::span<const std::uint32_t>;  // positions of covariates
 
+enum Side : std::uint32_t { kEffective, kIneffective };
+
 // Dissimilarities this close are tied. Rounding alone must not break a tie such as 0.1 + 0.2
 // against 0.3, or the two middle patients of an even group.
 inline constexpr double kTie = 1e-11;

@@ -6,34 +6,14 @@
 #include <limits>
 #include <numeric>
 
+#include "medoids/spread.hpp"
+
 namespace pyitr::medoids {
 
 namespace {
 
 constexpr std::size_t kInterleaved = 4, kCachedPatients = 4096;
 constexpr Pair kOnSide[] = {{1, 0}, {0, 1}};
-
-// Turns the mass on each level into each level's total difference from that mass.
-void spread_mass(const Table::Covariate& covariate, const Pair* mass, Pair* spread) {
-  const auto& levels = covariate.levels;
-  const std::size_t count = levels.size();
-  Pair passed{}, total{};
-  spread[0] = spread[count] = total;
-  if (covariate.nominal) {
-    for (std::size_t at = 0; at < count; ++at) total += mass[at];
-    for (std::size_t at = 0; at < count; ++at) spread[at] = total - mass[at];
-    return;
-  }
-  for (std::size_t at = 1; at < count; ++at) {
-    passed += mass[at - 1];
-    spread[at] = total += passed * (levels[at] - levels[at - 1]);
-  }
-  passed = total = Pair{};
-  for (std::size_t at = count; at-- > 1;) {
-    passed += mass[at];
-    spread[at - 1] += total += passed * (levels[at] - levels[at - 1]);
-  }
-}
 
 }  // namespace
 
@@ -56,29 +36,41 @@ MedoidFinder::MedoidFinder(const Table& table, std::span<const bool> good, Pulse
     for (const Row row : everyone_) mass[covariate.codes[row]] += kOnSide[!good[row]];
     pulse.spend(good.size());
   }
+  if (GapSums::suits(table)) gap_sums_.emplace(table, good);
 }
 
-Medoids MedoidFinder::find(Subset subset, std::span<const Side> sides) {
+void MedoidFinder::use(Subset subset) {
   subset_ = subset;
+  has_gaps_ =
+      std::ranges::any_of(subset, [&](auto k) { return !table_.covariates[k].missing.empty(); });
+  observed_.clear();
+  for (Measured& measured : likeliest_) measured.patient.reset();
+}
+
+const Distances& MedoidFinder::distances(Side side, Row medoid) {
+  Measured& measured = likeliest_[side];
+  if (std::exchange(measured.patient, medoid) != medoid) measure(medoid, measured.distances);
+  return measured.distances;
+}
+
+Medoids MedoidFinder::find(std::span<const Side> sides) {
   sides_ = sides;
   std::size_t moved = 0;  // lists those now ineffective, without a branch
   for (const Row row : movable_) {
     moved_[moved] = row;
     moved += sides[row];
   }
-  const auto crossing = [](Row) { return kOnSide[kIneffective] - kOnSide[kEffective]; };
-  sum_differences(From::start, std::span(moved_).first(moved), crossing, everyone_, totals_);
-
   const auto effective = static_cast<double>(movable_.size() - moved);
-  std::array tie{kTie * effective, kTie * (static_cast<double>(sides.size()) - effective)};
-  if (std::ranges::all_of(subset, [&](auto k) { return table_.covariates[k].missing.empty(); })) {
-    // The divisor is the same for every pair, so the totals go without it.
-    for (double& width : tie) width *= static_cast<double>(subset.size());
-  } else {
-    bound_totals();
-    for (const Side side : {kEffective, kIneffective}) settle_totals(side, tie[side]);
+  const std::array tie{kTie * effective, kTie * (static_cast<double>(sides.size()) - effective)};
+  if (has_gaps_) {
+    bound_totals(std::span(moved_).first(moved));
+    return {settle(kEffective, tie[kEffective]), settle(kIneffective, tie[kIneffective])};
   }
-  return {first_least(kEffective, tie[kEffective]), first_least(kIneffective, tie[kIneffective])};
+  // The divisor is the same for every pair, so the totals go without it.
+  sum_plain(std::span(moved_).first(moved));
+  const auto divisor = static_cast<double>(subset_.size());
+  return {first_least(kEffective, tie[kEffective] * divisor),
+          first_least(kIneffective, tie[kIneffective] * divisor)};
 }
 
 Pair MedoidFinder::on_side(Row row) const { return kOnSide[sides_[row]]; }
@@ -152,15 +144,16 @@ void MedoidFinder::sum_differences(From from, std::span<const Row> sources, Weig
   take(std::integral_constant<std::size_t, 1>{});
 }
 
-// With s a pair's summed differences and w its shared covariates, Cauchy-Schwarz gives
-// sum(s / w) >= sum(s)^2 / sum(s w). Unlike 1 / w, w is a sum over covariates: the source's count,
-// less those that only the target lacks. On entry the totals are sum(s).
-void MedoidFinder::bound_totals() {
-  const auto size = static_cast<double>(subset_.size());
-  observed_.assign(everyone_.size(), size);
-  for (const auto covariate : subset_) {
-    for (const Row row : table_.covariates[covariate].missing) observed_[row] -= 1;
-  }
+// With s a pair's summed differences, totals_ becomes sum(s).
+void MedoidFinder::sum_plain(std::span<const Row> moved) {
+  const auto crossing = [](Row) { return kOnSide[kIneffective] - kOnSide[kEffective]; };
+  sum_differences(From::start, moved, crossing, everyone_, totals_);
+}
+
+// With w a pair's shared covariates, weighted_ becomes sum(s w). Unlike 1 / w, w is a sum over
+// covariates: the source's count, less those that only the target lacks.
+void MedoidFinder::sum_weighted() {
+  count_observed();
   const auto observed = [&](Row row) { return on_side(row) * observed_[row]; };
   const auto unweighted = [&](Row row) { return on_side(row); };
   sum_differences(From::nothing, everyone_, observed, everyone_, weighted_);
@@ -170,58 +163,117 @@ void MedoidFinder::bound_totals() {
     sum_differences(From::nothing, missing, unweighted, missing, scratch_);
     for (const Row row : missing) weighted_[row] -= totals_[row] - scratch_[row];
   }
-  constexpr double kBelowRounding = 1 - 1e-8;
-  for (const Row row : everyone_) {
-    const double sum = totals_[row];
-    totals_[row] = sum > 0 ? kBelowRounding * sum * sum / std::max(sum, weighted_[row]) : 0;
+}
+
+void MedoidFinder::count_observed() {
+  if (!observed_.empty()) return;
+  observed_.assign(everyone_.size(), static_cast<double>(subset_.size()));
+  for (const auto covariate : subset_) {
+    for (const Row row : table_.covariates[covariate].missing) observed_[row] -= 1;
   }
-  exact_.assign(everyone_.size(), false);
+}
+
+// By Cauchy-Schwarz, sum(s / w) >= sum(s)^2 / sum(s w).
+void MedoidFinder::bound_totals(std::span<const Row> moved) {
+  if (gap_sums_) {
+    gap_sums_->find(subset_, sides_, moved, totals_, weighted_);
+    pulse_.spend(4 * subset_.size() * everyone_.size());
+  } else {
+    sum_plain(moved);
+    sum_weighted();
+  }
+  constexpr double kBelowRounding = 1 - 1e-8, kTiny = 1e-100;
+  double* totals = totals_.data();
+  const double* weighted = weighted_.data();
+  for (std::size_t row = 0, n = totals_.size(); row < n; ++row) {
+    const double sum = totals[row] > kTiny ? totals[row] : kTiny;
+    totals[row] = kBelowRounding * sum * sum / (sum > weighted[row] ? sum : weighted[row]);
+  }
 }
 
 // Replaces bounds by exact totals until every bound that is left is out of the running.
-void MedoidFinder::settle_totals(Side side, double tie) {
-  const auto bound = [&](Row row) { return totals_[row]; };
-  members_.clear();
-  for (const Row row : everyone_) {
-    if (sides_[row] == side) members_.push_back(row);
+Row MedoidFinder::settle(Side side, double tie) {
+  const Row likeliest = first_least(side, 0);
+  double least = totals_[likeliest] = total_from(distances(side, likeliest), side);
+  candidates_.resize(totals_.size());
+  std::size_t count = 0;
+  for (Row row = 0, n = static_cast<Row>(totals_.size()); row < n; ++row) {
+    if ((totals_[row] <= least + tie) & (sides_[row] == side) & (row != likeliest))
+      candidates_[count++] = row;
   }
-  double least = measure_patient(std::ranges::min(members_, {}, bound));
-  const auto open = [&](Row row) { return !exact_[row] && totals_[row] <= least + tie; };
-  candidates_.clear();
-  std::ranges::copy_if(members_, std::back_inserter(candidates_), open);
-  std::ranges::sort(candidates_, {}, bound);
+  if (count == 0) return likeliest;
 
-  for (std::span<const Row> left = candidates_; !left.empty(); left = left.subspan(1)) {
+  std::span<Row> left(candidates_.data(), count);
+  std::ranges::sort(left, {}, [&](Row row) { return totals_[row]; });
+  exact_.assign(everyone_.size(), false);
+  const auto open = [&](Row row) { return !exact_[row] && totals_[row] <= least + tie; };
+  for (; !left.empty(); left = left.subspan(1)) {
     const Row patient = left.front();
     if (!open(patient)) continue;
-    least = std::min(least, measure_patient(patient));
+    measure(patient, distances_);
+    exact_[patient] = true;
+    least = std::min(least, totals_[patient] = total_from(distances_, side));
 
     // Those who lack the same covariates have the same divisor with any one source.
-    const auto& shared = distances_.shared;
-    alike_.clear();
-    std::ranges::copy_if(left, std::back_inserter(alike_), [&](Row row) {
-      return shared[row] == observed_[patient] && shared[row] == observed_[row] && open(row);
-    });
-    constexpr std::size_t kWorthAHistogram = 24;
-    if (alike_.size() < kWorthAHistogram) continue;
-    const auto weight = [&](Row row) { return on_side(row) / std::max(shared[row], 1.0); };
-    sum_differences(From::nothing, members_, weight, alike_, totals_);
-    const auto strangers = std::ranges::count(members_, 0.0, [&](Row row) { return shared[row]; });
-    for (const Row row : alike_) {
-      least = std::min(least, totals_[row] += static_cast<double>(strangers));
-      exact_[row] = true;
+    constexpr std::size_t kWorthAHistogram = 6;
+    if (left.size() > kWorthAHistogram) {
+      count_observed();
+      const auto& shared = distances_.shared;
+      alike_.clear();
+      std::ranges::copy_if(left, std::back_inserter(alike_), [&](Row row) {
+        return shared[row] == observed_[patient] && shared[row] == observed_[row] && open(row);
+      });
+      if (alike_.size() >= kWorthAHistogram) least = std::min(least, total_alike(side));
+    }
+    if (totals_[patient] == least) {
+      likeliest_[side].patient = patient;
+      std::swap(likeliest_[side].distances, distances_);
     }
   }
+  return first_least(side, tie);
 }
 
-double MedoidFinder::measure_patient(Row patient) {
+// Exact totals for all in alike_, who lack what the patient in distances_ does. Returns the least.
+double MedoidFinder::total_alike(Side side) {
+  members_.resize(everyone_.size());
+  std::size_t count = 0, strangers = 0;
+  const double* shared = distances_.shared.data();
+  for (const Row row : everyone_) {
+    members_[count] = row;
+    count += sides_[row] == side;
+    strangers += (sides_[row] == side) & (shared[row] == 0);
+  }
+  const auto weight = [&](Row row) { return kOnSide[side] / std::max(shared[row], 1.0); };
+  sum_differences(From::nothing, std::span(members_).first(count), weight, alike_, totals_);
+  double least = std::numeric_limits<double>::infinity();
+  for (const Row row : alike_) {
+    least = std::min(least, totals_[row] += static_cast<double>(strangers));
+    exact_[row] = true;
+  }
+  return least;
+}
+
+double MedoidFinder::total_from(const Distances& distances, Side side) const {
+  // Eight running sums, in the same order whatever the instruction set.
+  constexpr std::size_t kWays = 8;
+  double sums[kWays]{};
+  const double* mean = distances.mean.data();
+  const Side* sides = sides_.data();
+  const std::size_t n = sides_.size(), whole = n / kWays * kWays;
+  const auto own = [=](std::size_t row) {
+    return mean[row] * static_cast<int>(1 ^ sides[row] ^ side);
+  };
+  for (std::size_t row = 0; row < whole; row += kWays) {
+    for (std::size_t way = 0; way < kWays; ++way) sums[way] += own(row + way);
+  }
+  for (std::size_t row = whole; row < n; ++row) sums[0] += own(row);
+  return std::accumulate(sums, sums + kWays, 0.0);
+}
+
+void MedoidFinder::measure(Row patient, Distances& distances) {
   const Values& values = table_.values;
-  distances_.measure(values, subset_, values.data + patient, values.patients);
+  distances.measure(values, subset_, values.data + patient, values.patients);
   pulse_.spend(values.patients * subset_.size());
-  exact_[patient] = true;
-  const auto distance = [&](Row row) { return distances_.mean[row]; };
-  return totals_[patient] =
-             std::transform_reduce(members_.begin(), members_.end(), 0.0, std::plus{}, distance);
 }
 
 }  // namespace pyitr::medoids

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
-#include "medoids/gower.hpp"
+#include "medoids/gap_sums.hpp"
 
 namespace pyitr::medoids {
 
-enum Side : std::uint32_t { kEffective, kIneffective };
 using Medoids = std::array<Row, 2>;  // by side
 using Pair = Vector<double, 16>;     // by side
 
@@ -20,20 +20,36 @@ class MedoidFinder {
   // The `good` patients start on the effective side, and only they change sides.
   MedoidFinder(const Table& table, std::span<const bool> good, Pulse& pulse);
 
+  // The covariates for the calls that follow.
+  void use(Subset subset);
+
   // Of each side, the first row with the least total. Neither side may be empty.
-  Medoids find(Subset subset, std::span<const Side> sides);
+  Medoids find(std::span<const Side> sides);
+
+  // Everyone's dissimilarity from a side's medoid.
+  const Distances& distances(Side side, Row medoid);
 
  private:
   enum class From { nothing, start };
+
+  struct Measured {
+    std::optional<Row> patient;
+    Distances distances;
+  };
 
   template <class Weight>
   void sum_differences(From from, std::span<const Row> sources, Weight weight,
                        std::span<const Row> targets, std::vector<double>& sums);
   Pair on_side(Row row) const;
   Row first_least(Side side, double tie) const;
-  void bound_totals();
-  void settle_totals(Side side, double tie);
-  double measure_patient(Row patient);
+  void sum_plain(std::span<const Row> moved);
+  void sum_weighted();
+  void count_observed();
+  void bound_totals(std::span<const Row> moved);
+  Row settle(Side side, double tie);
+  double total_alike(Side side);
+  double total_from(const Distances& distances, Side side) const;
+  void measure(Row patient, Distances& distances);
 
   const Table& table_;
   Pulse& pulse_;
@@ -46,6 +62,9 @@ class MedoidFinder {
   std::vector<Pair> mass_, spread_;  // covariates in hand by levels
   std::vector<double> totals_, observed_, weighted_, scratch_;
   std::vector<bool> exact_;
+  bool has_gaps_ = false;
+  std::optional<GapSums> gap_sums_;
+  std::array<Measured, 2> likeliest_;  // by side; kept, as it is usually the medoid
   Distances distances_;
 };
 

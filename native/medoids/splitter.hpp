@@ -21,12 +21,10 @@ class Splitter {
   const Split& split(Subset subset);
 
  private:
-  bool relocate(Subset subset);
+  bool relocate();
 
-  const Table& table_;
   std::vector<Side> start_;
   MedoidFinder finder_;
-  std::array<Distances, 2> distances_;
   std::vector<Medoids> visited_;
   Split split_{};
 };

@@ -12,9 +12,9 @@ from pyitr._native import _glm
 from pyitr._run import Progress
 from pyitr._stats.glm import Family, fit_glm, shift_to_medians
 
-LAST_STEP = 0.1
+LAST_STEP = 0.2
 """A refit stops after a Newton step of at most this many standard errors in any contrast. What is
-then left is about a tenth of that step, far below the Monte Carlo error of any vote or quantile."""
+then left is typically under 0.01 of one, below the Monte Carlo error of any vote or quantile."""
 
 _CAREFUL_TOLERANCE = 1e-3  # on the linear predictor, for the resamples that `fit_glm` takes
 _WORST_CONDITION = 1e5  # of the scaled information; single precision has seven digits
