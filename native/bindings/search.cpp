@@ -166,6 +166,7 @@ void bind_search(nb::module_ module) {
           [](const HeldProblem& self, Input<float, 2> differences, int arm, int other, int threads,
              nb::callable progress) {
             require(differences.shape(1) == self.grid.n, "a difference is needed per patient");
+            require(std::min(arm, other) >= 0 && std::max(arm, other) < self.arms, "no such arm");
             const std::size_t count = differences.shape(0), depth = self.depth;
             BoxExtremes found = without_gil([&] {
               return box_extremes(self, differences.data(), count, arm, other,
@@ -173,9 +174,8 @@ void bind_search(nb::module_ module) {
             });
             std::vector<std::int32_t> boxes;
             for (const Box& box : found.boxes) append(boxes, box);
-            const std::size_t located = arm == kNone ? 0 : count;
             return std::pair(to_numpy(std::move(found.sums), {count, depth, 2}),
-                             to_numpy(std::move(boxes), {located, depth, 2, 3, 2}));
+                             to_numpy(std::move(boxes), {count, depth, 2, 3, 2}));
           },
           "differences"_a, "arm"_a, "other"_a, "threads"_a, "progress"_a)
       .def(

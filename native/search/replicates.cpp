@@ -25,7 +25,6 @@ struct Batch {
                largest_plane(problem.grid, 2) <= std::min(kSmallPlane, problem.grid.n));
   std::size_t capacity = largest_plane(problem.grid, flat ? 2 : 1);
   SlotMembers members;
-  bool locates;
   BoxLimits arm_inside, other_inside;
   Buffer<Counts> counts;
 
@@ -37,11 +36,10 @@ struct Batch {
             [&](std::size_t replicate, int) { return differences + replicate * given.grid.n; },
             execution),
         members(given.grid, given.depth > 1 + flat ? given.grid.size() : 0),
-        locates(arm != kNone),
         arm_inside(given, arm, other),
         other_inside(given, other, arm),
-        counts(locates ? given.grid.n : 0) {
-    for (std::size_t i = 0; locates && i < given.grid.n; ++i) {
+        counts(given.grid.n) {
+    for (std::size_t i = 0; i < given.grid.n; ++i) {
       const int had = given.counts_arms() ? given.limits.received[i] : kNone;
       counts[i] = Counts{1, had == arm, had == other, 0};
     }
@@ -58,11 +56,11 @@ class BatchScanner {
       : batch_(batch),
         grid_(batch.problem.grid),
         capacity_(batch.capacity),
-        counter_(batch.locates ? capacity_ : 0),
+        counter_(capacity_),
         cells_(grid_.n),
-        allowed_(batch.locates ? 4 * capacity_ : 0),
+        allowed_(4 * capacity_),
         best_(batch.groups * 3),
-        boxes_(batch.locates ? batch.groups * kLanes<V> * 6 : 0) {
+        boxes_(batch.groups * kLanes<V> * 6) {
     std::fill_n(best_.data(), batch.groups * 3, Extremes<V>{});
   }
 
@@ -82,9 +80,7 @@ class BatchScanner {
     locate_cells(grid_, pair, cells_.data());
     // The limits are costly to apply, and most planes have no new best even without them.
     const auto look = [&](std::size_t at, int size, const Extremes<V>& unlimited) {
-      Extremes<V>& best = best_[(first_group + at) * 3 + size - 1];
-      if (!batch_.locates) best.include(unlimited);
-      if (batch_.locates && unlimited.pass(best)) promising_.push_back(at);
+      if (unlimited.pass(best_[(first_group + at) * 3 + size - 1])) promising_.push_back(at);
     };
     const auto look_closer = [&](Condition root) {
       if (promising_.empty() || !mark_allowed(plane)) return;
@@ -99,7 +95,7 @@ class BatchScanner {
       walks_[at].start(plane, batch_.lanes.weights(first_group + at), cells_.data(), grid_.n);
       look(at, size, plane.extremes(walks_[at].table()));
     }
-    if (batch_.locates && (has_roots || !promising_.empty())) {
+    if (has_roots || !promising_.empty()) {
       counter_.start(plane, batch_.counts.data(), cells_.data(), grid_.n);
     }
     look_closer({});
@@ -254,16 +250,14 @@ BoxExtremes search_batch(const Problem& problem, const float* differences, std::
         for (const auto& scanner : scanners) {
           const std::int64_t sum = scanner ? scanner->sum(replicate, size, high) : none;
           if (sum == none || sign * sum < sign * best) continue;
-          if (batch.locates) {
-            const Box& box = scanner->box(replicate, size, high);
-            if (sum != best || order(box) < order(best_box)) best_box = box;
-          }
+          const Box& box = scanner->box(replicate, size, high);
+          if (sum != best || order(box) < order(best_box)) best_box = box;
           best = sum;
         }
         result.sums.push_back(best == none
                                   ? static_cast<double>(-sign) * HUGE_VAL
                                   : static_cast<double>(best) * batch.lanes.unit(replicate));
-        if (batch.locates) result.boxes.push_back(best_box);
+        result.boxes.push_back(best_box);
       }
     }
   }

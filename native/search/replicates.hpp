@@ -17,9 +17,8 @@ struct BoxExtremes {
 // `differences` is replicates by patients. Lanes are narrow, so each patient's value is rounded up
 // or down without bias, by less than `resolution(n)` times the replicate's sum of absolute values.
 //
-// With `arm` = kNone every box counts, and only sums are returned. Otherwise the differences are
-// `arm` less `other`: the greatest is among boxes allowed with `arm` inside, the least likewise
-// with `other` inside, and the boxes are returned too.
+// The differences are `arm` less `other`. The greatest sum is among the boxes allowed with `arm`
+// inside, and the least among those allowed with `other` inside.
 BoxExtremes box_extremes(const Problem& problem, const float* differences, std::size_t replicates,
                          int arm, int other, const Execution& execution);
 

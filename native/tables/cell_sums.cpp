@@ -19,11 +19,39 @@ struct Lanes {
   Floats values;
 };
 
+// With few cells, each addition to a table waits for the last. Several tables at once do not.
+constexpr std::size_t kTogether = 4;
+
+// Adds the patients from `start` on to `Count` tables from `first` on.
+template <std::size_t Count>
+void add(const Tables& tables, std::size_t first, std::size_t start,
+         std::span<const Lanes> patients, Lanes* sums) {
+  std::uint8_t places[Count][kChunk];
+  Lanes* cells[Count];
+  for (std::size_t table = 0; table < Count; ++table) {
+    const auto bins_of = [&](std::size_t which) {
+      const auto covariate =
+          static_cast<std::size_t>(tables.covariates[2 * (first + table) + which]);
+      return tables.bins + covariate * tables.patients + start;
+    };
+    const std::uint8_t *rows = bins_of(0), *columns = bins_of(1);
+    const auto stride = static_cast<std::uint8_t>(tables.stride);
+    for (std::size_t at = 0; at < patients.size(); ++at) {
+      places[table][at] = static_cast<std::uint8_t>(stride * rows[at] + columns[at]);
+    }
+    cells[table] = sums + (first + table) * tables.cells;
+  }
+  for (std::size_t at = 0; at < patients.size(); ++at) {
+    const Floats values = patients[at].values;
+    for (std::size_t table = 0; table < Count; ++table)
+      cells[table][places[table][at]].values += values;
+  }
+}
+
 // Tables by cells, for `used` replicates.
 std::vector<Lanes> fill(const Tables& tables, const float* values, std::size_t used,
                         const Checkpoint& checkpoint) {
   const std::size_t n = tables.patients, count = tables.covariates.size() / 2;
-  const std::size_t stride = tables.stride;
   std::vector<Lanes> sums(count * tables.cells), chunk(kChunk);
   for (std::size_t start = 0; start < n; start += kChunk) {
     const std::size_t size = std::min(kChunk, n - start);
@@ -31,20 +59,12 @@ std::vector<Lanes> fill(const Tables& tables, const float* values, std::size_t u
       const float* row = values + lane * n + start;
       for (std::size_t at = 0; at < size; ++at) chunk[at].values[lane] = row[at];
     }
-    for (std::size_t table = 0; table < count; ++table) {
-      const auto bins_of = [&](std::size_t which) {
-        return tables.bins + static_cast<std::size_t>(tables.covariates[2 * table + which]) * n;
-      };
-      const std::uint8_t *rows = bins_of(0) + start, *columns = bins_of(1) + start;
-      std::uint8_t places[kChunk];
-      for (std::size_t at = 0; at < size; ++at) {
-        places[at] = static_cast<std::uint8_t>(stride * rows[at] + columns[at]);
-      }
-      Lanes* cells = sums.data() + table * tables.cells;
-      const Lanes* patients = chunk.data();
-#pragma GCC unroll 4
-      for (std::size_t at = 0; at < size; ++at) cells[places[at]].values += patients[at].values;
+    std::size_t table = 0;
+    for (; table + kTogether <= count; table += kTogether) {
+      add<kTogether>(tables, table, start, std::span(chunk).first(size), sums.data());
     }
+    for (; table < count; ++table)
+      add<1>(tables, table, start, std::span(chunk).first(size), sums.data());
     checkpoint();
   }
   return sums;
@@ -71,7 +91,8 @@ Floats exponential(Floats x) {
   x = Floats((Integers(x) & ~over) | (Integers(Floats{} + kLargest) & over));
   const Integers power = __builtin_convertvector(x * (1 / kLog2) + 0.5f, Integers);
   const Floats r = x - __builtin_convertvector(power, Floats) * kLog2;
-  const Floats series = 1 + r * (1 + r * (0.5f + r * (1 / 6.0f + r * (1 / 24.0f + r * (1 / 120.0f)))));
+  const Floats series =
+      1 + r * (1 + r * (0.5f + r * (1 / 6.0f + r * (1 / 24.0f + r * (1 / 120.0f)))));
   return series * Floats((power + 127) << 23);
 }
 

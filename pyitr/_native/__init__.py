@@ -34,11 +34,21 @@ INSTRUCTION_SET = INSTRUCTION_SETS[-1]
 """The one in use."""
 
 if TYPE_CHECKING:  # the stubs beside this file
-    from pyitr._native import _glm, _medoids, _search, _tables
+    from pyitr._native import _draws, _glm, _medoids, _search, _tables
 else:
+    _draws = core(INSTRUCTION_SET).draws
     _glm = core(INSTRUCTION_SET).glm
     _medoids = core(INSTRUCTION_SET).medoids
     _search = core(INSTRUCTION_SET).search
     _tables = core(INSTRUCTION_SET).tables
 
-__all__ = ["INSTRUCTION_SET", "INSTRUCTION_SETS", "_glm", "_medoids", "_search", "_tables", "core"]
+__all__ = [
+    "INSTRUCTION_SET",
+    "INSTRUCTION_SETS",
+    "_draws",
+    "_glm",
+    "_medoids",
+    "_search",
+    "_tables",
+    "core",
+]

@@ -78,14 +78,21 @@ def replicates_of(problem, count):
     return rng.normal(size=(count, *problem.scores.T.shape))
 
 
+def box_range(engine, lanes, work):
+    """The least and the greatest sum over any box, for each row."""
+    lanes = np.ascontiguousarray(lanes, dtype=np.float32)
+    sums, _ = engine.native().box_extremes(lanes, 1, 0, work.threads, work.progress)
+    return sums[..., 0].min(axis=1, initial=0), sums[..., 1].max(axis=1, initial=0)
+
+
 @settings(max_examples=60)
 @given(problems())
 def test_replicate_extremes_are_within_their_error_bound(problem):
     lanes = replicates_of(problem, 37)[:, 0]
-    members = [box for _, box in oracle.boxes(problem.table, max(problem.depth, 1), problem.cuts)]
-    sums = lanes @ np.array([np.zeros(lanes.shape[1]), *members]).T
+    boxes = oracle.boxes(problem.table, max(problem.depth, 1), problem.cuts)
+    sums = lanes @ np.array([np.zeros(lanes.shape[1]), *(b for _, b in boxes if not b.all())]).T
     bound = (lanes.shape[1] * _search.resolution(lanes.shape[1]) + 1e-6) * np.abs(lanes).sum(axis=1)
-    found = [problem.engine(isa).all_boxes().box_range(lanes, work) for isa, work in EVERY_WAY]
+    found = [box_range(problem.engine(isa).all_boxes(), lanes, work) for isa, work in EVERY_WAY]
     assert all(np.array_equal(other, found[0]) for other in found)
     assert np.all(np.abs(found[0] - np.array([sums.min(axis=1), sums.max(axis=1)])) <= bound)
 
@@ -128,7 +135,7 @@ def test_many_blocks_of_lanes_and_patients(isa, outlier):
     )
     best = scores[:, 0].sum() + max(sums.max(), gains.sum() - sums.min())
     assert engine.search(scores, 3, Work(2)).values[0] * 4200 == pytest.approx(best, rel=1e-13)
-    low, high = engine.box_range(gains[None], Work(2))
+    low, high = box_range(engine, gains[None], Work(2))
     assert (low[0], high[0]) == pytest.approx((sums.min(), sums.max()), abs=1e-3 + 1e-6 * outlier)
 
 
@@ -143,15 +150,63 @@ def test_every_cut_and_eight_levels_equal_a_brute_force(depth):
     assert found.top["value"].tolist() == pytest.approx([rule[0] for rule in expected], abs=1e-13)
 
 
-@pytest.mark.parametrize("n", [60, 900, 5000])
-@pytest.mark.parametrize("kind", ["normal", "ties", "sparse", "heavy"])
-def test_filtering_the_first_splits_of_a_tree_changes_nothing(n, kind):
-    """A list longer than there are first splits is never filtered."""
+def larger_problem(n, kind, arms=2, limited=False, depth=3):
     rng = np.random.default_rng(n)
     table = pd.DataFrame(rng.normal(size=(n, 7))).mask(rng.random((n, 7)) < [0.1, *[0] * 6])
-    scores = SCORES[kind](rng, (n, 2))
-    limits = {"min_share": 0, "min_per_arm": 0, "received": np.empty(0, int)}
-    engines = [Problem(table, scores, 3, 9, limits).engine(isa, "tree") for isa in INSTRUCTION_SETS]
-    whole = engines[-1].search(scores, 99, Work(2))
+    table[3] = rng.choice(list("abcd"), n)
+    limits = {"min_share": 0.05 * limited, "min_per_arm": 3 * limited}
+    limits["received"] = rng.integers(-1, arms, size=n)
+    return Problem(table, SCORES[kind](rng, (n, arms)), depth, 9, limits)
+
+
+@pytest.mark.parametrize("n", [60, 900, 5000])
+@pytest.mark.parametrize("kind", ["normal", "ties", "sparse", "heavy"])
+@pytest.mark.parametrize(("arms", "limited"), [(2, False), (2, True), (3, False)])
+def test_filtering_the_first_splits_of_a_tree_changes_nothing(n, kind, arms, limited):
+    """A list longer than there are first splits is never filtered."""
+    problem = larger_problem(n, kind, arms, limited)
+    engines = [problem.engine(isa, "tree") for isa in INSTRUCTION_SETS]
+    whole = engines[-1].search(problem.scores, 99, Work(2))
     for engine, top in itertools.product(engines, [1, 5]):
-        assert engine.search(scores, top, Work(2)).rules == whole.rules[:top]
+        assert engine.search(problem.scores, top, Work(2)).rules == whole.rules[:top]
+
+
+@pytest.mark.parametrize("shape", ["box", "tree"])
+@pytest.mark.parametrize("depth", [2, 3])
+@pytest.mark.parametrize(("n", "arms"), [(900, 2), (600, 3), (4500, 2)])
+def test_many_replicates_of_many_patients_learn_what_a_single_search_does(shape, depth, n, arms):
+    """Past one share of groups, and on both sides of what 16-bit lanes and a root's walk take."""
+    problem = larger_problem(n, "normal", arms, limited=True, depth=depth)
+    scores, engine = replicates_of(problem, 140), problem.engine(INSTRUCTION_SETS[-1], shape)
+    learned = Learner(engine).learn(scores, np.zeros(140), Work(2))[0]
+    narrowest = Learner(problem.engine("baseline", shape)).learn(scores, np.zeros(140), Work(1))[0]
+    assert np.array_equal(learned, narrowest)
+    for replicate, chosen in zip(scores[::17], learned[::17], strict=True):
+        exact = engine.search(np.ascontiguousarray(replicate.T), 1, Work()).values[0]
+        standard_error = np.sqrt(2 / n)
+        assert -1e-12 <= exact - replicate[chosen, np.arange(n)].mean() <= 0.1 * standard_error
+
+
+@pytest.mark.parametrize("strong", [0, 1, 19])
+def test_importance_does_not_depend_on_the_guess_of_its_floor(strong):
+    """With 20 covariates a sample of the pairs guesses it, too high if covariate 0 is strong."""
+    rng = np.random.default_rng(strong)
+    x, gains = rng.normal(size=(80, 20)), rng.normal(size=80)
+    gains += 3 * np.sign(x[:, strong])
+    sides = np.stack([x <= np.quantile(x, 0.5, axis=0, method="inverted_cdf")] * 2).T ^ [0, 1]
+    values, uses = [], []
+    for size in (1, 2, 3):
+        for chosen in itertools.combinations(range(20), size):
+            boxes = np.prod(list(itertools.product(*(sides[it].T for it in chosen))), axis=1)
+            sums = boxes[boxes.any(axis=1)] @ gains
+            values += [*sums, *(gains.sum() - sums)]
+            uses += [np.isin(range(20), chosen)] * (2 * len(sums))
+    values, uses = np.round(values, 9), np.array(uses)
+    wanted = int(np.ceil(0.01 * len(values)))
+    edge = np.sort(values)[-wanted]
+    share_of_ties = (wanted - np.sum(values > edge)) / np.sum(values == edge)
+    expected = ((values > edge) + share_of_ties * (values == edge)) @ uses / wanted
+
+    scores = np.column_stack([0 * gains, gains])
+    found = pyitr.search_rules(pd.DataFrame(x), scores, depth=3, cuts=1, importance=0.01)
+    assert found.importance.sort_index().tolist() == pytest.approx(expected)

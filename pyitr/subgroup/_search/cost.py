@@ -4,17 +4,17 @@ from pyitr._errors import InputError
 from pyitr._run import Work
 from pyitr.subgroup._search.engine import Engine
 
-REPLICATE_COST = 0.1
+REPLICATE_COST = 0.15
 """A replicate in a vector lane costs about this part of a single search."""
 
+# These constants decide only whether a search is refused, never what it finds.
 _DAY = 86_400
 _MOST_BYTES = 8e9
-# One thread, by instruction set: lanes of 32 bits that are added or compared in a second.
-_LANES_PER_SECOND = {"baseline": 8e9, "avx2": 2e10, "avx512": 4e10}
-_WORK_PER_CELL = 6
-_LANES_PER_PATIENT = 1000  # what drawing and scoring a replicate costs, in the same unit
-_COSTLY_REPLICATE = 8e6
-_MOST_PATIENCE = 8
+_LANES_PER_SECOND = {"baseline": 1.5e10, "avx2": 3.5e10, "avx512": 6e10}  # on one thread
+_WORK_PER_CELL = 6  # to cumulate a cell and read its boxes, in additions of one patient
+_TREE_COST = 4  # a tree reads each three covariates in more than one order
+_VECTOR_BYTES = 64
+_TABLES_PER_ARM = 10  # a walk keeps five planes, for an arm's gains and again for its counts
 
 
 def count_boxes(engine: Engine) -> list[int]:
@@ -26,28 +26,35 @@ def count_boxes(engine: Engine) -> list[int]:
     return counts
 
 
-def patience(engine: Engine) -> int:
-    """By how much a small problem may multiply its resampling while a verdict is in doubt.
-
-    It depends on the problem alone, so that results are the same on every machine.
-    """
-    replicate = REPLICATE_COST * _lane_operations(engine) + _LANES_PER_PATIENT * engine.grid.n
-    return int(min(max(_COSTLY_REPLICATE / replicate, 1), _MOST_PATIENCE))
-
-
 def _lane_operations(engine: Engine) -> float:
     """Roughly what one search costs."""
-    n, arms, depth = engine.grid.n, len(engine.arms), engine.depth
-    # Roots, then passes over the patients and cells, summed over sets of 2 and of 3 covariates.
-    roots, passes, cells = 0, [0, 0], [0, 0]
+    n, arms = engine.grid.n, len(engine.arms)
+    # Passes over the patients and cells, summed over the sets of two and of three covariates.
+    roots = pair_passes = triple_passes = pair_cells = triple_cells = 0
     for axis in engine.grid.axes:
-        passes = [passes[0] + roots, passes[1] + passes[0]]
-        cells = [cells[0] + roots * axis.splits, cells[1] + cells[0] * axis.splits]
+        triple_passes += pair_passes
+        triple_cells += pair_cells * axis.splits
+        pair_passes += roots
+        pair_cells += roots * axis.splits
         roots += axis.splits * (1 + axis.gaps)
-    used = max(depth - 1, 0)
-    channels = arms - 1 + engine.limited + arms * (engine.min_per_arm > 0)
-    lanes = n * channels * sum(passes[:used]) + _WORK_PER_CELL * arms**2 / 2 * sum(cells[:used])
-    return (8 if engine.trees else 1) * lanes
+    passes = (engine.depth > 1) * pair_passes + (engine.depth > 2) * triple_passes
+    cells = (engine.depth > 1) * pair_cells + (engine.depth > 2) * triple_cells
+    # A box's patients are counted only if it could win, but a tree's always.
+    channels = arms - 1 + engine.trees * (engine.limited + arms * (engine.min_per_arm > 0))
+    lanes = n * channels * passes + _WORK_PER_CELL * arms**2 / 2 * cells
+    return (_TREE_COST if engine.trees else 1) * lanes
+
+
+def _bytes(engine: Engine, widest: int, threads: int) -> float:
+    """Roughly the memory of a search whose widest axis has this many slots."""
+    roots = sum(axis.splits * (1 + axis.gaps) for axis in engine.grid.axes)
+    cells = widest ** (2 if engine.depth == 3 else 1)
+    vectors = cells * (_TABLES_PER_ARM if engine.trees else _TABLES_PER_ARM / 2) * len(engine.arms)
+    shared = roots * engine.grid.n / 8 * (engine.depth > 1 or engine.trees)  # a bit for each
+    if engine.trees and engine.depth == 3:
+        vectors += 4 * widest * roots  # the regions of one covariate's roots
+        shared += 8 * roots**2  # four bytes for each side of a root and each second split
+    return _VECTOR_BYTES * vectors * threads + shared
 
 
 def refuse_if_too_large(engine: Engine, searches: float, work: Work) -> None:
@@ -56,9 +63,7 @@ def refuse_if_too_large(engine: Engine, searches: float, work: Work) -> None:
     seconds = searches * _lane_operations(engine) / _LANES_PER_SECOND[engine.isa]
     seconds /= max(work.threads, work.workers)
     widest = max((axis.splits + 2 for axis in axes), default=1)
-    tables = 64 * widest ** (2 if engine.depth == 3 else 1) * (2 * len(engine.arms) + 2)
-    roots = sum(axis.splits * (1 + axis.gaps) for axis in axes) * grid.n / 8
-    memory = tables * work.threads + roots * (engine.depth > 1 or engine.trees)
+    memory = _bytes(engine, widest, work.threads)
     if seconds <= _DAY and memory <= _MOST_BYTES:
         return
     if seconds > _DAY:

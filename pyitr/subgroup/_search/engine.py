@@ -1,16 +1,20 @@
-"""The native search, set up for one grid, one set of arms and one set of limits."""
+"""The native search, set up for one grid, one set of arms and one set of limits.
+
+docs/engine.md explains the search and its terms.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyitr._data.arguments import number, one_of, whole_number
 from pyitr._data.columns import Floats, Integers, Label, find_level
+from pyitr._data.conditions import Condition
 from pyitr._errors import InputError
 from pyitr._native import INSTRUCTION_SET, _search, core
 from pyitr._run import Work
@@ -19,9 +23,28 @@ from pyitr.subgroup._search.grid import Grid
 
 ANY = -1
 MOST_TOP = 100_000
-_PARTS_PER_WORKER = 4
+_PARTS_PER_WORKER = 4  # so that a slow worker does not hold up the rest
+_NONE = -1  # the core's covariate for a leaf, or for a place in a box that is not used
 
 Codes = NDArray[np.int32]
+_Best = tuple[Codes, Floats, NDArray[np.int64]]
+"""The core's best rules, what each gains over the first arm in all, and their sizes."""
+_Conditions = Callable[[int, int], Condition]
+"""From the position of an axis and the index of a condition on it."""
+
+
+class _BoxCode(NamedTuple):
+    """A box rule as the core states it, with arms and axes by position."""
+
+    conditions: list[tuple[int, int]]
+    """Three of an axis and the index of a condition on it."""
+    inside: int
+    outside: int
+
+    @classmethod
+    def read(cls, numbers: list[int]) -> "_BoxCode":
+        *conditions, inside, outside = numbers
+        return cls(list(zip(conditions[::2], conditions[1::2], strict=True)), inside, outside)
 
 
 @dataclass(frozen=True)
@@ -101,7 +124,7 @@ class Engine:
         return [0, *(arm for arm in range(1, len(had)) if had[arm] >= self.min_per_arm)]
 
     def all_boxes(self) -> "Engine":
-        """Two arms and no limits, for the extremes of one contrast. At least depth 1."""
+        """Two arms and no limits, to search one contrast. At least depth 1."""
         return Engine(self.grid, self.arms[:2], max(self.depth, 1), isa=self.isa)
 
     def at_depth(self, depth: int) -> "Engine":
@@ -109,15 +132,15 @@ class Engine:
 
     def native(self) -> _search.Problem:
         return core(self.isa).search.Problem(
-            self.grid.slots,
-            [axis[:3] for axis in self.grid.axes],
-            len(self.arms),
-            self.depth,
-            self.min_size,
-            self.grid.n if self.max_treated is None else self.max_treated,
-            self.min_per_arm,
-            self.inside,
-            self.received.astype(np.int64, copy=False),
+            slots=self.grid.slots,
+            axes=[(axis.kind, axis.splits, axis.gaps) for axis in self.grid.axes],
+            arms=len(self.arms),
+            depth=self.depth,
+            min_size=self.min_size,
+            max_treated=self.grid.n if self.max_treated is None else self.max_treated,
+            min_per_arm=self.min_per_arm,
+            inside=self.inside,
+            received=self.received.astype(np.int64, copy=False),
         )
 
     def parts(self, work: Work) -> int:
@@ -126,54 +149,56 @@ class Engine:
 
     def search(self, scores: Floats, top: int, work: Work) -> Ranking:
         """`scores` is patients by arms, in C order."""
-        native = self.native()
+        best, read = (self._best_trees, self._tree) if self.trees else (self._best_boxes, self._box)
+        codes, gains, sizes = best(scores, top, work)
+        # The best rules share most of their conditions, and stating a cut is slow.
         condition = cache(lambda covariate, index: self.grid.axes[covariate].condition(index))
-        if self.trees:
-            codes, gains = native.best_trees(scores, top, work.threads, work.progress)
-            sizes = np.array([np.count_nonzero(self.assign(tree)) for tree in codes])
-
-            def branch(nodes: list[list[int]], place: int) -> Branch:
-                covariate, index = nodes[place]
-                if covariate < 0:
-                    return self.arms[index] if place else Rule((), *[self.arms[index]] * 2)
-                sides = branch(nodes, 2 * place + 1), branch(nodes, 2 * place + 2)
-                return Rule((condition(covariate, index),), *sides)
-
-            rules: list[Any] = [branch(nodes, 0) for nodes in codes.tolist()]
-        else:
-            parts = self.parts(work)
-            found = work.spread(
-                [partial(self._part, scores, top, at, parts) for at in range(parts)]
-            )
-            codes, gains, sizes = found[0]
-            if parts > 1:
-                winners = np.concatenate([part[0] for part in found])
-                codes, gains, sizes = native.rank_rules(scores, winners, top)
-            rules = [
-                Rule(
-                    tuple([condition(row[at], row[at + 1]) for at in (0, 2, 4) if row[at] >= 0]),
-                    self.arms[row[6]],
-                    self.arms[row[7]],
-                )
-                for row in codes.tolist()
-            ]
-        return Ranking(tuple(rules), (scores[:, 0].sum() + gains) / self.grid.n, sizes, codes)
+        rules = tuple(read(code, condition) for code in codes.tolist())
+        return Ranking(rules, (scores[:, 0].sum() + gains) / self.grid.n, sizes, codes)
 
     def assign(self, code: Codes) -> Integers:
         """Each patient's arm under one of a ranking's `codes`."""
         if self.trees:
             return self.native().tree_arms(code[None])[0].astype(np.intp)
-        return np.where(self.native().members(code[:6].reshape(1, 3, 2))[0], code[6], code[7])
+        box = _BoxCode.read(code.tolist())
+        members = self.native().members(np.array([box.conditions], dtype=np.int32))[0]
+        return np.where(members, box.inside, box.outside)
 
-    def box_range(
-        self, differences: NDArray[np.floating[Any]], work: Work
-    ) -> tuple[Floats, Floats]:
-        """The least and greatest sum over any box, for each row of `differences`."""
-        lanes = np.ascontiguousarray(differences, dtype=np.float32)
-        sums, _ = self.native().box_extremes(lanes, ANY, ANY, work.threads, work.progress)
-        return sums[..., 0].min(axis=1, initial=0), sums[..., 1].max(axis=1, initial=0)
+    def _best_trees(self, scores: Floats, top: int, work: Work) -> _Best:
+        native = self.native()
+        codes, gains = native.best_trees(scores, top, work.threads, work.progress)
+        return (
+            codes,
+            gains,
+            np.array([np.count_nonzero(native.tree_arms(it[None])) for it in codes]),
+        )
 
-    def _part(
-        self, scores: Floats, top: int, part: int, parts: int, work: Work
-    ) -> tuple[Codes, Floats, NDArray[np.int64]]:
-        return self.native().best_rules(scores, top, part, parts, work.threads, work.progress)
+    def _best_boxes(self, scores: Floats, top: int, work: Work) -> _Best:
+        parts = self.parts(work)
+        found = work.spread([partial(self._part, scores, top, at, parts) for at in range(parts)])
+        if parts == 1:
+            return found[0]
+        return self.native().rank_rules(scores, np.vstack([codes for codes, _, _ in found]), top)
+
+    def _part(self, scores: Floats, top: int, part: int, parts: int, work: Work) -> _Best:
+        return self.native().best_rules(
+            scores, top=top, part=part, parts=parts, threads=work.threads, progress=work.progress
+        )
+
+    def _box(self, code: list[Any], condition: _Conditions) -> Rule:
+        box = _BoxCode.read(code)
+        used = [condition(covariate, at) for covariate, at in box.conditions if covariate != _NONE]
+        return Rule(tuple(used), self.arms[box.inside], self.arms[box.outside])
+
+    def _tree(self, nodes: list[Any], condition: _Conditions) -> Rule:
+        """Node k leads to 2k + 1 where its condition holds, and otherwise to 2k + 2."""
+
+        def branch(place: int) -> Branch:
+            covariate, index = nodes[place]
+            if covariate == _NONE:
+                return self.arms[index]
+            sides = branch(2 * place + 1), branch(2 * place + 2)
+            return Rule((condition(covariate, index),), *sides)
+
+        whole = branch(0)
+        return whole if isinstance(whole, Rule) else Rule((), whole, whole)
