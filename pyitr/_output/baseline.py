@@ -1,6 +1,7 @@
 """The table of baseline characteristics by arm, as a study report prints it (ICH E3, 11.2)."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,8 +14,10 @@ Row = tuple[str, ...]
 
 MOST_LEVELS = 10
 """The commonest levels of a category that get a row each. The rest share one."""
+_MOST_GRADES = 5
 FEWEST_DESCRIBED = 3
 """The mean and SD of one or two patients give away their values, so those are not shown."""
+_BAND = re.compile(r"([<>≤≥]?)=? ?(\d+\.?\d*)")
 _NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"))
 
 
@@ -29,10 +32,11 @@ def baseline_rows(
     missing = np.isnan(values)
     seen, their_groups = values[~missing], groups[~missing]
     rows: list[Row] = []
-    if spec.kind == "numeric" and not is_binary(seen):
+    grades = _grades(seen) if spec.kind == "numeric" else range(len(spec.levels))
+    if grades is None:
         rows.append(("Mean (SD)", *_means(seen, their_groups, len(sizes))))
     else:
-        levels = ("0", "1") if spec.kind == "numeric" else tuple(map(str, spec.levels))
+        levels, seen = tuple(map(str, spec.levels or grades)), seen - grades.start
         cell = seen.astype(np.intp) * len(sizes) + their_groups
         counts = np.bincount(cell, minlength=len(levels) * len(sizes)).reshape(-1, len(sizes))
         rows += [(level, *_shares(n, sizes)) for level, n in _shown_levels(levels, counts)]
@@ -43,17 +47,36 @@ def baseline_rows(
         yield ("" if at else name, *row)
 
 
+def _grades(values: Floats) -> range | None:
+    """The range of a number that is really a flag or a short scale, such as ECOG status."""
+    if is_binary(values):
+        return range(2)
+    low, high = values.min(), values.max()
+    if 0 < high - low < _MOST_GRADES and 0 <= low <= 1 and not np.any(values % 1):
+        return range(int(low), int(high) + 1)
+    return None
+
+
 def _shown_levels(levels: tuple[str, ...], counts: Integers) -> list[tuple[str, Integers]]:
     folded = [fold(level) for level in levels]
     for no, yes in _NO_AND_YES:
         if sorted(folded) == [no, yes]:
             return [("Yes", counts[folded.index(yes)])]
     if len(levels) <= MOST_LEVELS + 1:
-        return list(zip(levels, counts, strict=True))
+        return [(levels[at], counts[at]) for at in reading_order(levels)]
     commonest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_LEVELS])
     rest = counts.sum(axis=0) - counts[commonest].sum(axis=0)
     others = f"{len(levels) - MOST_LEVELS} other levels"
     return [*((levels[at], counts[at]) for at in commonest), (others, rest)]
+
+
+def reading_order(levels: tuple[str, ...]) -> list[int]:
+    """Bands that the alphabet has ordered, such as 65-80, <65 and >80, go by their numbers."""
+    bands = [band for level in levels if (band := _BAND.match(level))]
+    if len(bands) < len(levels) or list(levels) != sorted(levels):
+        return list(range(len(levels)))
+    keys = [(float(band[2]), band[1] in (">", "≥"), band[1] not in ("<", "≤")) for band in bands]
+    return sorted(range(len(levels)), key=keys.__getitem__)
 
 
 def _shares(counts: Integers, sizes: Integers) -> list[str]:

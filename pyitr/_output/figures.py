@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any
 
 import matplotlib.style
@@ -23,7 +24,7 @@ from pyitr._output.drawing.canvas import WIDTH, count_lines, wrap
 from pyitr._output.drawing.paging import paged
 from pyitr._output.formats import image_suffix
 
-_LEGEND_CHARACTERS = 92
+_LEGEND_CHARACTERS, _KEY_CHARACTERS = 92, 9
 _PRINT_DPI = 300
 """What journals ask of a figure."""
 _LEAST_STRETCH, _MOST_STRETCH = np.array([0.97, 0.9]), 1.4
@@ -158,7 +159,8 @@ def _panel(panel: Figure | SubFigure, chart: Chart) -> tuple[float, float]:
     if not entries:
         return width, height
     labels = [wrap(label, 76) for _, label in entries]
-    columns = min(len(labels), max(1, _LEGEND_CHARACTERS // (max(map(len, labels)) + 10)))
+    widths = sorted((len(label) + _KEY_CHARACTERS for label in labels), reverse=True)
+    columns = max(1, sum(total <= _LEGEND_CHARACTERS for total in accumulate(widths)))
     handles = [handle for handle, _ in entries]
     legend = panel.legend(handles, ["-"] * len(labels), loc="outside lower center", ncols=columns)
     # Set afterwards, because matplotlib hides a label that starts with an underscore.

@@ -8,11 +8,12 @@ from typing import Any
 from pyitr._output.charts import Chart
 from pyitr._output.document import Block, Document
 from pyitr._output.drawing.paging import paged
-from pyitr._output.tables import Part, fold, printable
+from pyitr._output.tables import GAP, Part, fold, printable
 from pyitr._output.text import text_columns
 
 PAGE_CHARACTERS = 108
 """Across the text of an A4 page, in the 8-point type of a wide table."""
+_FULL_SIZE_CHARACTERS = 88
 _SHORT_TABLE_ROWS = 14
 
 
@@ -21,11 +22,8 @@ class Table:
     number: int
     caption: str
     parts: list[Part]
-
-    @property
-    def wide(self) -> bool:
-        """Whether it needs smaller type."""
-        return max(part.width for part in self.parts) > 0.8 * PAGE_CHARACTERS
+    wide: bool
+    """Whether it needs smaller type."""
 
     @property
     def short(self) -> bool:
@@ -44,7 +42,7 @@ class Figure:
 @dataclass(frozen=True)
 class Report:
     title: str
-    origin: str
+    origin: list[str]
     """The data's source and the date of the analysis, as far as they are known."""
     date: str
     verdict: str
@@ -64,14 +62,16 @@ def lay_out(document: Document, settings: Mapping[str, Any], versions: Sequence[
         elif isinstance(block, Chart):
             for page in paged(block):
                 yield Figure(next(figures), printable(page.title), printable(page.note), page)
-        elif parts := fold(text_columns(block), PAGE_CHARACTERS):
-            yield Table(next(tables), printable(block.attrs.get("caption", heading)), parts)
+        elif columns := text_columns(block):
+            wide = sum(column.widths()[1] + GAP for column in columns) > _FULL_SIZE_CHARACTERS
+            parts = fold(columns, PAGE_CHARACTERS if wide else _FULL_SIZE_CHARACTERS)
+            yield Table(next(tables), printable(block.attrs.get("caption", heading)), parts, wide)
 
     origin = [f"Data: {document.source.rstrip('.')}."] if document.source else []
     origin += [f"Analysed on {document.date}."] if document.date else []
     return Report(
         title=printable(document.title),
-        origin=printable(" ".join(origin)),
+        origin=[printable(line) for line in origin],
         date=document.date,
         verdict=printable(document.verdict),
         key_points=[printable(point) for point in document.key_points],
@@ -84,6 +84,10 @@ def lay_out(document: Document, settings: Mapping[str, Any], versions: Sequence[
             if it.blocks
         ],
         methods=printable(document.methods),
-        settings=[printable(f"{name}={value!r}") for name, value in settings.items()],
+        settings=[
+            printable(f"{name}={value!r}")
+            for name, value in settings.items()
+            if value not in (None, ())
+        ],
         software=printable(", ".join(versions)),
     )

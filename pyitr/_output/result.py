@@ -12,7 +12,7 @@ import pandas as pd
 from pyitr._errors import InputError
 from pyitr._io.paths import PathLike, write_whole
 from pyitr._output.charts import Chart
-from pyitr._output.document import Document, Section
+from pyitr._output.document import Document
 from pyitr._output.formats import report_format
 from pyitr._output.saving import dumps
 from pyitr._output.study import Study, opening_sections
@@ -90,10 +90,9 @@ class Result:
     def _whole_document(self) -> Document:
         document, study = self._document(), self._study or Study()
         opening = opening_sections(study, self.n, self.excluded, document.population)
-        apart = () if document.charts else (Section("Figures", tuple(self._charts())),)
         return replace(
             document,
-            sections=(*opening, *document.sections, *apart),
+            sections=(*opening, *document.sections),
             source=document.source or study.naming.source,
             date=study.date,
         )

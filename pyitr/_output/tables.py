@@ -26,6 +26,11 @@ class Column:
     cells: list[str]
 
     @property
+    def page_heading(self) -> str:
+        """An arm's size goes under its name."""
+        return self.heading.replace(" (N = ", "\n(N = ")
+
+    @property
     def numeric(self) -> bool:
         return all(map(_NUMERIC.fullmatch, self.cells))
 
@@ -80,15 +85,13 @@ def fold(columns: list[Column], room: int) -> list[Part]:
 
 
 def _share_out(needs: list[tuple[int, int, int]], room: int) -> list[int]:
-    """Spare room goes evenly to cells that wrap, then to the headings that lack the least."""
+    """Spare room goes to cells that wrap and then to headings: evenly, so that arms stay alike."""
     widths = [least for least, _, _ in needs]
     spare = max(0, room - sum(widths) - GAP * (len(widths) - 1))
-    short = sorted((cells - least, at) for at, (least, cells, _) in enumerate(needs))
-    for served, (lack, at) in enumerate(short):
-        given = min(lack, spare // (len(short) - served))
-        widths[at] += given
-        spare -= given
-    for lack, at in sorted((whole - widths[at], at) for at, (_, _, whole) in enumerate(needs)):
-        widths[at] += min(lack, spare)
-        spare -= min(lack, spare)
+    for wanted in ([cells for _, cells, _ in needs], [whole for _, _, whole in needs]):
+        short = sorted((want - widths[at], at) for at, want in enumerate(wanted))
+        for served, (lack, at) in enumerate(short):
+            given = min(lack, spare // (len(short) - served))
+            widths[at] += given
+            spare -= given
     return widths

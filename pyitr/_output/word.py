@@ -20,6 +20,8 @@ from pyitr._output.tables import GAP, Part
 _TEXT_INCHES, _TALLEST_INCHES = 6.69, 9.0
 _NAVY, _BLACK = RGBColor(0x14, 0x42, 0x6B), RGBColor(0, 0, 0)
 _LONGEST_PROPERTY = 255
+_LONGEST_LEAD = 200
+"""Characters of a paragraph that stays on the page of the table after it."""
 _STYLES = {
     # Points of size, of space before and of space after; whether bold; the colour.
     "Normal": (10, 0, 6, False, _BLACK),
@@ -38,19 +40,20 @@ def render_word(report: Report) -> bytes:
     document = _blank(report)
     document.add_paragraph(report.title, "Title")
     if report.origin:
-        document.add_paragraph(report.origin, "Note")
+        document.add_paragraph("\n".join(report.origin), "Note")
     document.add_paragraph(report.verdict, "Verdict")
     for point in report.key_points:
         document.add_paragraph(point, "List Bullet")
     for heading, blocks in report.sections:
         document.add_heading(heading)
-        for block in blocks:
+        for block, following in zip(blocks, [*blocks[1:], None], strict=True):
             if isinstance(block, Table):
                 _add_table(document, block)
             elif isinstance(block, Figure):
                 _add_figure(document, block)
             else:
-                document.add_paragraph(block)
+                leads_in = isinstance(following, Table) and len(block) <= _LONGEST_LEAD
+                document.add_paragraph(block).paragraph_format.keep_with_next = leads_in
     document.add_heading("Methods")
     document.add_paragraph(report.methods)
     document.add_paragraph(f"Settings: {', '.join(report.settings)}.", "Note")
@@ -80,7 +83,7 @@ def _blank(report: Report) -> Any:
             Pt(after),
             1.05,
         )
-    document.styles["Caption"].paragraph_format.keep_with_next = True
+        spacing.widow_control, spacing.keep_with_next = True, name in ("Heading 1", "Caption")
     properties = document.core_properties
     properties.title = report.title[:_LONGEST_PROPERTY]
     properties.author = properties.comments = ""
@@ -115,6 +118,7 @@ def _add_figure(document: Any, figure: Figure) -> None:
     shrink = min(1, _TEXT_INCHES / width, _TALLEST_INCHES / height)
     paragraph = document.add_paragraph()
     picture = paragraph.add_run().add_picture(io.BytesIO(image), width=Inches(width * shrink))
+    picture._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
     picture._inline.docPr.set("descr", figure.caption)
     if figure.note:
         paragraph.paragraph_format.keep_with_next = True
@@ -141,7 +145,7 @@ def _add_part(document: Any, table: Table, part: Part) -> None:
     _rule_off(grid._tbl.tblPr)
     style = document.styles["Wide Table Text" if table.wide else "Table Text"].style_id
     numeric = [column.numeric for column in part.columns]
-    rows = [tuple(column.heading for column in part.columns), *part.rows]
+    rows = [tuple(it.page_heading for it in part.columns), *part.rows]
     for at, texts in enumerate(rows):
         row = grid.add_row()
         row._tr.get_or_add_trPr().append(_element("cantSplit"))

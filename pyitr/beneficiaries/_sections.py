@@ -18,6 +18,8 @@ _MOST_BARS = 15
 _MOST_NAMED = 3
 _SMALL_DIFFERENCE = 0.2
 """In standard deviations: Cohen's "small", below which a covariate is not worth naming."""
+_FEW = 0.1
+"""Nor is a level whose shares differ by less, as a rare one's do."""
 _LARGEST_BAR = 5.0
 """In standard deviations. A covariate that parts the groups completely would have no end."""
 
@@ -37,6 +39,7 @@ def population(result: Groups) -> tuple[Block, ...]:
 def who_is_in_gi(result: Groups) -> tuple[str, ...]:
     rows = standardised_differences(result.profiles)
     rows = rows[rows["difference"].abs() >= _SMALL_DIFFERENCE]
+    rows = rows[(rows["test"] == "Welch") | ((rows["second"] - rows["first"]).abs() >= _FEW)]
     # Of two levels that mirror each other, the one that GI has more of.
     rows = rows[(rows["test"] == "Welch") | (rows["difference"] > 0) | (rows["level"] == "1")]
     parts = []

@@ -204,7 +204,7 @@ def _schemes(result: ResponderResult) -> Section:
 def _components(result: ResponderResult) -> Section:
     heading, terms = "Principal components of tumour change", result._card.terms
     components = result.components
-    if not len(components):
+    if len(terms.visits) < 2:
         return Section(heading, ())
     names = terms.readable(result._naming)
     table = components.map("{:.2f}".format)

@@ -30,7 +30,7 @@ def test_the_report_runs_from_the_verdict_to_what_reproduces_it(page):
     assert paragraphs[0] == f"Verdict: {AWKWARD}"
     assert [h.text for h in page("h2")] == ["Patients and endpoint", AWKWARD, "Methods"]
     assert [cell.text for cell in page.table("td")] == [AWKWARD, "missing outcome", "3"]
-    assert page.find(class_="origin").text == f"Data: {AWKWARD}. Analysed on 2020-02-29."
+    assert page.find(class_="origin").text == f"Data: {AWKWARD}.\nAnalysed on 2020-02-29."
     assert [it.text.split(".")[0] for it in page("figcaption")][-1] == f"Figure {CHARTS}"
     assert "seed=7" in paragraphs[-2]
     assert f"numpy {np.__version__}" in paragraphs[-1]

@@ -72,6 +72,21 @@ def test_hundreds_of_covariates_are_capped_but_every_gap_is_counted():
     assert "x299 1." in words
 
 
+def test_a_short_scale_of_whole_numbers_is_counted_and_not_averaged():
+    study, _ = opening(pd.DataFrame({"grade": [1, 1, 3, 3, 3]}), covariates="grade")
+    assert [row[1:] for row in study.baseline] == [
+        ("1", "2 (40.0%)"),
+        ("2", "0 (0.0%)"),
+        ("3", "3 (60.0%)"),
+    ]
+
+
+def test_bands_are_listed_by_their_numbers():
+    bands = ["<65", "65-80", "81-100", ">100"]
+    study, _ = opening(pd.DataFrame({"age": bands * 2}), covariates="age")
+    assert study.baseline_table().Level.tolist() == bands
+
+
 def test_an_arm_of_one_patient_is_not_described():
     data = pd.DataFrame({"arm": [1, *[0] * 9], "age": [87.5, *range(9)], "sex": [*"MFFMFMFMFM"]})
     study, _ = opening(data, treatment="arm", covariates=["age", "sex"])

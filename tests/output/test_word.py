@@ -20,7 +20,7 @@ def styled(document, name):
 
 def test_it_has_the_parts_of_the_page_in_words_own_styles(document):
     assert styled(document, "Title") == [document.core_properties.title] == ["Study 12"]
-    assert styled(document, "Note")[0] == f"Data: {AWKWARD}. Analysed on 2020-02-29."
+    assert styled(document, "Note")[0] == f"Data: {AWKWARD}.\nAnalysed on 2020-02-29."
     assert styled(document, "Heading 1") == ["Patients and endpoint", AWKWARD, "Methods"]
     assert styled(document, "Caption") == [
         "Table 1. Patients left out",

@@ -104,7 +104,7 @@ def _own_lines(text: object, width: int, lines: int) -> str:
 def _below(chart: Forest, layout: _Layout) -> tuple[list[str], str]:
     """The two "favours" and the axis's label, wrapped to the room that they have."""
     room = int(layout.plot_width / (0.62 * _FONT))
-    favours = [wrap(text, max(24, room // 2), 3) for text in chart.favours or ()]
+    favours = [wrap(text, max(30, room // 2), 3) for text in chart.favours or ()]
     return favours, wrap(chart.x_label, max(40, room))
 
 

@@ -83,7 +83,8 @@ def _histogram(chart: Histogram, axes: Axes) -> Legend:
     values = floats(chart.values)
     values = values[np.isfinite(values)]
     # Values that differ only by rounding leave no room for bins.
-    bins = 30 if len(values) and np.ptp(values) > 1e-9 * np.abs(values).max() else 1
+    varies = len(values) and np.ptp(values) > 1e-9 * np.abs(values).max()
+    bins = min(30, int(1.5 * len(values) ** 0.5)) if varies else 1
     axes.hist(values, bins, color=COLOURS[4], edgecolor="white", linewidth=0.5)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=STEPS))
     return []
