@@ -46,7 +46,7 @@ class RecordFilter:
 
     def matches(self, hashes: Hashes) -> Mask:
         bits = np.unpackbits(np.frombuffer(bytes.fromhex(self.bits), np.uint8))
-        return bits[_probes(hashes, len(bits))].all(axis=0)
+        return bits[_probes(hashes, len(bits))].min(axis=0) == 1
 
 
 def remember(

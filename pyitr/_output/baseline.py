@@ -18,7 +18,7 @@ _MOST_GRADES = 5
 FEWEST_DESCRIBED = 3
 """The mean and SD of one or two patients give away their values, so those are not shown."""
 _BAND = re.compile(r"([<>≤≥]?)=? ?(\d+\.?\d*)")
-_NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"))
+NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"))
 
 
 def baseline_rows(
@@ -59,7 +59,7 @@ def _grades(values: Floats) -> range | None:
 
 def _shown_levels(levels: tuple[str, ...], counts: Integers) -> list[tuple[str, Integers]]:
     folded = [fold(level) for level in levels]
-    for no, yes in _NO_AND_YES:
+    for no, yes in NO_AND_YES:
         if sorted(folded) == [no, yes]:
             return [("Yes", counts[folded.index(yes)])]
     if len(levels) <= MOST_LEVELS + 1:

@@ -130,7 +130,7 @@ class SurvivalCurves(Chart):
 
     def table(self) -> pd.DataFrame:
         """`kind` tells the curves' steps from the censor marks and the numbers at risk."""
-        parts = []
+        parts: list[tuple[str, str, ArrayLike, ArrayLike, ArrayLike]] = []
         for name, (steps, shares) in self.series.items():
             marks = floats(self.censored.get(name, ()))
             parts.append((name, "step", steps, shares, np.nan))

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Label
+from pyitr._data.columns import Label, fold
 from pyitr._data.naming import Naming
 from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import Patients
-from pyitr._output.baseline import Row, baseline_rows
+from pyitr._output.baseline import NO_AND_YES, Row, baseline_rows
 from pyitr._output.document import Block, Section, captioned
 from pyitr._output.text import in_a_list
 
@@ -21,6 +21,7 @@ MOST_BASELINE_COVARIATES = 40
 _MOST_NAMED = 12
 """Covariates named in the sentence on missing values. Beyond that, only a report lists them."""
 _BARE_CODE = re.compile(r"[-+\d.]+|yes|no|y|n|true|false", re.IGNORECASE)
+_NAMES_NO_DRUG = re.compile(r"\b(arm|group|treat|allocat|assign|random|code)|[?=]", re.IGNORECASE)
 _KINDS = {
     "continuous": "a measurement",
     "binary": "yes or no",
@@ -83,10 +84,19 @@ class Study:
         )
 
     def arm(self, label: Label) -> str:
-        """An arm's name in a sentence. A bare code such as 1 gets its column: "hormon = 1"."""
-        if _BARE_CODE.fullmatch(str(label)) and self.treatment is not None:
-            return f"{self.naming(self.treatment)} = {label}"
-        return str(label)
+        """An arm's name. No and yes become "No aspirin" and "Aspirin" if the column has that label.
+
+        Any other bare code gets its column: "hormon = 1".
+        """
+        if self.treatment is None or not _BARE_CODE.fullmatch(str(label)):
+            return str(label)
+        name, codes = self.naming(self.treatment), tuple(map(fold, self.arms))
+        names_a_drug = self.treatment in self.naming.labels and not _NAMES_NO_DRUG.search(name)
+        if not (names_a_drug and codes in NO_AND_YES and fold(label) in codes):
+            return f"{name} = {label}"
+        if fold(label) == codes[1]:
+            return name
+        return f"No {name[0].lower() + name[1:] if name.split()[0].istitle() else name}"
 
     def baseline_table(self) -> pd.DataFrame:
         counted = zip(self.arms, self.sizes, strict=False)

@@ -50,7 +50,8 @@ class Cohort:
 
     def only(self, positions: Sequence[int]) -> Covariates:
         every = self.covariates
-        specs, columns = (tuple(it[at] for at in positions) for it in (every.specs, every.columns))
+        specs = tuple(every.specs[at] for at in positions)
+        columns = tuple(every.columns[at] for at in positions)
         return Covariates(specs, columns, every.n)
 
     def labelled(self, like_gi: Mask) -> dict[str, Mask]:
@@ -139,7 +140,7 @@ def read_cohort(
         None if arms is None else arms.labels[split],
         None if arms is None or compared is None else arms.labels[compared],
         f"{naming(outcome)} is {yes}",
-        later and f"Relapse: {naming(relapse)}. {later.coding}",
+        None if later is None else f"Relapse: {naming(relapse)}. {later.coding}",
     )
 
 

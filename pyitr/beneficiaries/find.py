@@ -129,7 +129,7 @@ def find_beneficiaries(
         split = split_good(used, cohort.groups["G"], cohort.clustered(reference))
         refits = stability(cohort, reference, split, selection, resamples, seed, work)
 
-    search = selection and selection.search
+    search = None if selection is None else selection.search
     selected = search is not None and search.eligible > 0
     fields = group_fields(data, cohort, used, split.medoids, selected)
     if search is not None and selected:
@@ -149,7 +149,7 @@ def find_beneficiaries(
         medoid_patients=pd.Series(patients.tolist(), medoids.index, name="patient"),
         converged=split.converged,
         p_naive=_naive_p(fields["relapse"]),
-        subsets=selection and selection.table,
+        subsets=None if selection is None else selection.table,
         stability=refits,
         _search=search,
         _known=remember(used.columns, data, cohort.rows, id, [outcome, relapse]),

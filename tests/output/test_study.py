@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import pyitr
+from pyitr._data.naming import Naming
 from pyitr._data.patients import read_patients
 from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
 from pyitr._output.codec import decode, encode
@@ -37,7 +38,7 @@ def test_the_baseline_table_equals_pandas(trial):
 
     assert table.Level.tolist() == ["Mean (SD)", "Missing", "Yes", "I", "II", "III"]
     assert table.Characteristic[0] == "Age"
-    assert table[f"Tam = yes (N = {len(treated)})"].tolist() == [
+    assert table[f"Tam (N = {len(treated)})"].tolist() == [
         f"{treated.age.mean():.1f} ({treated.age.std():.1f})",
         share(treated.age.isna()),
         share(treated.large == 1),
@@ -85,6 +86,22 @@ def test_bands_are_listed_by_their_numbers():
     bands = ["<65", "65-80", "81-100", ">100"]
     study, _ = opening(pd.DataFrame({"age": bands * 2}), covariates="age")
     assert study.baseline_table().Level.tolist() == bands
+
+
+@pytest.mark.parametrize(
+    ("label", "arms", "names"),
+    [
+        ("Hormonal therapy", ("no", "yes"), ["No hormonal therapy", "Hormonal therapy"]),
+        ("ACE inhibitor", (0, 1), ["No ACE inhibitor", "ACE inhibitor"]),
+        ("Aspirin", (1, 0), ["Aspirin = 1", "Aspirin = 0"]),
+        ("Planned Treatment", (0, 1), ["Planned Treatment = 0", "Planned Treatment = 1"]),
+        (None, ("N", "Y"), ["rx = N", "rx = Y"]),
+        ("Aspirin", ("Placebo", "Low"), ["Placebo", "Low"]),
+    ],
+)
+def test_arms_are_named_as_a_reader_would(label, arms, names):
+    study = Study(naming=Naming({"rx": label} if label else {}), treatment="rx", arms=arms)
+    assert list(map(study.arm, arms)) == names
 
 
 def test_an_arm_of_one_patient_is_not_described():

@@ -91,7 +91,8 @@ def mark_ticks(axis: Axis, most: int, log_scale: bool = False, percent: bool = F
     """At most so many ticks, as plain numbers. Call it once the axis has its limits."""
     locator: Any = MaxNLocator(most, steps=STEPS)
     if log_scale:
-        locator = FixedLocator(_ratio_ticks(*sorted(axis.get_view_interval()), most))
+        low, high = sorted(axis.get_view_interval())
+        locator = FixedLocator(_ratio_ticks(low, high, most))
         axis.set_minor_locator(NullLocator())
     axis.set_major_locator(locator)
     scale, unit = (100, "%") if percent else (1, "")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
 from pyitr._output.charts import Forest, floats
 from pyitr._output.drawing.canvas import (
@@ -43,7 +44,7 @@ class _Column:
 class _Layout:
     labels: list[str]
     bold: list[bool]
-    indents: list[float]
+    indents: list[int]
     label_width: float
     left: list[_Column]
     right: list[_Column]
@@ -152,24 +153,20 @@ def _forest(chart: Forest, axes: Axes) -> Legend:
     first: dict[str, Any] = {"color": COLOURS[0], "marker": "s", "markersize": 4.5}
     ends = (chart.estimate, chart.lower, chart.upper)
     if chart.second is None:
-        _intervals(*map(floats, ends), rows, axes, first)
+        _intervals(ends, rows, axes, first)
         return []
     second = {"color": COLOURS[1], "marker": "o", "markersize": 4, "markerfacecolor": "white"}
     apart = _SECOND_BELOW / 1.6 * ~np.isnan(floats(chart.second[0]))
-    _intervals(*map(floats, ends), rows - apart, axes, first)
-    _intervals(*map(floats, chart.second), rows + apart, axes, second)
+    _intervals(ends, rows - apart, axes, first)
+    _intervals(chart.second, rows + apart, axes, second)
     keys = zip((first, second), chart.names, strict=True)
     return [(Line2D([], [], linewidth=1.2, **style), name) for style, name in keys if name]
 
 
 def _intervals(
-    estimate: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-    rows: np.ndarray,
-    axes: Axes,
-    style: dict[str, Any],
+    ends: Sequence[ArrayLike], rows: np.ndarray, axes: Axes, style: dict[str, Any]
 ) -> None:
+    estimate, lower, upper = map(floats, ends)
     left, right = axes.get_xlim()
     start, stop = (
         np.clip(np.where(np.isnan(end), estimate, end), left, right) for end in (lower, upper)
@@ -179,14 +176,17 @@ def _intervals(
     axes.plot(np.where((estimate < left) | (estimate > right), np.nan, estimate), rows, **style)
     for beyond, edge, arrow in ((lower < left, left, "<"), (upper > right, right, ">")):
         if beyond.any():
-            axes.plot(np.full(beyond.sum(), edge), rows[beyond], **style | {"marker": arrow})
+            style["marker"] = arrow
+            axes.plot(np.full(beyond.sum(), edge), rows[beyond], **style)
 
 
 def _print_columns(layout: _Layout, rows: np.ndarray, axes: Axes) -> None:
-    def write(text: str, side: int, offset: float, row: float, **style: Any) -> None:
+    def write(
+        text: str, side: int, offset: float, row: float, va: str = "center", **style: Any
+    ) -> None:
         if text:
             place = shifted(axes, axes.get_yaxis_transform(), offset)
-            axes.text(side, row, text, transform=place, size=_FONT, **{"va": "center"} | style)
+            axes.text(side, row, text, transform=place, size=_FONT, va=va, **style)
 
     start = -sum(column.width + _COLUMN_GAP for column in layout.left)
     labels = zip(layout.labels, layout.bold, layout.indents, rows, strict=True)
