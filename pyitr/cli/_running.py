@@ -85,6 +85,7 @@ def _refusals_with_flags(options: list[Option]) -> Iterator[None]:
     except InputError as error:
         argument = r"(?<!\w)'[^']*'|\b(\w+)=(?=([^\s.,)])?)"
         message = re.sub(r"\bread_trial\((\w+=)\)", r"\1", str(error))
+        message = re.sub(r"^\w+(?=: )", lambda match: flags.get(match[0], match[0]), message)
         raise InputError(re.sub(argument, reword, message)) from error
 
 

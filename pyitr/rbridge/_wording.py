@@ -28,13 +28,21 @@ _QUOTED = re.compile(r"""(?<!\w)'[^']*'(?!\w)|"[^"]*\"""")
 _HELD = "\0"
 """Stands for quoted text, which is the user's own, while the rest is reworded."""
 _VALUE = rf"(?:{_HELD}|-?\d[\d.e-]*|\.\.\.)"
+_ENGLISH = r"(?<=None) of\b|(?<=False)[- ](?:flag|discover|positive|negative)"
+"""What follows where the word is not Python's."""
 _REWRITES = (
     (r",? or a\s+scikit-learn\s+classifier", ""),
     (r" and any\s+scikit-learn\s+model| \(scikit-learn's [^)]*\)", ""),
     (r"`(?:data)?\.attrs\[(\0)\]`", r"`attr(x, \1)`"),
     (rf"(?<![\w\]])\[({_VALUE}(?:, {_VALUE})*)\]", r"c(\1)"),
-    (r"\b(not|is) a str\b", r"\1 text"),
-    (r"\b(not|is) an? (?:int|float)\b", r"\1 a number"),
+    (r"\[\((\0(?:, \0)+)\)\]", r"list(c(\1))"),
+    (r"(?<!\S)\.(assign|contains)\(data\)", r"Rule.\1(rule, data)"),
+    (r"labels in the index", "row names"),
+    (r"two-dimensional array", "matrix"),
+    (r"\ba str\b", "text"),
+    (r"\ban? (?:int|float)\b", "a number"),
+    (r"\ba bool\b", "a logical value"),
+    (r"\ba NoneType\b", "NULL"),
 )
 
 
@@ -47,6 +55,6 @@ def in_r(text: str) -> str:
     methods = rf"(?<![\w.)\0])\.({'|'.join(_METHODS)})\b(?:\(\)|(?!\())"
     text = re.sub(methods, lambda it: f"{_METHODS[it[1]]}()", text)
     text = re.sub(r"(?<=`)\.(?=[a-z_]+[`.])(?!(?:html|docx|json|png|pdf|svg|csv)`)", "$", text)
-    words = rf"(?<![\w.])({'|'.join(map(re.escape, _WORDS))})(?!\w| of\b(?<=None of))"
+    words = rf"(?<![\w.])({'|'.join(map(re.escape, _WORDS))})(?!\w|{_ENGLISH})"
     text = re.sub(words, lambda it: _WORDS[it[1]], text)
     return re.sub(_HELD, lambda _: next(quoted), text)

@@ -25,6 +25,7 @@ stopifnot(
 
 def gbsg2():
     data = pyitr.read_trial("example:gbsg2")
+    data.attrs = {}  # The tests' own way into R carries no labels.
     data["tgrade"] = pd.Categorical(data["tgrade"], ["I", "II", "III"], ordered=True)
     data["patient"] = [f"P-{row}" for row in data.index]
     return data.assign(good=data["time"] > 730, horTh=pd.Categorical(data["horTh"], ["yes", "no"]))

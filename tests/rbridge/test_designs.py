@@ -33,7 +33,7 @@ def trial():
     cause = np.where(data["cens"], rng.choice(["relapse", "death"], len(data)), "censored")
     added = {"ward": ward, "ward_arm": np.where(ward % 2, "yes", "no"), "cause": cause}
     added |= {"w": rng.uniform(1, 3, len(data)), "visits": rng.poisson(data["time"] / 500)}
-    return pd.DataFrame(dict(as_in_r(data.assign(**added))))
+    return as_in_r(data.assign(**added))
 
 
 @pytest.fixture(scope="module")

@@ -50,7 +50,7 @@ def test_nothing_is_masked(r, require_r_packages):
 
 
 def test_the_help_has_no_python_terms():
-    terms = r"\b(None|True|False|dict|DataFrame|Series|tuple|pandas|numpy|scikit-learn)\b(?! of)"
+    terms = r"\b(None|True|False|dict|DataFrame|Series|tuple|pandas|numpy|scikit-learn)\b(?! of| flag|-flag)"
     terms += r"|>>>|\\\{[^}]*:|[{ ]\.(predict|save|report|plot|evaluate)|pyitr\.[a-z]|\[\""
     pages = {file.name: text for file, text in generated_files(PACKAGE).items()}
     found = {name: re.search(terms, text) for name, text in pages.items() if name.endswith(".Rd")}
@@ -65,6 +65,8 @@ def test_the_help_has_no_python_terms():
         ("Give {'a': [1, 2.5], 'b': ['x']}.", "Give list('a' = c(1, 2.5), 'b' = c('x'))."),
         ("Call .predict, or read `.table`.", "Call predict(), or read `$table`."),
         ("None of 'True [1]' or \"dict\" is in a .csv file.", None),
+        ("False flags are rare.", None),
+        ("outcome= takes a name, not a float.", "outcome= takes a name, not a number."),
         ("The patient's level stage[2] isn't in 'a.plot'.", None),
     ],
 )

@@ -118,6 +118,7 @@ def test_labelled_columns(r, require_r_packages):
     d$later <- structure(d$later, label = "Relapse", class = c("labelled", "integer"))
     """
     data = mixed_trial()
+    data.attrs["labels"] = {"arm": "Planned arm", "y": "Change", "later": "Relapse"}
     for method in ("find_harm", "find_beneficiaries"):
         assert_parity(r, method, data, mixed_arguments(method, data), prepare)
 
