@@ -79,7 +79,7 @@ def evaluate_rule(
     covariates
         Baseline columns for the models, beside those in the rule.
     seed
-        Seeds any scikit-learn model.
+        Seeds the folds of any model that is cross-fitted.
     threads
         Has no effect, as there is no search.
 
