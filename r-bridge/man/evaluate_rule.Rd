@@ -83,7 +83,7 @@ evaluate_rule(
 \item{nominal}{Number columns that are really codes.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
-\item{seed}{Seeds any scikit-learn model.}
+\item{seed}{Seeds the folds of any model that is cross-fitted.}
 \item{threads}{Has no effect, as there is no search.}
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}
 \item{formula}{In place of the arguments that name columns, as in

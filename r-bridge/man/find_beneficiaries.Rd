@@ -87,7 +87,7 @@ A list of class pyitr_beneficiaries_result. With \code{$labels}, \code{$profiles
   tested.}
 \item{medoids}{The covariates of the most typical patient of E and of I. These are two real
   patients: they are saved, for \code{predict}, but are in no summary, report or JSON output.}
-\item{medoid_patients}{The \code{id} of the two medoids, or else their labels in the index.}
+\item{medoid_patients}{The \code{id} of the two medoids, or else their row names.}
 \item{converged}{FALSE if the medoids went round in a cycle, which was stopped at its first
   repeat.}
 \item{agreement}{The share of good outcomes that the other reference labels the same way.}
