@@ -9,17 +9,17 @@ from pyitr._stats.glm import Fits
 
 _FARTHEST = 30.0
 _LONGEST_FIRST_STEP = 3.0
-_ACCURACY = 1e-4  # of the last secant step, which is taken, so that about its square is left
 _MAX_STEPS = 40
 
 
 def profile_intervals(
-    refit: Callable[..., Fits], fit: Fits, contrasts: Floats, z: float
+    refit: Callable[..., Fits], fit: Fits, contrasts: Floats, z: float, accuracy: float = 1e-5
 ) -> tuple[Floats, Floats]:
     """Where each contrast's signed root deviance is -z and z. An end that is not met is infinite.
 
     `fit` is one fit with its covariance, and `refit(start=, held=)` is `fit_glm` on its data.
-    All ends are sought together, by secant steps that stay within a bracket.
+    All ends are sought together, by secant steps that stay within a bracket. They stop at a step
+    of `accuracy` times the distance, which is taken, so that the error left is far smaller.
     """
     beta, held = fit.coefficients[0], np.vstack([-contrasts, contrasts])
     path = held @ fit.covariance[0]
@@ -47,7 +47,7 @@ def profile_intervals(
         step = np.where(sound, secant, np.minimum((low + high) / 2, now + _LONGEST_FIRST_STEP))
         last[active], last_root[active], reached[active] = now, root, tried.coefficients
         distance[active] = np.where(low > _FARTHEST, np.inf, step)
-        active = active[(np.abs(step - now) > _ACCURACY * now) & (low <= _FARTHEST)]
+        active = active[(np.abs(step - now) > accuracy * now) & (low <= _FARTHEST)]
 
     below, above = np.split(distance, 2)
     return contrasts @ beta - below, contrasts @ beta + above

@@ -131,7 +131,8 @@ def key_points(result: HarmResult) -> tuple[str, ...]:
 
     cleared = (status == NOT_AT_RISK) & (table["upper"] < scale.threshold)
     unsure = int((status.isin((NOT_FLAGGED, NOT_AT_RISK)) & ~cleared).sum())
-    text = f"Harm of that size is ruled out in {cleared.sum()} of {counted(len(table), noun)}"
+    where = f"{cleared.sum()} of {counted(len(table), noun)}" if cleared.any() else f"no {noun}"
+    text = f"Harm of that size is ruled out in {where}"
     text += f"; {unsure} not flagged cannot rule it out" * bool(unsure)
     text += f"; {(status == TOO_FEW).sum()} with too few events" * bool((status == TOO_FEW).any())
     return (*points, f"{text}.")

@@ -18,6 +18,7 @@ from pyitr.harm._wording import risk_cell
 from pyitr.harm.result import HarmResult
 
 _ROWS_IN_A_FIGURE = 24
+_EVENTS_PER_COEFFICIENT = 10  # the usual rule (Peduzzi et al., 1996)
 _OBSERVED = {
     "mean": "the observed mean (patients)",
     "rate": "events/time observed (events per 100 units of time)",
@@ -150,6 +151,7 @@ def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
             "The subgroups overlap, and each row averages the model over its subgroup, so it "
             "borrows from other patients."
         )
+        notes += _shrinkage(result, table)
     if (table["status"] == TOO_FEW).any():
         events = f"under {MIN_EVENTS} events, or " * scale.is_likelihood
         notes.append(
@@ -157,6 +159,19 @@ def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
             "does not mean safe."
         )
     return (*_by_arm(result, table, show), " ".join(notes), *_figures(result, table))
+
+
+def _shrinkage(result: HarmResult, table: pd.DataFrame) -> list[str]:
+    """The first row of each arm is all patients."""
+    if "control_events" not in table or not result.settings["firth"]:
+        return []
+    events = table.groupby("arm")["events"].first().sum() + table["control_events"].iloc[0]
+    if events >= _EVENTS_PER_COEFFICIENT * (count := len(result._model.chosen)):
+        return []
+    return [
+        f"With {events:,} events for {count} coefficients, Firth's penalty pulls the model's "
+        "estimates towards no effect: read the crude ones too."
+    ]
 
 
 def _figures(result: HarmResult, table: pd.DataFrame) -> list[Chart]:

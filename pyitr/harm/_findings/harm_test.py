@@ -127,23 +127,23 @@ def _scores(null: _Null, members: Mask) -> tuple[Floats, Mask, Floats]:
     else:
         third = (squares * r) @ thrice * (inside @ (twice * residuals**3))
         third /= np.maximum(inside @ twice, 1e-300)
-    skewness = scale.sign * third / np.maximum(spread, 1e-150) ** 1.5
-
-    if trial.robust or not scale.is_likelihood:
-        # The sandwich allows for clusters and unequal variances, but few events can make it tiny.
-        by_unit = trial.by_unit((r * (weights * residuals)).T)
-        spread = np.maximum(spread, np.square(by_unit).sum(axis=0))
-        skewness = np.maximum(skewness, 0)
-        units = trial.copies.sum()
-        fitted = 1 if trial.clustered else null.x.shape[1]
-        spread *= units / max(units - fitted, 1)
     varies &= spread > 0
-    z = scale.sign * score / np.sqrt(np.where(varies, spread, np.inf))
-    if scale.single_arm and not scale.is_likelihood and not trial.robust:
-        n = inside @ trial.count
-        varies &= z**2 < n * (1 - _NO_VARIANCE)
-        z, skewness = _as_student(z, n), 0 * skewness
-    return normal_score(z, skewness * varies), varies, r * np.sqrt(twice * variance)
+    error = np.sqrt(np.where(varies, spread, np.inf))
+    z = normal_score(scale.sign * score / error, scale.sign * third / np.maximum(error, 1e-90) ** 3)
+
+    if trial.unit is not None or not scale.is_likelihood:
+        # The sandwich allows for clusters and unequal variances, but few events can make it tiny.
+        # So the more cautious of the two scores stands.
+        squares = np.square(trial.by_unit((r * (weights * residuals)).T)).sum(axis=0)
+        units = trial.copies.sum()
+        squares *= units / max(units - (1 if trial.clustered else null.x.shape[1]), 1)
+        robust = scale.sign * score / np.sqrt(np.where(squares > 0, squares, np.inf))
+        if scale.single_arm and not trial.robust:
+            n = inside @ trial.count
+            varies &= robust**2 < n * (1 - _NO_VARIANCE)
+            z = robust = _as_student(robust, n)
+        z = np.where(np.abs(robust) < np.abs(z), robust, z)
+    return z, varies, r * np.sqrt(twice * variance)
 
 
 def _as_student(z: Floats, n: Floats) -> Floats:

@@ -7,12 +7,13 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers
 from pyitr._run import Work
-from pyitr._stats.resampling import Batches, bootstrap_copies
+from pyitr._stats.resampling import Batches, batch_size, bootstrap_copies
 from pyitr.harm._model.fitting import Fitter
 from pyitr.harm._scales.rates import draw_events
 from pyitr.harm._trial import Trial
 
 _BATCH_ENTRIES = 1 << 20  # 8 MB of weights
+_LEAST_BATCH = 128  # or the design would be prepared too often
 _WHOLE_VECTORS = 32
 _LEAST_MEAN_STRATUM = 20  # redrawing m patients gives (m - 1) / m of their variance
 
@@ -23,8 +24,8 @@ def in_batches(
     batch: Callable[[int, np.random.Generator, Work], Value], rows: int, seed: int, stream: str
 ) -> Batches[Value]:
     """Of a few megabytes each, and the same for any threads or workers."""
-    size = _WHOLE_VECTORS * max(1, _BATCH_ENTRIES // (_WHOLE_VECTORS * rows))
-    return Batches(batch, size, seed, stream)
+    size = _WHOLE_VECTORS * (_BATCH_ENTRIES // (_WHOLE_VECTORS * rows))
+    return Batches(batch, max(size, min(batch_size(rows), _LEAST_BATCH)), seed, stream)
 
 
 def bootstrap(

@@ -17,6 +17,7 @@ from pyitr.harm._scales.scale import Intervals, Uncertainty, quadratic
 STATUSES = ("at risk", "not flagged", "not at risk", "too few events")
 AT_RISK, NOT_FLAGGED, NOT_AT_RISK, TOO_FEW = STATUSES
 MAJORITY = 0.5
+_ROWS_AT_ONCE = 1024
 _CHUNK_ENTRIES = 1 << 17  # rows by fits at a time: they stay in the cache
 
 
@@ -131,6 +132,7 @@ class Model:
 
     def _scores(self, basis: Floats, arm: int, coefficients: Floats) -> Iterator[Floats]:
         step = max(1, _CHUNK_ENTRIES // len(coefficients))
-        for first in range(0, max(len(basis), 1), step):
-            sides = np.array(self.layout.sides(basis[first : first + step], arm))
-            yield self.scale.score(sides, coefficients, self.scatter)
+        for first in range(0, max(len(basis), 1), _ROWS_AT_ONCE):
+            sides = np.array(self.layout.sides(basis[first : first + _ROWS_AT_ONCE], arm))
+            for part in range(0, max(sides.shape[1], 1), step):
+                yield self.scale.score(sides[:, part : part + step], coefficients, self.scatter)
