@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyitr._data.columns import Floats, Integers
+from pyitr._native import _draws
 from pyitr._run import Work
 
 Value = TypeVar("Value")
@@ -21,7 +22,7 @@ SETTLED_ERRORS = 3.0
 """Resampling goes on while a verdict lies within this many Monte Carlo errors of changing."""
 
 _LANES = 32  # replicates in the core's widest vector
-_COPIES_WORTH_A_BINOMIAL = 8
+_COPIES_WORTH_A_BINOMIAL = 30
 _MOST_REPLICATES = 256
 _MOST_VALUES = 2**23  # in one batch: 32 MB in single precision
 
@@ -51,50 +52,28 @@ def bootstrap_copies(
     copies: Floats, strata: Integers, count: int, generator: np.random.Generator
 ) -> Floats:
     """As `Units.bootstrap`, for rows that each stand for `copies` identical units."""
+    sizes = np.bincount(strata, copies)
+    if sizes.sum() <= _COPIES_WORTH_A_BINOMIAL * len(copies):
+        order = np.argsort(strata, kind="stable").astype(np.int32)
+        rows, seed = order.repeat(copies[order].astype(np.intp)), _core_seed(generator)
+        return _draws.bootstrap(rows, sizes.astype(np.int32), len(copies), count, seed)
     drawn = np.empty((count, len(copies)))
-    for stratum in np.unique(strata):
-        rows = np.flatnonzero(strata == stratum)
-        own, total = copies[rows], int(copies[rows].sum())
-        together = rows[-1] - rows[0] + 1 == len(rows)
-        where = slice(rows[0], rows[-1] + 1) if together else rows
-        if total > _COPIES_WORTH_A_BINOMIAL * len(rows):
-            drawn[:, where] = generator.multinomial(total, own / total, count)
-            continue
-        picks = generator.integers(total, size=(count, total))
-        if total > len(rows):
-            picks = np.repeat(np.arange(len(rows)), own.astype(np.intp))[picks]
-        picks += len(rows) * np.arange(count)[:, None]
-        drawn[:, where] = np.bincount(picks.ravel(), None, count * len(rows)).reshape(count, -1)
+    for stratum in np.flatnonzero(sizes):
+        own, size = strata == stratum, sizes[stratum]
+        drawn[:, own] = generator.multinomial(int(size), copies[own] / size, count)
     return drawn
 
 
 def random_subsets(
     sizes: Integers, chosen: Integers, count: int, generator: np.random.Generator
-) -> NDArray[np.bool_]:
-    """Units by replicates: `chosen` of each run of `sizes` units. Much quicker than a shuffle.
+) -> NDArray[np.uint8]:
+    """Units by replicates: 1 for `chosen` of each run of `sizes` units. A shuffle of two arms."""
+    runs = sizes.astype(np.int32), chosen.astype(np.int32)
+    return _draws.subsets(*runs, count, _core_seed(generator))
 
-    Every unit tosses a coin, and units picked at random then mend the surplus or shortfall. No step
-    tells one unit from another, so all subsets of the right size are equally likely.
-    """
-    units, starts = int(sizes.sum()), sizes.cumsum() - sizes
-    coins = generator.bit_generator.random_raw(-(-units * count // 8)).astype("<u8", copy=False)
-    below = np.repeat(np.minimum(np.rint(256 * chosen / sizes), 255).astype(np.uint8), sizes)
-    drawn = coins.view(np.uint8)[: units * count].reshape(units, count) < below[:, None]
-    narrow = np.uint16 if sizes.max() < 2**16 else np.uint32
-    runs = np.split(drawn.view(np.uint8), starts[1:])
-    surplus = (np.array([run.sum(axis=0, dtype=narrow) for run in runs]) - chosen[:, None]).ravel()
-    flat, run_of = drawn.reshape(-1), np.repeat(np.arange(len(sizes)), sizes)
-    while len(uneven := np.flatnonzero(surplus)):
-        cell = np.repeat(uneven, np.abs(surplus[uneven]))
-        run, replicate = np.divmod(cell, count)
-        picked = (starts[run] + generator.random(len(run)) * sizes[run]).astype(np.intp)
-        places = picked * count + replicate
-        places = np.sort(places[flat[places] == (surplus[cell] > 0)])
-        places = places[np.diff(places, prepend=-1) > 0]
-        flat[places] ^= True
-        mended = np.bincount(run_of[places // count] * count + places % count, None, len(surplus))
-        surplus -= np.sign(surplus) * mended
-    return drawn
+
+def _core_seed(generator: np.random.Generator) -> int:
+    return int(generator.integers(2**64, dtype=np.uint64))
 
 
 @dataclass

@@ -17,7 +17,7 @@ from pyitr.harm._scales.scale import Fitted, Intervals, quadratic
 
 _SCATTER_POINTS = 8
 _ROUNDING = 1e-7
-_PROFILE_TOLERANCE, _COARSE_TOLERANCE = 1e-4, 1e-2
+_FINE, _COARSE = (1e-4, 1e-5), (1e-3, 1e-2)  # the solver's tolerance, and the profile's last step
 _COSTLY_FIT = 10**7  # rows times squared columns; its limits are sought to three or four digits
 _MOST_FOR_JACKKNIFE = 200  # with more clusters, their leverages are negligible
 _NEARLY_ALL = 0.999  # of the information: one cluster may hold all that there is on a term
@@ -81,12 +81,12 @@ def estimate(fitter: Fitter, cells: Integers, resamples: int, seed: int, work: W
 
     def profile(contrasts: Floats) -> tuple[Floats, Floats]:
         costly = x.size * x.shape[1] > _COSTLY_FIT
-        tolerance = _COARSE_TOLERANCE if costly else _PROFILE_TOLERANCE
+        tolerance, accuracy = _COARSE if costly else _FINE
         options = {"tolerance": tolerance, "progress": work.stage(1, 1).progress}
         refit = partial(fitter.solve, x, columns=columns & ~fit.aliased[0], **options)
         size = np.maximum(np.abs(contrasts).max(axis=1), 1e-300)
         lower, upper = profile_intervals(
-            refit, fit, contrasts / size[:, None], Z * inflation**0.5, tolerance
+            refit, fit, contrasts / size[:, None], Z * inflation**0.5, accuracy
         )
         return lower * size, upper * size
 

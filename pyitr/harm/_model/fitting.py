@@ -22,7 +22,7 @@ from pyitr.harm._trial import Trial
 _LANES = 8  # fits in the solver's widest vector
 _FEW_ROWS = 1000
 _TOLERANCE_OF_A_TIE, _TOLERANCE_OF_A_VOTE = 1e-6, 1e-3
-"""A vote needs few digits, unless few distinct rows let it tie with the threshold."""
+"""A vote needs few digits, unless it may tie with the threshold."""
 
 Refit = Callable[[Floats, Floats, Work], Floats]
 """From weights and outcomes, each one row or a row for each fit, to fits by coefficients."""
@@ -119,7 +119,7 @@ class Fitter:
         """What fits batches of resamples that scatter around `start`."""
         if self.select:
             return self._select_and_fit
-        suits = self.scale.is_likelihood and self.family != "cox" and len(self.x) > _FEW_ROWS
+        suits = self.scale.is_likelihood and self.family != "cox" and not self._may_tie
         if start is None or not suits:
             return partial(self.refit, start=start)
         used = self.spanned
@@ -146,7 +146,13 @@ class Fitter:
 
     @property
     def _tolerance(self) -> float:
-        return _TOLERANCE_OF_A_TIE if len(self.x) <= _FEW_ROWS else _TOLERANCE_OF_A_VOTE
+        return _TOLERANCE_OF_A_TIE if self._may_tie else _TOLERANCE_OF_A_VOTE
+
+    @cached_property
+    def _may_tie(self) -> bool:
+        """A saturated model's effects are ratios of counts, and selection may leave one."""
+        saturated = self.select or bool(np.isin(self.x, (0, 1)).all())
+        return len(self.x) <= _FEW_ROWS and saturated
 
     def _select_and_fit(self, weights: Floats, y: Floats, work: Work) -> Floats:
         columns = self.identified(self.choose(weights, y))

@@ -8,6 +8,7 @@ distribution. That treats the arms as independent, which is a little conservativ
 the control (Šidák, 1967).
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +22,7 @@ from pyitr.harm._screen.tests import Singles, Test
 
 SUBGROUPS_WEIGHT = 0.25
 """Of a term's tests in all subgroups together, beside 1 for its test in all patients."""
-_TIE = 0.005  # evidence that differs by less is equal, but for single precision
+_TIE = 0.01  # evidence that differs by less is equal, but for single precision
 _ROWS_AT_ONCE = 128
 _ENOUGH_FOR_A_MEAN = 2**21
 """The false discovery rate needs a mean count over terms, so many terms need few permutations."""
@@ -56,9 +57,13 @@ class Adjusted:
     fdr: Floats
 
 
-def evidence(z: np.ndarray, handicap: float) -> np.ndarray:
-    """About minus the log of the weighted p-value. Any increasing function of z would be valid."""
-    return z * np.abs(z) / 2 - handicap
+def evidence(z: np.ndarray, handicap: float, out: np.ndarray | None = None) -> np.ndarray:
+    """About -2 log of the weighted p-value. Any increasing function of z would be valid."""
+    out = np.abs(z, out=out)
+    out *= z
+    if handicap:
+        out -= 2 * handicap
+    return out
 
 
 def adjust(
@@ -109,22 +114,31 @@ class _Counter:
         return (self.observed[self.order] - _TIE).astype(np.float32)
 
     def count_beaten(self, count: int, generator: np.random.Generator, work: Work) -> Integers:
-        return self._beaten(self._permuted(count, generator))
+        return self._beaten(self._permuted(count, generator, work.threads))
 
     def count_both(self, count: int, generator: np.random.Generator, work: Work) -> Integers:
         """Also the number of false discoveries at each bar, summed over the permutations."""
-        permuted = self._permuted(count, generator)
+        permuted = self._permuted(count, generator, work.threads)
         return np.array([self._beaten(permuted), _at_least(permuted[self.discoveries], self.bars)])
 
-    def _permuted(self, count: int, generator: np.random.Generator) -> Singles:
-        parts = []
-        for family in self.families:
-            dealt = random_subsets(family.shuffle.sizes, family.shuffle.dealt, count, generator)
-            parts.append(evidence(family.overall.permuted(dealt), 0.0))
-            singles = dealt.astype(np.float32) if family.subgroups else dealt
-            for test, handicap in zip(family.subgroups, family.handicaps[1:], strict=True):
-                parts.append(evidence(test.permuted(singles), handicap))
-        return np.vstack(parts)
+    def _permuted(self, count: int, generator: np.random.Generator, threads: int) -> Singles:
+        """Tests by permutations."""
+        permuted, first = np.empty((len(self.observed), count), np.float32), 0
+
+        def fill(test: Test, handicap: float, dealt: np.ndarray, rows: slice) -> None:
+            evidence(test.permuted(dealt), handicap, permuted[rows])
+
+        with ThreadPoolExecutor(threads) as pool:
+            for family in self.families:
+                shuffle, jobs = family.shuffle, []
+                dealt = random_subsets(shuffle.sizes, shuffle.dealt, count, generator)
+                singles = dealt.astype(np.float32) if family.subgroups else dealt
+                for test, handicap in zip(family.tests, family.handicaps, strict=True):
+                    rows = slice(first, first := first + len(test.observed))
+                    jobs.append((test, handicap, singles if jobs else dealt, rows))
+                apply = pool.map if threads > 1 and len(jobs) > 1 else map
+                list(apply(fill, *zip(*jobs, strict=True)))
+        return permuted
 
     def _beaten(self, permuted: Singles) -> Integers:
         tests, count = permuted.shape

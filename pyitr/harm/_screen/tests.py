@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import ndtr
 
 from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._native import _draws
 from pyitr.harm._exact import null_table
 from pyitr.harm._screen.pair import Pair, divide, indicators
 from pyitr.harm._screen.shuffle import Shuffle
@@ -34,7 +35,7 @@ class Test(Protocol):
     def p(self) -> Floats:
         """Two-sided, for the table."""
 
-    def permuted(self, dealt: NDArray[np.bool_]) -> Singles:
+    def permuted(self, dealt: np.ndarray) -> Singles:
         """Terms by permutations, from units by permutations."""
 
 
@@ -45,7 +46,8 @@ class ExactTest:
     observed: Floats
     p: Floats
     """Fisher's exact test."""
-    had: sparse.csr_array
+    lists: tuple[NDArray[np.int32], NDArray[np.int32]]
+    """Where each term's patients begin, and all of them."""
     scores: Singles
     """For each total that occurs, the normal scores of the counts 0, 1, ..., total."""
     starts: Integers
@@ -59,14 +61,12 @@ class ExactTest:
         tables = [null_table(total, treated, pair.n) for total in totals.tolist()]
         scores, fisher = (np.concatenate(part) for part in zip(*tables, strict=True))
         starts = (np.cumsum(totals + 1) - totals - 1)[which]
-        narrow = np.int16 if totals.max() <= np.iinfo(np.int16).max else np.int32
-        had = pair.had.astype(narrow)
-        return cls(
-            scores[starts + counts], fisher[starts + counts], had, scores.astype(np.float32), starts
-        )
+        cell = starts + counts
+        lists = pair.had.indptr.astype(np.int32), pair.had.indices.astype(np.int32)
+        return cls(scores[cell], fisher[cell], lists, scores.astype(np.float32), starts)
 
-    def permuted(self, dealt: NDArray[np.bool_]) -> Singles:
-        return self.scores.take(self.had @ dealt.astype(self.had.dtype) + self.starts[:, None])
+    def permuted(self, dealt: np.ndarray) -> Singles:
+        return self.scores.take(_draws.overlaps(*self.lists, dealt) + self.starts[:, None])
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class ScoreTest:
     def p(self) -> Floats:
         return 2 * ndtr(-np.abs(self.observed))
 
-    def permuted(self, dealt: NDArray[np.bool_]) -> Singles:
+    def permuted(self, dealt: np.ndarray) -> Singles:
         """Give it single precision to save a copy."""
         arms = dealt.astype(np.float32, copy=False)
         z = self.v @ arms
