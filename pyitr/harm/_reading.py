@@ -69,7 +69,7 @@ class Rows:
             spec = Covariate(STRATUM, "nominal", tuple(range(1, strata.max() + 2)))
             known = patients.covariates.names + confounders.names
             if len(design.strata_names) > 1 or design.strata_names[0] not in known:
-                confounders += Covariates((spec,), (strata * 1.0,), patients.n)
+                confounders += Covariates((spec,), (strata.astype(np.float64),), patients.n)
         return Trial(
             covariates=patients.covariates,
             confounders=confounders,
@@ -126,12 +126,13 @@ def _in_whole_strata(patients: Patients) -> Patients:
     assert strata is not None
     present = np.zeros((strata.max() + 1, len(arms.labels)), np.bool_)
     present[strata, arms.codes] = True
-    if not present.all(axis=1).any():
+    whole = present.sum(axis=1) == len(arms.labels)
+    if not whole.any():
         raise InputError(
             "No stratum has patients in every arm, so arms cannot be compared within strata. If "
             "whole sites were randomised, name them in cluster= instead."
         )
-    return patients.leave_out(~present.all(axis=1)[strata], "stratum lacks an arm")
+    return patients.leave_out(~whole[strata], "stratum lacks an arm")
 
 
 def _read_groups(

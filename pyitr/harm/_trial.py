@@ -1,6 +1,7 @@
 """The data of `find_harm`, from patients or published counts: distinct rows, each with a count."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,7 @@ class Trial:
 
     def take(self, rows: Mask | Integers) -> "Trial":
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        taken: dict[str, Any]
         taken = {name: it[rows] for name, it in parts.items() if isinstance(it, np.ndarray)}
         if self.unit is not None:
             taken["unit"] = np.unique(taken["unit"], return_inverse=True)[1]
@@ -98,6 +100,7 @@ class Trial:
             stacked,
             y=(stacked.y > cuts[cut]).astype(np.float64),
             patients=stacked.patients / len(cuts),
-            confounders=stacked.confounders + Covariates((spec,), (cut * 1.0,), len(cut)),
+            confounders=stacked.confounders
+            + Covariates((spec,), (cut.astype(np.float64),), len(cut)),
             robust=True,
         )

@@ -134,6 +134,7 @@ def find_harm(
     measure = choose_scale(
         scale, rows.patients.outcome, better, threshold, treatment is not None, totals is not None
     )
+    settings: dict[str, Any]
     settings = {"outcome": outcome, "covariates": covariates, "better": better}
     settings |= {"threshold": threshold, "scale": measure.name, "treatment": treatment}
     settings |= {"control": control, "totals": totals, "exposure": exposure, "event": event}

@@ -126,6 +126,7 @@ def screen_harms(
     obstacle = design_obstacle(analysed)
     if incidence.had[[-1]].nnz < LEAST_EVENTS:
         obstacle = f"fewer than {LEAST_EVENTS} patients had any event"
+    settings: dict[str, Any]
     settings = {"id": id, "treatment": treatment, "control": control, "term": term, "group": group}
     settings |= {"covariates": covariates, "scale": measure.scale.name, "exposure": exposure}
     settings |= {"strata": as_list(strata), "cluster": cluster, "weights": weights}

@@ -20,7 +20,7 @@ from pyitr._stats.resampling import monte_carlo_p, random_stream
 from pyitr.harm._findings.groups import Groups
 from pyitr.harm._model.evidence import wide_inverse
 from pyitr.harm._model.fitting import Fitter
-from pyitr.harm._skewness import normal_score
+from pyitr.harm._numerics import normal_score
 
 WEIGHT_OF_ALL_PATIENTS = 1 / 3
 """The share of the 5% that goes to harm in the whole trial. The groups share the rest."""
@@ -87,8 +87,8 @@ def harm_test(
         simulated = monte_carlo_p(np.searchsorted(smallest, bound[tested], "right"), _DRAWS)
         adjusted[tested] = np.clip(simulated, ndtr(-z[tested]), adjusted[tested])
     bound[tested] = log_ndtr(-z[tested]) - np.log(weights)  # which cannot underflow to a tie
-    arm, group = np.unravel_index(bound.argmin(), shape)
-    return HarmTest(np.where(tested, z, 0), tested, adjusted, (int(arm), int(group)))
+    strongest = divmod(int(bound.argmin()), shape[1])
+    return HarmTest(np.where(tested, z, 0), tested, adjusted, strongest)
 
 
 def _fit_null(fitter: Fitter, arm: int, chosen: Integers, dispersion: float) -> _Null:

@@ -92,9 +92,9 @@ def group_table(
             columns["competing_crude"] = scale.effect(score)
         parts.append(pd.DataFrame(columns))
     table = pd.concat(parts, ignore_index=True)
-    for name, levels in reversed(groups.levels.items()):
-        if name not in table.columns:
-            table.insert(1, name, levels * len(parts))
+    for covariate, levels in reversed(groups.levels.items()):
+        if covariate not in table.columns:
+            table.insert(1, covariate, levels * len(parts))
     return table, float(np.vstack(false_flags).any(axis=0).mean()) if false_flags else None
 
 

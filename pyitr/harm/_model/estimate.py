@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def estimate(fitter: Fitter, cells: Integers, resamples: int, seed: int, work: W
     def profile(contrasts: Floats) -> tuple[Floats, Floats]:
         costly = x.size * x.shape[1] > _COSTLY_FIT
         tolerance, accuracy = _COARSE if costly else _FINE
-        options = {"tolerance": tolerance, "progress": work.stage(1, 1).progress}
+        options: dict[str, Any] = {"tolerance": tolerance, "progress": work.stage(1, 1).progress}
         refit = partial(fitter.solve, x, columns=columns & ~fit.aliased[0], **options)
         size = np.maximum(np.abs(contrasts).max(axis=1), 1e-300)
         lower, upper = profile_intervals(

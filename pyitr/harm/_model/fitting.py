@@ -136,7 +136,7 @@ class Fitter:
 
     def refit(self, weights: Floats, y: Floats, work: Work, start: Floats | None = None) -> Floats:
         """Coefficients for each fit, without selection."""
-        options = {"columns": self.identified(self.spanned), "start": start}
+        options: dict[str, Any] = {"columns": self.identified(self.spanned), "start": start}
         options |= {
             "tolerance": self._tolerance,
             "threads": work.threads,

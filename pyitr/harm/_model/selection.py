@@ -7,8 +7,8 @@ from scipy.special import chdtri
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr.harm._model.layout import Layout
+from pyitr.harm._numerics import HALF
 from pyitr.harm._scales import HarmScale
-from pyitr.harm._scales.scale import HALF
 
 ENTRY_LEVEL = 0.1
 MAX_STEPS = 10

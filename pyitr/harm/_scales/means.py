@@ -13,6 +13,7 @@ from pyitr._stats import scales
 from pyitr._stats.glm import Family
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.tests import satterthwaite, welch
+from pyitr.harm._numerics import divide
 from pyitr.harm._scales.scale import (
     NO_COMPARISON,
     Comparison,
@@ -20,7 +21,6 @@ from pyitr.harm._scales.scale import (
     HarmScale,
     Uncertainty,
     quadratic,
-    share,
     whole,
 )
 from pyitr.harm._trial import Trial
@@ -43,7 +43,7 @@ class OfMeans(HarmScale):
         return trial.merge_alike()
 
     def describe(self, patients: Floats, total: Floats, size: Floats) -> dict[str, np.ndarray]:
-        return {"n": whole(patients), "mean": share(total, size)}
+        return {"n": whole(patients), "mean": divide(total, size)}
 
     def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
         samples = [np.repeat(trial.y[rows], whole(trial.count[rows])) for rows in sides]
@@ -163,5 +163,5 @@ class MeanRatio(OfMeans):
     ) -> Floats:
         """Gamma, with the data's coefficient of variation."""
         squares = trial.count @ self._squares(trial, fitted)
-        relative = squares / max(trial.count @ fitted.mean**2, 1e-300) + 1e-12
+        relative = squares / np.maximum(trial.count @ fitted.mean**2, 1e-300) + 1e-12
         return mean * rng.gamma(trial.count / relative, relative / trial.count, (size, len(mean)))

@@ -14,14 +14,13 @@ from pyitr._stats import scales
 from pyitr._stats.glm import Family
 from pyitr._stats.levels import LEVEL, critical_value
 from pyitr._stats.survival import log_rank
+from pyitr.harm._numerics import HALF, divide
 from pyitr.harm._scales.scale import (
-    HALF,
     NO_COMPARISON,
     Comparison,
     Fitted,
     HarmScale,
     lacks_events,
-    share,
     totals,
     whole,
 )
@@ -41,7 +40,7 @@ class OverTime(HarmScale):
 
     def describe(self, patients: Floats, total: Floats, size: Floats) -> dict[str, np.ndarray]:
         counts = {"n": whole(patients), "events": whole(total)}
-        return counts | {"exposure": size, "rate": share(total, size)}
+        return counts | {"exposure": size, "rate": divide(total, size)}
 
     def excess_variance(self, y: Floats, mean: Floats, dispersion: float) -> Floats:
         return dispersion * y
@@ -120,8 +119,10 @@ class HazardRatio(OverTime):
 
     def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
         assert outcome.event is not None
-        competing = None if outcome.competing is None else outcome.competing * 1.0
-        timed = replace(trial, y=outcome.event * 1.0, exposure=trial.y, competing=competing)
+        competing = None if outcome.competing is None else outcome.competing.astype(np.float64)
+        timed = replace(
+            trial, y=outcome.event.astype(np.float64), exposure=trial.y, competing=competing
+        )
         return timed.merge_alike(survival=True)
 
     def too_few(self, patients: Floats, events: Floats, size: Floats) -> Mask:

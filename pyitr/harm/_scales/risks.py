@@ -13,8 +13,8 @@ from pyitr._stats import scales
 from pyitr._stats.glm import Family
 from pyitr._stats.tests import fisher
 from pyitr.harm._exact import null_table
+from pyitr.harm._numerics import HALF, divide
 from pyitr.harm._scales.scale import (
-    HALF,
     NO_COMPARISON,
     Comparison,
     Fitted,
@@ -22,7 +22,6 @@ from pyitr.harm._scales.scale import (
     Uncertainty,
     lacks_events,
     quadratic,
-    share,
     totals,
     whole,
 )
@@ -55,7 +54,7 @@ class Logistic(HarmScale):
         return replace(trial, y=y, count=trial.patients).split_counts().merge_alike()
 
     def describe(self, patients: Floats, total: Floats, size: Floats) -> dict[str, np.ndarray]:
-        return {"n": whole(patients), "events": whole(total), "risk": share(total, size)}
+        return {"n": whole(patients), "events": whole(total), "risk": divide(total, size)}
 
     def too_few(self, patients: Floats, events: Floats, size: Floats) -> Mask:
         few = super().too_few(patients, events, size) | lacks_events(events, size)
@@ -67,8 +66,8 @@ class Logistic(HarmScale):
         if total > _MOST_TABULATED:
             p = fisher([events, n - events])
         else:
-            p = null_table(total, round(n[0]), round(n.sum())).fisher[count]
-        return Comparison(*self.crude(events, n), float(p))
+            p = float(null_table(total, round(n[0]), round(n.sum())).fisher[count])
+        return Comparison(*self.crude(events, n), p)
 
     def crude(self, events: Floats, n: Floats) -> tuple[float, float]:
         """The score and its error by the delta method: Woolf's, Katz's or Wald's."""
@@ -150,7 +149,7 @@ class CommonOddsRatio(OddsRatio):
 
     def describe(self, patients: Floats, total: Floats, size: Floats) -> dict[str, np.ndarray]:
         """The mean is of the steps from the best level."""
-        return {"n": whole(patients), "mean": share(total, patients)}
+        return {"n": whole(patients), "mean": divide(total, patients)}
 
     def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
         """Mantel and Haenszel's ratio over the cuts. The test is the design's score test."""

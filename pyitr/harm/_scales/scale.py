@@ -16,8 +16,6 @@ from pyitr.harm._trial import Trial
 
 MIN_EVENTS = 3
 MIN_PATIENTS = 5
-HALF = 0.5
-"""What Firth's penalty adds to each cell of a saturated model, and Haldane to an empty one."""
 _LARGEST_LOG = 700  # beyond it the exponential overflows
 
 Intervals = Callable[[Floats], tuple[Floats, Floats]]
@@ -217,10 +215,6 @@ def totals(trial: Trial, sides: list[Mask]) -> tuple[Floats, Floats]:
     """Each side's events, and its patients or time."""
     events = np.array([trial.count[rows] @ trial.y[rows] for rows in sides])
     return events, np.array([trial.count[rows] @ trial.exposure[rows] for rows in sides])
-
-
-def share(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
 
 
 def whole(values: Floats) -> np.ndarray:

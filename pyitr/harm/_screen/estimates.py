@@ -6,7 +6,7 @@ control; n = n₁ + n₀, b = n₁ - a and d = n₀ - c.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from pyitr._stats import scales
 from pyitr._stats.levels import LEVEL, Z
 from pyitr._stats.scales import Scale
 from pyitr._stats.tests import wilson
-from pyitr.harm._scales.scale import HALF
-from pyitr.harm._screen.pair import Pair, divide, indicators
+from pyitr.harm._numerics import HALF, divide
+from pyitr.harm._screen.pair import Pair, indicators
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Tables:
     def n(self) -> Floats:
         return self.n1 + self.n0
 
-    def total(self, values: Floats) -> Floats:
+    def total(self, values: Floats) -> np.ndarray:
         return np.bincount(self.term, values, self.terms)
 
 
@@ -162,7 +162,7 @@ MEASURES = {it.scale.name: it for it in (OddsRatio(), RiskRatio(), RiskDifferenc
 def contrasts(pair: Pair, measure: Measure) -> pd.DataFrame:
     """A row for each term: the counts, the estimate with its limits, `link` and `variance`."""
     sides = (pair.treated, ~pair.treated)
-    table = {"n": int(sides[0].sum()), "n_control": int(sides[1].sum())}
+    table: dict[str, Any] = {"n": int(sides[0].sum()), "n_control": int(sides[1].sum())}
     for name, side in zip(("events", "events_control"), sides, strict=True):
         table[name] = (pair.had @ side).astype(np.int64)
     if pair.exposure is not None:
@@ -189,7 +189,7 @@ def _estimate(pair: Pair, measure: Measure) -> Estimates:
     for side, sizes in zip(sides, (n1, n0), strict=True):
         each = divide(overlap / overlap.sum(), sizes)
         weights = each[strata] * pair.weights * side
-        arms.append(Arm(pair.had @ weights, 1 / (each**2 @ sizes), weights))
+        arms.append(Arm(pair.had @ weights, float(1 / (each**2 @ sizes)), weights))
     # One complex product gives both arms' events with the same entries.
     cells = (pair.had @ indicators(strata, pair.weights * np.where(pair.treated, 1, 1j))).tocoo()
     tables = Tables(

@@ -63,7 +63,9 @@ def read_incidence(
     patient = position[owner[used]]
 
     term, terms = _coded(column(events, roles.term, "term")[used])
-    group, groups, homes = term[:0], (), [""] * len(terms)
+    groups: tuple[Label, ...] = ()
+    homes: list[Label] = [""] * len(terms)
+    group = term[:0]
     if roles.group is not None:
         group, groups = _coded(column(events, roles.group, "group")[used])
         homes = _homes(term, group, len(terms), groups)

@@ -55,9 +55,3 @@ def indicators(codes: Integers, values: Floats | None = None) -> sparse.csr_arra
     entries = np.ones(len(codes)) if values is None else values
     shape = (len(codes), int(codes.max(initial=0)) + 1)
     return sparse.csr_array((entries, codes, np.arange(len(codes) + 1)), shape=shape)
-
-
-def divide(top: Floats, bottom: Floats) -> Floats:
-    """0 where the denominator is not positive."""
-    top, bottom = np.broadcast_arrays(top, bottom)
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers
-from pyitr.harm._screen.pair import Pair, divide
+from pyitr.harm._numerics import divide
+from pyitr.harm._screen.pair import Pair
 
 
 @dataclass(frozen=True)

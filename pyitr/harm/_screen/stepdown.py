@@ -130,7 +130,8 @@ class _Counter:
 
         with ThreadPoolExecutor(threads) as pool:
             for family in self.families:
-                shuffle, jobs = family.shuffle, []
+                shuffle = family.shuffle
+                jobs: list[tuple[Test, float, np.ndarray, slice]] = []
                 dealt = random_subsets(shuffle.sizes, shuffle.dealt, count, generator)
                 singles = dealt.astype(np.float32) if family.subgroups else dealt
                 for test, handicap in zip(family.tests, family.handicaps, strict=True):

@@ -15,9 +15,9 @@ from scipy.special import ndtr
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._native import _draws
 from pyitr.harm._exact import null_table
-from pyitr.harm._screen.pair import Pair, divide, indicators
+from pyitr.harm._numerics import divide, normal_score
+from pyitr.harm._screen.pair import Pair, indicators
 from pyitr.harm._screen.shuffle import Shuffle
-from pyitr.harm._skewness import normal_score
 
 Singles = NDArray[np.float32]
 
