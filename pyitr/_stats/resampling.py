@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +43,8 @@ def batch_size(values_per_replicate: int) -> int:
     return int(np.clip(fitting, _LANES // 2, _MOST_REPLICATES))
 
 
-def monte_carlo_p(as_extreme: int, replicates: int) -> float:
-    """(b + 1) / (m + 1), which is valid for any m (Phipson and Smyth, 2010)."""
+def monte_carlo_p(as_extreme: Any, replicates: int) -> Any:
+    """(b + 1) / (m + 1), which is valid for any m (Phipson and Smyth, 2010). b may be an array."""
     return (1 + as_extreme) / (1 + replicates)
 
 

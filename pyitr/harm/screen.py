@@ -114,7 +114,7 @@ def screen_harms(
         control=control,
         covariates=covariates,
         nominal=nominal,
-        design=DesignRoles(strata, cluster, weights),
+        design=DesignRoles(as_list(strata), cluster, weights),
         id=id,
         labels=labels,
     )
@@ -126,16 +126,10 @@ def screen_harms(
     obstacle = design_obstacle(analysed)
     if incidence.had[[-1]].nnz < LEAST_EVENTS:
         obstacle = f"fewer than {LEAST_EVENTS} patients had any event"
-    settings: dict[str, Any]
-    settings = {"id": id, "treatment": treatment, "control": control, "term": term, "group": group}
-    settings |= {"covariates": covariates, "scale": measure.scale.name, "exposure": exposure}
-    settings |= {"strata": as_list(strata), "cluster": cluster, "weights": weights}
-    settings |= {
-        "resamples": resamples,
-        "nominal": as_list(nominal),
-        "labels": labels,
-        "seed": seed,
-    }
+    columns = {"id": id, "treatment": treatment, "control": control, "term": term, "group": group}
+    settings: dict[str, Any] = {**columns, "covariates": covariates, "scale": measure.scale.name}
+    settings.update(vars(roles.design), exposure=exposure, resamples=resamples)
+    settings.update(nominal=as_list(nominal), labels=labels, seed=seed)
     tables = (found.terms, found.groups, found.subgroups)
     if obstacle:
         for table in tables[:2]:
