@@ -23,7 +23,7 @@ from pyitr.harm._screen.tests import Singles, Test
 SUBGROUPS_WEIGHT = 0.25
 """Of a term's tests in all subgroups together, beside 1 for its test in all patients."""
 _TIE = 0.01  # evidence that differs by less is equal, but for single precision
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE = 64
 _ENOUGH_FOR_A_MEAN = 2**21
 """The false discovery rate needs a mean count over terms, so many terms need few permutations."""
 _LEAST_FOR_A_MEAN = 1000

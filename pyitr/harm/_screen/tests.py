@@ -23,6 +23,7 @@ Singles = NDArray[np.float32]
 
 _NO_VARIANCE = 1e-9  # of the sum of squares: what is left when all of it cancels
 _RATE_STEPS = 50  # the error of the rate falls by about its share of patients in each
+_TERMS_AT_ONCE = 64
 _TIME_POINTS = 32  # quantiles that stand for an arm's times at risk
 
 
@@ -66,7 +67,16 @@ class ExactTest:
         return cls(scores[cell], fisher[cell], lists, scores.astype(np.float32), starts)
 
     def permuted(self, dealt: np.ndarray) -> Singles:
-        return self.scores.take(_draws.overlaps(*self.lists, dealt) + self.starts[:, None])
+        counts = _draws.overlaps(*self.lists, dealt)
+        scores = counts.view(
+            np.float32
+        )  # in place and in pieces: fresh memory would double the time
+        for first in range(0, len(counts), _TERMS_AT_ONCE):
+            terms = slice(first, first + _TERMS_AT_ONCE)
+            self.scores.take(
+                counts[terms] + self.starts[terms, None], out=scores[terms], mode="clip"
+            )
+        return scores
 
 
 @dataclass(frozen=True)
