@@ -51,7 +51,8 @@ def analysis(data: pd.DataFrame, **options: Any) -> partial[BeneficiariesResult]
 
 def r_loop(data: pd.DataFrame, subsets: pd.DataFrame) -> tuple[float, float]:
     """Its CPU time, with no permutations, and the share of subsets on which it agrees."""
-    arm = data[data["arm"] == "MET"]
+    # R takes the first of tied medoids, and pyitr the one with the lowest values.
+    arm = data[data["arm"] == "MET"].sort_values([*SUBSTANCE_USE_COVARIATES, "abstinent"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         arm.assign(confidence=arm["confidence"].cat.codes).to_csv(folder / "trial.csv", index=False)
@@ -85,7 +86,10 @@ def searches(cases: list[tuple[int, int, float]]) -> Iterator[list[str]]:
 def single_fits(sizes: list[int]) -> Iterator[list[str]]:
     for n in sizes:
         data = substance_use_trial(n, n)
-        seconds = (median_seconds(analysis(table), 0.3) for table in (data, with_gaps(data, 0.1)))
+        seconds = (
+            median_seconds(analysis(table, resamples=0), 0.3)
+            for table in (data, with_gaps(data, 0.1))
+        )
         yield [f"{n:,}", *map(duration, seconds)]
 
 
@@ -103,7 +107,7 @@ def main(quick: bool) -> None:
         searches(cases[:1] if quick else cases),
     )
     print_table(
-        "One fit, under both references",
+        "One fit, under both references, without the refits for stability",
         ["Patients per arm", "Complete", "10% missing"],
         single_fits([1000] if quick else [1000, 10_000, 100_000, 1_000_000]),
     )

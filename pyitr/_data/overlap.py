@@ -4,6 +4,7 @@ A result keeps a Bloom filter (Bloom, 1970): bits that each record's hashes set.
 given record was probably there, and cannot list any. It covers no outcome.
 """
 
+import math
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import bdtrc
+from scipy.special import bdtrc, pdtri
 
 from pyitr._data.columns import Floats, Integers, Mask, labels
 
@@ -24,7 +25,11 @@ _BEYOND_CHANCE = 1e-6
 """So many matches must be this unlikely in new patients, since a false alarm changes the method."""
 _COMMON_RECORDS = 0.05
 """If more new patients than this would match by chance, another column must tell them apart."""
-_MOST_WITNESSES = 50
+_LIKELY = 0.2
+"""The tail of the upper limit that is taken when the columns have many values."""
+_DEPENDENCE = 20
+"""Related columns make records repeat more often than independent ones: up to this many times."""
+_MOST_WITNESSES, _SAMPLED_PATIENTS = 50, 2_000
 _DROPPED_BITS = np.uint64(36)
 """Of a double's 52: five digits are left, which survive single precision and a text file."""
 
@@ -58,14 +63,15 @@ def remember(
 ) -> tuple[RecordFilter, ...]:
     """Of the patients at `rows`, whose covariates are `values`."""
     records = _hash(values)
-    alone = RecordFilter.of(records, _chance_of_repeat(records))
+    alone = RecordFilter.of(records, _chance_of_repeat(records, values))
     witness = None if alone.chance <= _COMMON_RECORDS else _witness(data, id, outcomes)
     if witness is None:
         return (alone,)
-    joint = _mix(records ^ _hash_labels(data[witness])[rows])
+    marks = _hash_labels(data[witness])[rows]
+    joint = _mix(records ^ marks)
     # Another trial may number its patients alike: two then match if their records do.
-    same_record = np.square(np.unique(records, return_counts=True)[1] / len(records)).sum()
-    return RecordFilter.of(joint, _chance_of_repeat(joint) + float(same_record), witness), alone
+    chance = _chance_of_repeat(joint, [*values, marks]) + _chance_of_pair(records)
+    return RecordFilter.of(joint, chance, witness), alone
 
 
 def recognise(known: Sequence[RecordFilter], values: Sequence[Floats], data: pd.DataFrame) -> Mask:
@@ -85,11 +91,23 @@ def recognise(known: Sequence[RecordFilter], values: Sequence[Floats], data: pd.
     return np.zeros(len(records), np.bool_)
 
 
-def _chance_of_repeat(hashes: Hashes) -> float:
-    """Good's (1953) estimate, the share of records that are not unique, plus a margin of 2 SE."""
-    counts = np.unique(hashes, return_counts=True)[1]
-    repeated = counts[counts > 1].sum()
-    return float((repeated + 2 * np.sqrt(2 * repeated) + 1) / len(hashes))
+def _chance_of_repeat(hashes: Hashes, columns: Sequence[np.ndarray]) -> float:
+    """That a new patient's record is among these: Good's (1953) share of records that repeat.
+
+    Repeats come in pairs, whose number is about Poisson. Its upper limit is taken unless the
+    columns have so many values that few repeats are no accident.
+    """
+    n, counts = len(hashes), np.unique(hashes, return_counts=True)[1]
+    pairs = counts[counts > 1].sum() // 2
+    likely, utmost = (2 * pdtri(pairs, tail) / n for tail in (_LIKELY, _BEYOND_CHANCE))
+    step = max(1, n // _SAMPLED_PATIENTS)
+    if_independent = n * math.prod(_chance_of_pair(column[::step]) for column in columns)
+    return float(np.clip(_DEPENDENCE * if_independent, likely, utmost))
+
+
+def _chance_of_pair(values: np.ndarray) -> float:
+    """That two patients have the same value (Simpson, 1949)."""
+    return float(np.square(np.unique(values, return_counts=True)[1] / len(values)).sum())
 
 
 def _witness(data: pd.DataFrame, id: Hashable, outcomes: Sequence[Hashable]) -> Hashable | None:
