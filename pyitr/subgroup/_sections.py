@@ -67,9 +67,10 @@ def population(result: RuleResult) -> tuple[Block, ...]:
         own = all(str(level) == f"{number:g}" for level, number in endpoint.levels)
         lines.append("" if own else f"The mean level counts {counted}.")
     if endpoint.missing:
+        where = "the rule's value and gain. The table of subgroups is of complete cases"
         lines.append(
             f"For the {endpoint.missing:,} with no outcome, similar patients are weighted up in "
-            "the rule's value and gain."
+            f"{'every estimate' if _is_reweighted(result) else where}."
         )
     if endpoint.not_compared:
         lines.append(
@@ -120,6 +121,11 @@ def overall_sentence(result: RuleResult) -> str:
         name, beside = ("crude", "Crude") if weighted else ("weighted", "Weighted for confounding")
         for at, row in enumerate(confounding.overall.loc[[name]].to_dict("records")):
             sentences[at] += f" {beside}: {words.interval(row)}."
+    for at, row in enumerate(result._endpoint.complete_cases):
+        sentences[at] += (
+            " That is weighted for missing outcomes; in complete cases it is "
+            f"{words.interval(row)}."
+        )
     return " ".join(sentences)
 
 
@@ -164,8 +170,7 @@ def _for_competing_event(contrasts: pd.DataFrame) -> pd.DataFrame:
 def _curves_note(result: RuleResult) -> str:
     kind = "Aalen-Johansen curves of the event of interest"
     note = f"{kind if result._endpoint.competing else 'Kaplan-Meier curves'} by arm."
-    balanced = result._confounding is not None and result._confounding.weighted
-    weighted = balanced or result.settings["weights"] is not None
+    weighted = _is_reweighted(result) or result.settings["weights"] is not None
     return note + " They are weighted, and the numbers at risk are not." * weighted
 
 
@@ -226,6 +231,12 @@ def methods(result: RuleResult) -> str:
             "and Ding (2017)."
         )
     return " ".join(filter(None, sentences))
+
+
+def _is_reweighted(result: RuleResult) -> bool:
+    """Whether `contrasts` are weighted for confounding or for missing outcomes."""
+    confounded = result._confounding is not None and result._confounding.weighted
+    return confounded or bool(result._endpoint.complete_cases)
 
 
 def _may_lack_a_value(result: RuleResult, rule: Rule) -> bool:

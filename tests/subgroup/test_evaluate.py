@@ -293,6 +293,20 @@ def test_whole_number_weights_give_the_estimates_of_repeated_patients():
         assert result.arms.loc[arm, "value"] == pytest.approx(expected, rel=1e-9)
 
 
+def test_contrasts_are_weighted_for_missing_outcomes_only_if_that_matters():
+    rng = np.random.default_rng(0)
+    x, arm = rng.normal(size=4000), np.arange(4000) % 2
+    data = pd.DataFrame({"x": x, "arm": arm, "y": x + 0.3 * arm + rng.normal(size=4000)})
+    lost = rng.random(4000) < expit(x * arm - 1)
+    result = pyitr.evaluate_rule(data.assign(y=data["y"].mask(lost)), "x > 0", **PLAIN)
+    row, complete = result.contrasts.loc["all"], data[~lost].groupby("arm")["y"].mean().diff()[1]
+    assert complete < row["lower"] < 0.3 < row["upper"]
+    assert f"in complete cases it is {complete:.3f} (" in words(from_text(to_text(result)))
+    gaps = data.assign(y=data["y"].mask(np.arange(4000) < 400))
+    result, complete = pyitr.evaluate_rule(gaps, "x > 0", **PLAIN), gaps.groupby("arm")["y"].mean()
+    assert result.contrasts.loc["all", "estimate"] == pytest.approx(complete[1] - complete[0])
+
+
 def test_observational_contrasts_are_weighted_with_the_crude_effect_beside():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(1000, 12))

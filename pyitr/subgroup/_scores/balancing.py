@@ -1,5 +1,7 @@
 """Whether the arms must be made alike before the scale's model is fitted, and by what weights."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pyitr._data.columns import Floats
@@ -9,7 +11,10 @@ from pyitr._stats.nuisance.groups import Within
 from pyitr._stats.nuisance.propensity import Propensity
 from pyitr._stats.nuisance.selection import choose_terms
 from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.scales import Effect, Sample, Scale
 
+_NEGLIGIBLE_SHIFT = 0.5
+"""In standard errors. A bias of this size leaves a 95% interval 92% coverage."""
 _CLEAR_IMBALANCE = 3.5  # standard errors, which randomisation gives in 1 trial of 2,000
 _PATIENTS_PER_TERM = 5  # in the smallest arm (Vittinghoff and McCulloch, 2007)
 _LEAST_CHANCE = 0.01
@@ -63,6 +68,25 @@ def balancing_weights(
         chances = np.maximum(chances, np.minimum(_LEAST_CHANCE, shares))
     own = np.arange(patients.n), arms.codes
     return shares[own] / chances[own]
+
+
+def weighting_matters(unweighted: list[Effect], weighted: list[Effect]) -> bool:
+    """If it does not, the textbook estimate is kept, which a reader can reproduce."""
+    pairs = zip(unweighted, weighted, strict=True)
+    return not all(abs(a.link - b.link) < _NEGLIGIBLE_SHIFT * a.se for a, b in pairs)
+
+
+def for_missing_outcomes(
+    sample: Sample, scale: Scale, seen_chance: Floats
+) -> tuple[Sample, list[Effect]]:
+    """The sample with weights of one over the chance of having an outcome (Seaman and White,
+    2013), and the effects in complete cases. If weighting does not matter: itself, and none."""
+    codes, seen = sample.arms.codes, sample.outcome.seen
+    if seen.all() or all(np.ptp(seen_chance[codes == arm]) == 0 for arm in np.unique(codes)):
+        return sample, []
+    weighted, complete = replace(sample, balancing=1 / seen_chance), scale.effects(sample)
+    matters = weighting_matters(complete, scale.effects(weighted))
+    return (weighted, complete) if matters else (sample, [])
 
 
 def _received(patients: Patients) -> Floats:

@@ -8,9 +8,8 @@ import pandas as pd
 from pyitr._data.arms import Arms
 from pyitr._data.columns import Floats, Integers
 from pyitr._stats.scales import Effect, Sample, Scale
+from pyitr.subgroup._scores.balancing import weighting_matters
 
-NEGLIGIBLE_SHIFT = 0.5
-"""In standard errors. A bias of this size leaves a 95% interval 92% coverage."""
 OVERLAP_BINS = 25
 _RARE_OUTCOME = 0.15  # below it, odds and hazard ratios are taken as risk ratios
 _LOG_RISK_RATIO_PER_SD = 0.91  # half of Chinn's (2000) π / √3 for the log odds ratio
@@ -44,8 +43,7 @@ class Confounding:
         if plain.adjust.size:
             unweighted = effects["regression"] = scale.effects(plain)
         effects["weighted"] = scale.effects(weighted)
-        pairs = zip(unweighted, effects["weighted"], strict=True)
-        alike = all(abs(a.link - b.link) < NEGLIGIBLE_SHIFT * a.se for a, b in pairs)
+        alike = not weighting_matters(unweighted, effects["weighted"])
         weights, arms = weighted.weights * plain.outcome.seen, plain.arms
         sizes = np.bincount(arms.codes, weights) ** 2 / np.bincount(arms.codes, weights**2)
         return cls(

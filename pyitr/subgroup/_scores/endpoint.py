@@ -13,7 +13,7 @@ from pyitr._stats.glm import fit_glm
 from pyitr._stats.nuisance.propensity import Propensity
 from pyitr._stats.nuisance.selection import choose_terms
 from pyitr._stats.nuisance.terms import Candidates
-from pyitr._stats.scales import Sample, Scale, shortage
+from pyitr._stats.scales import Effect, Sample, Scale, shortage
 from pyitr.subgroup._scores.censoring import restricted_times
 
 _EVIDENCE = 3.0  # in log likelihood, as for censoring
@@ -49,6 +49,8 @@ class Endpoint:
     """How many strata lack an arm."""
     not_compared: int = 0
     """The patients in them."""
+    complete_cases: tuple[dict[str, float], ...] = ()
+    """If the contrasts are weighted for missing outcomes, each arm's effect without weights."""
 
     def clip(self, means: Floats) -> Floats:
         """A weighted estimate in a small group can stray outside the outcome's range."""
@@ -66,6 +68,7 @@ def describe_endpoint(
     sign: int,
     propensity: Propensity,
     compared: Mask,
+    complete_cases: list[Effect],
 ) -> Endpoint:
     outcome, strata = patients.outcome, patients.design.strata
     ordered = outcome.kind == "ordered"
@@ -91,6 +94,9 @@ def describe_endpoint(
         default_horizon=scale.default_horizon,
         incomplete_strata=0 if strata is None else len(np.unique(strata[~compared])),
         not_compared=int(np.count_nonzero(~compared)),
+        complete_cases=tuple(
+            {"estimate": it.estimate, "lower": it.lower, "upper": it.upper} for it in complete_cases
+        ),
     )
 
 

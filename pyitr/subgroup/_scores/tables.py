@@ -131,7 +131,7 @@ def _balance_table(trial: Trial) -> pd.DataFrame:
     the weights of `contrasts` if they have any, and else by those of the scores."""
     balancing = trial.sample.balancing
     weights = trial.compared / trial.chances.T
-    if balancing is not None and trial.patients.design.strata is None:
+    if balancing is not None and trial.confounding and trial.patients.design.strata is None:
         weights = balancing * trial.seen_chance
     candidates = trial.candidates
     before = (

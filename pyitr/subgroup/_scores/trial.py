@@ -21,9 +21,13 @@ from pyitr._stats.nuisance.assignment import fit_assignment
 from pyitr._stats.nuisance.propensity import Overlap, Propensity, read_propensity
 from pyitr._stats.nuisance.terms import Candidates
 from pyitr._stats.resampling import Units
-from pyitr._stats.scales import Sample, Scale, choose_scale
+from pyitr._stats.scales import Effect, Sample, Scale, choose_scale
 from pyitr.subgroup._scores.averaging import Averaging
-from pyitr.subgroup._scores.balancing import balancing_weights, is_observational
+from pyitr.subgroup._scores.balancing import (
+    balancing_weights,
+    for_missing_outcomes,
+    is_observational,
+)
 from pyitr.subgroup._scores.confounding import Confounding, overlap_counts
 from pyitr.subgroup._scores.endpoint import Endpoint, absolute_outcomes, describe_endpoint
 from pyitr.subgroup._scores.fingerprint import Records
@@ -179,16 +183,21 @@ def prepare_trial(
     seen_chance = _seen_chance(patients, candidates)
     chances = propensity.chances if population is None else propensity.chances[inside]
     sample, confounding = Sample.of(patients), None
+    complete_cases: list[Effect] = []
     if is_observational(patients, propensity, candidates, values):
         balancing = balancing_weights(patients, propensity, candidates, chances) / seen_chance
         overlap = overlap_counts(propensity.chances, everyone.arms)
         weighted = replace(sample, balancing=balancing)
         confounding = Confounding.of(weighted, scale, propensity.source, overlap, values)
         sample = weighted if confounding.weighted else sample
+    else:
+        sample, complete_cases = for_missing_outcomes(sample, scale, seen_chance)
     progress(1.0)
     return Trial(
         patients=patients,
-        endpoint=describe_endpoint(patients, sample, scale, sign, propensity, compared),
+        endpoint=describe_endpoint(
+            patients, sample, scale, sign, propensity, compared, complete_cases
+        ),
         scale=scale,
         sample=sample,
         population=population,
