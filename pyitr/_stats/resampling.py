@@ -23,6 +23,8 @@ SETTLED_ERRORS = 3.0
 
 _LANES = 32  # replicates in the core's widest vector
 _COPIES_WORTH_A_BINOMIAL = 30
+_COPIES_WORTH_A_BINOMIAL = 8
+_MAMMEN_IN_256 = 71  # (5 - √5) / 10, the chance of the larger value
 _MOST_REPLICATES = 256
 _MOST_VALUES = 2**23  # in one batch: 32 MB in single precision
 
@@ -159,6 +161,17 @@ class Units:
         size = count * self.count
         bits = np.unpackbits(np.frombuffer(generator.bytes(-(-size // 8)), np.uint8), count=size)
         return self.spread(2 * bits.view(np.int8).reshape(count, self.count) - 1)
+
+    def multipliers(self, count: int, generator: np.random.Generator) -> np.ndarray:
+        """For the wild bootstrap. Patients get Mammen's (1993) two values, which keep the skew of
+        rare events; clusters get `signs`, which do better when the units are few."""
+        if self.clusters is not None:
+            return self.signs(count, generator)
+        draws = np.frombuffer(generator.bytes(count * self.n), np.uint8).reshape(count, self.n)
+        chance = _MAMMEN_IN_256 / 256
+        values = (draws < _MAMMEN_IN_256) - np.float32(chance)
+        values /= np.float32(np.sqrt(chance * (1 - chance)))
+        return values
 
     def shuffle(self, values: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
         """Permutations within strata of `values`, such as arms, which are constant in a unit."""

@@ -78,10 +78,10 @@ class Comparisons:
     """The null of the design, if it has one: it is exact for rare events and skewed outcomes, but
     takes the residuals to be alike in every arm."""
 
-    def flip(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
-        """The wild bootstrap: it allows any variances, but takes the scores to be symmetric."""
-        signs = self.units.signs(count, generator)
-        return (it.like_observed(signs * as_singles(it.scores / it.unit)) for it in self.pairs)
+    def wild(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
+        """The wild bootstrap: it allows any variances, but is only approximate for rare events."""
+        weights = self.units.multipliers(count, generator)
+        return (it.like_observed(weights * as_singles(it.scores / it.unit)) for it in self.pairs)
 
     def against_control(self, arm: int) -> Comparison:
         return self.pairs[arm - 1]

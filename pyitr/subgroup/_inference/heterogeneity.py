@@ -61,7 +61,7 @@ class Heterogeneity:
             variances = [independent(it.variances / it.unit**2) for it in pairs]
         else:
             generator = random_stream(self.seed, "cluster variances")
-            variances = list(map(estimated_from, self.comparisons.flip(_CLUSTER_DRAWS, generator)))
+            variances = list(map(estimated_from, self.comparisons.wild(_CLUSTER_DRAWS, generator)))
         return [
             Mixture.of(
                 self.candidates, it.information / it.information.mean(), variance, it.pooled_ratio
@@ -116,7 +116,7 @@ class Heterogeneity:
     def test(self, resamples: int, work: Work) -> Test:
         """Two nulls guard each other: a small p-value is checked by the second, and the larger
         stands."""
-        nulls = {"redrawn": self.comparisons.redraw, "flipped": self.comparisons.flip}
+        nulls = {"redrawn": self.comparisons.redraw, "wild": self.comparisons.wild}
         found: Floats | None = None
         for at, (name, draw) in enumerate(nulls.items()):
             if draw is not None and (found is None or found.min() < _WORTH_CHECKING):

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -48,9 +48,9 @@ def top_rule_shares(engine: Engine, scores: Floats, share: float, work: Work) ->
         if passes == 0:
             wanted = math.ceil(share * sum(admitted) * (1 - 1e-12))
         passes += 1
-        from_best = np.sum(counts, axis=0)[::-1]
+        from_best = reduce(np.add, counts)[::-1]
         whole = int(np.searchsorted(from_best[:, -1].cumsum(), wanted, side="right"))
-        uses += from_best[:whole].sum(axis=0)
+        uses += from_best[np.flatnonzero(from_best[:whole, -1])].sum(axis=0)  # most are empty
         wanted -= int(from_best[:whole, -1].sum())
         if wanted > 0:
             low = min(int(part[-1 - whole]) for part in least)
