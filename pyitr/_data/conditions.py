@@ -81,7 +81,7 @@ class Condition:
         if self.op in COMPARISONS and not self._levels:
             met = [code for code in self._pair if COMPARISONS[self.op](code, self.value)]
             if len(met) == 1:
-                return f"{name}: {self._answer(met[0], self._pair)}"
+                return f"{name}: {level_in_words(self.covariate, met[0], self._pair)}"
             return f"{name} {_SIGNS.get(self.op, self.op)} {self.value}"
         accepted = self.accepted()
         if self.op in COMPARISONS and accepted and len(accepted) > 2:
@@ -89,18 +89,12 @@ class Condition:
         if self.op == "not in" and (not accepted or len(accepted) > len(self.value)):
             return f"{name}: other than {either(self.value)}"
         levels = self._levels or self.value
-        return f"{name}: {either(self._answer(level, levels) for level in accepted or ['none'])}"
+        words = (level_in_words(self.covariate, level, levels) for level in accepted or ["none"])
+        return f"{name}: {either(words)}"
 
     def _opposite(self) -> "Condition":
         """Among patients who have a value."""
         return replace(self, op=_OPPOSITES[self.op])
-
-    def _answer(self, level: Label, levels: tuple[Label, ...]) -> str:
-        spellings = set(map(fold, levels))
-        is_question = spellings == {"0", "1"} or spellings <= YES | NO
-        if not is_question or bare_name(self.covariate) in _NO_QUESTION:
-            return str(level)
-        return "yes" if fold(level) in {"1", *YES} else "no"
 
     def accepted(self) -> tuple[Label, ...] | None:
         """The levels that meet the condition, if they can be listed."""
@@ -186,3 +180,12 @@ def _named_levels(
                 f"{listing(levels)}. Code both the same way."
             )
     return tuple(levels)
+
+
+def level_in_words(covariate: Hashable, level: Label, levels: tuple[Label, ...]) -> str:
+    """Yes or no if the levels answer a question, and else the level itself."""
+    spellings = set(map(fold, levels))
+    is_question = spellings == {"0", "1"} or spellings <= YES | NO
+    if not is_question or bare_name(covariate) in _NO_QUESTION:
+        return str(level)
+    return "yes" if fold(level) in {"1", *YES} else "no"

@@ -30,11 +30,11 @@ def endpoint(result: HarmResult) -> str:
     return result._naming(result.settings["outcome"])
 
 
-def arm_cell(row: pd.Series, prefix: str) -> str:
-    n = row[f"{prefix}n"]
-    if n and "mean" in row:
+def arm_cell(result: HarmResult, row: pd.Series, prefix: str) -> str:
+    n, shown = row[f"{prefix}n"], result._model.scale.printed
+    if n and shown == "mean":
         return f"{format_number(row[f'{prefix}mean'])} ({n:,})"
-    if n and "rate" in row:
+    if n and shown == "rate":
         time, rate = format_number(row[f"{prefix}exposure"]), 100 * row[f"{prefix}rate"]
         return f"{row[f'{prefix}events']:,}/{time} ({format_number(rate)})"
     return risk_cell(row.get(f"{prefix}events", 0), n)
@@ -67,7 +67,7 @@ def verdict(result: HarmResult) -> str:
     worse = f"worse than the threshold of {_threshold(result)}"
     if not scale.single_arm:
         drug = strongest.arm if result.finding == "supported" or len(result._arms) == 2 else None
-        worse = f"worse on {'any dose' if drug is None else result._arm(drug)} than on "
+        worse = f"worse on {'any treatment' if drug is None else result._arm(drug)} than on "
         worse += result._arm(result._arms[0])
     if result.finding == "supported":
         text = f"Harm is supported ({p}): {name} is {worse}{_where(strongest)}"
@@ -114,16 +114,15 @@ def key_points(result: HarmResult) -> tuple[str, ...]:
     noun = "group" if len(patients) == 1 else "comparison"
     if (status == AT_RISK).any() or patients[AT_RISK].any():
         shares = [
-            f"{share:.0%} of patients" + f" on {result._arm(arm)}" * (len(patients) > 1)
+            f"{_percent(share)} of patients" + f" on {result._arm(arm)}" * (len(patients) > 1)
             for arm, share in patients["share"].items()
         ]
         text = (
             f"Flagged at risk by the vote ({past}): {(status == AT_RISK).sum()} of "
-            f"{counted(len(table), noun)}, and {in_a_list(shares)}. Flags are exploratory"
+            f"{counted(len(table), noun)}; {in_a_list(shares)}. Flags are exploratory"
         )
         if result.false_flag_rate is not None:
-            rate = result.false_flag_rate
-            often = f"under {_RARELY:.0%}" if rate < _RARELY else f"about {rate:.0%}"
+            often = _percent(max(result.false_flag_rate, _RARELY / 2), "about ")
             text += f": {harmless(result)} would have some group flagged {often} of the time"
         points.append(f"{text}.")
     else:
@@ -138,10 +137,14 @@ def key_points(result: HarmResult) -> tuple[str, ...]:
     return (*points, f"{text}.")
 
 
+def _percent(share: float, before: str = "") -> str:
+    return f"under {_RARELY:.0%}" if 0 < share < _RARELY else f"{before}{share:.0%}"
+
+
 def _counts_in_words(result: HarmResult, row: pd.Series) -> str:
-    scale, counts = result._model.scale, arm_cell(row, "")
+    scale, counts = result._model.scale, arm_cell(result, row, "")
     if not scale.single_arm:
-        counts += f" on {result._arm(row['arm'])} against {arm_cell(row, 'control_')}"
+        counts += f" on {result._arm(row['arm'])} against {arm_cell(result, row, 'control_')}"
     crude, modelled = (
         effect_cell(result, row, it).replace("(", "(95% CI ") for it in (True, False)
     )

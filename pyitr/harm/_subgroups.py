@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from pyitr._data.columns import Floats, Label, Mask, plain
+from pyitr._data.conditions import level_in_words
 from pyitr._data.covariates import Covariate
 from pyitr._data.naming import Naming
 
@@ -42,9 +43,8 @@ def level_label(spec: Covariate, value: float) -> Label:
 
 def level_words(spec: Covariate, level: Label) -> Label:
     """A 0/1 covariate reads as no and yes."""
-    return (
-        ("no", "yes")[spec.pair.index(level)] if spec.pair == (0, 1) and level in (0, 1) else level
-    )
+    levels = spec.pair or spec.levels
+    return level_in_words(spec.name, level, levels) if level in levels else level
 
 
 def subgroups_of(spec: Covariate, values: Floats, patients: Floats) -> list[Subgroup]:

@@ -22,7 +22,7 @@ _EVENTS_PER_COEFFICIENT = 10  # the usual rule (Peduzzi et al., 1996)
 _OBSERVED = {
     "mean": "the observed mean (patients)",
     "rate": "events/time observed (events per 100 units of time)",
-    "risk": "events/patients (risk)",
+    "risk": "events/patients (%)",
 }
 
 
@@ -64,14 +64,18 @@ def _overall(result: HarmResult) -> tuple[Block, ...]:
 
 
 def _by_arm(
-    result: HarmResult, table: pd.DataFrame, show: Callable[[pd.DataFrame], pd.DataFrame]
+    result: HarmResult,
+    table: pd.DataFrame,
+    title: str,
+    show: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> list[Block]:
-    blocks: list[Block] = []
-    for arm, rows in table.groupby("arm", sort=False):
-        if len(result._arms) > 2:
-            blocks.append(f"{result._arm(arm)} against {result._arm(result._arms[0])}:")
-        blocks.append(show(rows))
-    return blocks
+    if len(result._arms) <= 2:
+        return [show(table)]
+    control = result._arm(result._arms[0])
+    return [
+        captioned(show(rows), f"{title}: {result._arm(arm)} against {control}")
+        for arm, rows in table.groupby("arm", sort=False)
+    ]
 
 
 def _arm_columns(result: HarmResult, rows: pd.DataFrame) -> dict[str, list[str]]:
@@ -79,7 +83,7 @@ def _arm_columns(result: HarmResult, rows: pd.DataFrame) -> dict[str, list[str]]
     if not result._model.scale.single_arm:
         sides = {result._arm(rows["arm"].iloc[0]): "", result._arm(result._arms[0]): "control_"}
     return {
-        name: [words.arm_cell(row, prefix) for _, row in rows.iterrows()]
+        name: [words.arm_cell(result, row, prefix) for _, row in rows.iterrows()]
         for name, prefix in sides.items()
     }
 
@@ -93,7 +97,7 @@ def _effects(result: HarmResult, rows: pd.DataFrame, crude: bool) -> dict[str, l
 def _legend(result: HarmResult) -> str:
     scale = result._model.scale
     steps = ", in steps from the best level" * (scale.observed == "mean" and scale.is_likelihood)
-    return f"Each arm shows {_OBSERVED[scale.observed]}{steps}."
+    return f"Each arm shows {_OBSERVED[scale.printed]}{steps}."
 
 
 def _observed(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
@@ -103,7 +107,7 @@ def _observed(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
         return pd.DataFrame(columns | _effects(result, rows, True) | {"Adjusted p": adjusted})
 
     note = "The adjusted p is for any harm in the subgroup, and allows for all that were tested."
-    return (*_by_arm(result, table, show), f"{_legend(result)} {note}")
+    return (*_by_arm(result, table, "Observed harm", show), f"{_legend(result)} {note}")
 
 
 def _competing(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
@@ -118,7 +122,7 @@ def _competing(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
         return pd.DataFrame(columns)
 
     note = "A patient who has the competing event can no longer have the event of interest."
-    return (*_by_arm(result, table, show), note)
+    return (*_by_arm(result, table, "The competing event", show), note)
 
 
 def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
@@ -150,6 +154,8 @@ def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
         notes.append(
             "The subgroups overlap, and each row averages the model over its subgroup, so it "
             "borrows from other patients."
+            + " An unadjusted analysis clears a subgroup only if its crude CI does too."
+            * ("crude_upper" in table)
         )
         notes += _shrinkage(result, table)
     if (table["status"] == TOO_FEW).any():
@@ -158,7 +164,11 @@ def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
             f"'{TOO_FEW}' ({events}too little in one arm, such as under {MIN_PATIENTS} patients) "
             "does not mean safe."
         )
-    return (*_by_arm(result, table, show), " ".join(notes), *_figures(result, table))
+    return (
+        *_by_arm(result, table, "Who is at risk", show),
+        " ".join(notes),
+        *_figures(result, table),
+    )
 
 
 def _shrinkage(result: HarmResult, table: pd.DataFrame) -> list[str]:
@@ -257,4 +267,4 @@ def _checks(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
         counts["If harmless"] = patients["false_share"].map("{:.0%}".format).to_numpy()
         notes += f" 'If harmless' is how often {words.harmless(result)} is flagged there."
     title = f"The status of all {result.n:,} patients, were they given the drug"
-    return (*_by_arm(result, table, show), notes, captioned(counts, title))
+    return (*_by_arm(result, table, "Flags and tests", show), notes, captioned(counts, title))

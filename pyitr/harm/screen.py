@@ -147,8 +147,15 @@ def screen_harms(
         _tests=found.tests,
         _exact=exposure is None and cluster is None and weights is None and not as_list(strata),
         _obstacle=obstacle,
-        _study=Study.of(analysed),
+        _study=_study(analysed, events),
     )
+
+
+def _study(patients: Patients, events: pd.DataFrame) -> Study:
+    """Its source names both tables."""
+    sources = (patients.naming.source, read_naming(events, Roles()).source)
+    naming = replace(patients.naming, source="; ".join(filter(None, sources)))
+    return Study.of(replace(patients, naming=naming))
 
 
 def _choose_measure(scale: str | None, exposure: Hashable | None) -> Measure:

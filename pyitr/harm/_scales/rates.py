@@ -117,6 +117,10 @@ class HazardRatio(OverTime):
     model_words: ClassVar[str] = "Cox"
     test_words: ClassVar[str] = "the log-rank test"
 
+    @property
+    def printed(self) -> str:
+        return "risk"
+
     def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
         assert outcome.event is not None
         competing = None if outcome.competing is None else outcome.competing.astype(np.float64)

@@ -93,6 +93,11 @@ class HarmScale(ABC):
         return self.units.words if self.is_shared else self.name.replace("_", " ")
 
     @property
+    def printed(self) -> str:
+        """What a report shows of each arm."""
+        return self.observed
+
+    @property
     def sign(self) -> int:
         """Turns the linear predictor so that larger is worse."""
         return -1 if self.turned else 1

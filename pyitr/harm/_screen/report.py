@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pyitr._output.charts import Chart, Forest, Points
-from pyitr._output.document import Block, Document, Section
+from pyitr._output.document import Block, Document, Section, captioned
 from pyitr._output.result import describe
 from pyitr._output.text import format_number, format_p, format_p_cell, in_a_list
 from pyitr._stats.levels import LEVEL
@@ -65,8 +65,8 @@ def _verdict(result: HarmScreen) -> str:
     if len(names) > _NAMED_IN_VERDICT + 1:
         names[_NAMED_IN_VERDICT:] = [f"{len(names) - _NAMED_IN_VERDICT} more"]
     return (
-        f"Harm is supported ({p}, {looked_at}): more patients than on {control} had "
-        f"{in_a_list(names)}."
+        f"Harm is supported (smallest {p}, {looked_at}): {in_a_list(names)} "
+        f"{'is' if len(names) == 1 else 'are'} more frequent than on {control}."
     )
 
 
@@ -109,9 +109,9 @@ def _terms(result: HarmScreen, table: pd.DataFrame) -> tuple[Block, ...]:
     for arm, own in _by_arm(result, table):
         found = int((own["signal"] | (own["fdr"] <= LEVEL)).sum())
         top = own.head(min(max(LEADING, found), _MOST_ROWS))
-        lead = f"{_against(result, arm)}: the first {len(top)} of {counted(len(own), 'term')}."
+        lead = f"{_against(result, arm)}: the first {len(top)} of {counted(len(own), 'term')}"
         shown = _printed(result, top, "Term", top["term"]).assign(FDR=top["fdr"].map(format_p_cell))
-        blocks += [lead, shown, *_dot_plot(result, top, arm)]
+        blocks += [captioned(shown, lead), *_dot_plot(result, top, arm)]
     rate = " and their number per 100 units of time at risk" * ("exposure" in table)
     blocks.append(
         f"Arms show the patients with the event{rate}. * marks a signal: an adjusted p of at most "
@@ -129,10 +129,8 @@ def _groups(result: HarmScreen, groups: pd.DataFrame) -> tuple[Block, ...]:
         top = rest.head(min(max(LEADING // 2, int(rest["signal"].sum())), _MOST_ROWS))
         shown = pd.concat([own[is_any], top])
         first = f": the first {len(top)} of {len(rest)} groups" * (len(top) < len(rest))
-        blocks += [
-            f"{_against(result, arm)}{first}.",
-            _printed(result, shown, "Group", shown["group"]),
-        ]
+        printed = _printed(result, shown, "Group", shown["group"])
+        blocks.append(captioned(printed, f"{_against(result, arm)}{first}"))
     return tuple(blocks)
 
 
