@@ -210,6 +210,7 @@ def _forest(result: HarmResult, rows: pd.DataFrame, title: str) -> Forest:
     if "crude" in rows and not rows["crude"].equals(rows["effect"]):
         limits = ("crude_lower", "crude_upper") if "crude_lower" in rows else ("crude", "crude")
         crude = ends("crude", *limits)
+    drug, control = result._arm(rows["arm"].iloc[0]), result._arm(result._arms[0])
     (cells,) = _effects(result, rows, False).values()
     return Forest(
         title=title,
@@ -226,7 +227,7 @@ def _forest(result: HarmResult, rows: pd.DataFrame, title: str) -> Forest:
         right={"Model-based\n(95% CI)": cells, "Status": list(rows["status"])},
         second=crude,
         names=("Model-based", "Crude") if crude else ("", ""),
-        favours=None if scale.single_arm else ("Better", "Worse"),
+        favours=None if scale.single_arm else (f"Favours {drug}", f"Favours {control}"),
     )
 
 
@@ -261,7 +262,11 @@ def _checks(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
     test = "a score test that allows for the design" if result._sandwich else scale.test_words
     notes = f"The test is {test}, two-sided, within the subgroup."
     counts = patients.drop(columns=["share", "false_share"], errors="ignore")
-    counts = counts.rename(columns=str.capitalize, index=result._arm).rename_axis("Arm")
+    counts = (
+        counts.map("{:,}".format)
+        .rename(columns=str.capitalize, index=result._arm)
+        .rename_axis("Arm")
+    )
     counts["Flagged"] = patients["share"].map("{:.0%}".format).to_numpy()
     if "false_share" in patients:
         counts["If harmless"] = patients["false_share"].map("{:.0%}".format).to_numpy()

@@ -15,7 +15,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import pyitr
 from pyitr._data.design import Design
-from pyitr._stats.resampling import random_subsets
+from pyitr._stats.resampling import bootstrap_copies, random_subsets
 from pyitr.harm._screen.pair import Pair
 from pyitr.harm._screen.shuffle import Shuffle
 from pyitr.harm._screen.tests import ScoreTest
@@ -146,6 +146,21 @@ def test_adjusted_p_values_are_those_of_every_possible_allocation():
     )
 
 
+def test_the_bootstrap_keeps_each_stratums_size_and_is_multinomial():
+    copies, strata = np.array([3.0, 1, 2, 4, 1]), np.array([0, 2, 0, 2, 0])
+    drawn = bootstrap_copies(copies, strata, 20_000, np.random.default_rng(0))
+    assert (drawn[:, strata == 0].sum(axis=1) == 6).all() and (drawn.sum(axis=1) == 11).all()
+    np.testing.assert_allclose(drawn.mean(axis=0), copies, rtol=0.02)
+    np.testing.assert_allclose(
+        drawn.var(axis=0), copies * (1 - copies / [6, 5, 6, 5, 6]), rtol=0.05
+    )
+
+
+def test_threads_change_nothing():
+    one, three = (screen(covariates=["sex", "age"], threads=count) for count in (1, 3))
+    pd.testing.assert_frame_equal(one.subgroups, three.subgroups)
+
+
 def test_subsets_are_uniform():
     drawn = random_subsets(
         np.array([5, 3, 2]), np.array([2, 3, 0]), 20_000, np.random.default_rng(0)
@@ -256,7 +271,8 @@ def test_a_saved_screen_reports_alike(tmp_path):
     loaded = pyitr.load(tmp_path / "screen.json")
     assert loaded.summary() == result.summary()
     loaded.report(tmp_path / "screen.html")
-    assert "Volcano" in (tmp_path / "screen.html").read_text(encoding="utf-8")
+    page = (tmp_path / "screen.html").read_text(encoding="utf-8")
+    assert "Volcano" in page and all(f"{term}<" in page for term in result.table["term"][5:])
 
 
 @settings(max_examples=25, deadline=None)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from pyitr._output.charts import Chart, Forest, Points
 from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.effects import Row
 from pyitr._output.result import describe
 from pyitr._output.text import format_number, format_p, format_p_cell, in_a_list
 from pyitr._stats.levels import LEVEL
@@ -18,6 +19,7 @@ from pyitr.harm._wording import counted, interval_cell, risk_cell
 _NAMED_IN_VERDICT = 3
 _KEY_POINTS = 6
 _MOST_ROWS = 40  # of a printed table or a figure: about a page
+_MOST_LISTED = 500
 _LABELLED_POINTS = 6
 _SUBGROUP_FORESTS = 3
 
@@ -32,6 +34,8 @@ def _(result: HarmScreen) -> Document:
     sections.append(Section(heading, _groups(result, groups)))
     if result.finding == "supported" and len(result.subgroups):
         sections.append(Section("Signals by subgroup", _subgroups(result), printed=False))
+    if len(table):
+        sections.append(Section("All groups and terms", _listing(result), printed=False))
     return Document(
         title="Screen of adverse events",
         verdict=_verdict(result),
@@ -134,6 +138,30 @@ def _groups(result: HarmScreen, groups: pd.DataFrame) -> tuple[Block, ...]:
     return tuple(blocks)
 
 
+def _listing(result: HarmScreen) -> tuple[Block, ...]:
+    """As a study report lists them: each group, then its terms from the most frequent down."""
+    groups, blocks = result.groups.assign(term=""), []
+    for (arm, terms), (_, own) in zip(
+        _by_arm(result, result.table), _by_arm(result, groups), strict=True
+    ):
+        terms = terms[terms["events"] + terms["events_control"] > 0]
+        rows = pd.concat([own, terms.head(_MOST_LISTED)], ignore_index=True)
+        order = pd.DataFrame(
+            {
+                "later": rows["group"] != ANY_EVENT,
+                "group": rows["group"].astype(str),
+                "is_term": rows["term"] != "",
+                "rarity": -rows["events"] - rows["events_control"],
+            }
+        )
+        rows = rows.loc[order.sort_values(list(order)).index]
+        names = rows["term"].where(rows["term"] != "", rows["group"].astype(str) + " (all)")
+        title = _against(result, arm)
+        title += f": the first {_MOST_LISTED} of {len(terms):,} terms" * (len(terms) > _MOST_LISTED)
+        blocks.append(captioned(_printed(result, rows, "Group or term", names), title))
+    return tuple(blocks)
+
+
 def _subgroups(result: HarmScreen) -> tuple[Block, ...]:
     signals, subgroups = _signals(result), result.subgroups
     telling = signals.sort_values("in_whom", key=lambda it: it == ALL_PATIENTS, kind="stable")
@@ -176,24 +204,24 @@ def _printed(
 def _arm_columns(result: HarmScreen, rows: pd.DataFrame) -> dict[str, list[str]]:
     arms = {"": rows["arm"].iloc[0], "_control": _control(result)}
     return {
-        result._arm(arm): [_arm_cell(row, suffix) for _, row in rows.iterrows()]
+        result._arm(arm): [_arm_cell(row, suffix) for row in rows.to_dict("records")]
         for suffix, arm in arms.items()
     }
 
 
 def _effect_column(result: HarmScreen, rows: pd.DataFrame) -> dict[str, list[str]]:
     heading = f"{result._scale.words.capitalize()} (95% CI)"
-    return {heading: [_effect_cell(result, row) for _, row in rows.iterrows()]}
+    return {heading: [_effect_cell(result, row) for row in rows.to_dict("records")]}
 
 
-def _arm_cell(row: pd.Series, suffix: str) -> str:
+def _arm_cell(row: Row, suffix: str) -> str:
     events, n = row[f"events{suffix}"], row[f"n{suffix}"]
     if "exposure" in row and n:
         return f"{events:,}/{n:,} ({format_number(100 * events / row[f'exposure{suffix}'])})"
     return risk_cell(events, n)
 
 
-def _effect_cell(result: HarmScreen, row: pd.Series) -> str:
+def _effect_cell(result: HarmScreen, row: Row) -> str:
     return interval_cell(result._scale.format, row["estimate"], row["lower"], row["upper"])
 
 
@@ -243,6 +271,7 @@ def _volcano(result: HarmScreen, table: pd.DataFrame) -> list[Chart]:
     return [
         Points(
             title="Volcano plot of all terms",
+            note="Terms with equal counts coincide. Chance alone puts some above the line.",
             x_label=_axis(result),
             y_label="-log10 of the unadjusted p",
             x_marks={"": result._scale.no_effect},
