@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-import pyitr
+from pyitr._interface.entries import HOMES
 from pyitr._output.result import Result
 from pyitr._output.saving import dumps, loads
 
@@ -52,7 +52,7 @@ def r_classes(cls: type) -> list[str]:
     """Empty for a class of plain data, which R gets as a plain list."""
     if issubclass(cls, Result):
         return [*dict.fromkeys([r_class(cls), r_class(Result)]), "pyitr_object"]
-    return [r_class(cls), "pyitr_object"] if cls.__name__ in pyitr.__all__ else []
+    return [r_class(cls), "pyitr_object"] if cls.__name__ in HOMES else []
 
 
 def r_class(cls: type) -> str:

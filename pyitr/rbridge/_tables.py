@@ -58,8 +58,8 @@ def tidy(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
     _check_level(level)
     table, main = _choose(result)
     terms = _terms(table, main)
-    estimate = next((name for name in main.estimate if name in table), None)
-    table = table.rename(columns={estimate: "estimate", **_IN_BROOM})
+    estimate = [name for name in main.estimate if name in table][:1]
+    table = table.rename(columns=dict.fromkeys(estimate, "estimate") | _IN_BROOM)
     if "term" not in table:
         table.insert(0, "term", terms)
     first = ["term", "estimate", "std.error", "conf.low", "conf.high", "p.value"]

@@ -34,7 +34,8 @@ subgroup, its terms, or its designs.
 \value{
 \code{as.data.frame} gives the main table. \code{tidy} gives it with \pkg{broom}'s names:
 \code{term}, \code{estimate}, \code{conf.low}, \code{conf.high} and \code{p.value}. A ratio is
-given as a ratio, and not as its logarithm.
+given as a ratio, and its \code{std.error} is that of its logarithm, as with \pkg{broom}'s
+\code{exponentiate = TRUE}.
 
 \code{confint} gives a matrix with a row for each of those, which is \code{NA} where there is no
 interval, and further rows for corrected or shrunken estimates. For a subgroup that a search chose,

@@ -161,6 +161,14 @@ def test_the_other_methods(r):
         assert r(f"format({name}({call}, {r_arguments(options)}))").values == [expected.summary()]
 
 
+def test_counts_of_patients(r):
+    data = pd.DataFrame({"arm": [0, 1] * 2, "old": list("nnyy"), "ill": [5, 9, 7, 30], "all": 100})
+    options = {"treatment": "arm", "better": "lower", "scale": "odds_ratio", "threshold": 1.5}
+    expected = pyitr.find_harm(data, outcome="ill", totals="all", covariates="old", **options)
+    call = f"find_harm(cbind(ill, all - ill) ~ old, d, {r_arguments(options)})$table"
+    assert_same(expected.table, r(call, d=data))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
