@@ -200,7 +200,8 @@ def _table(
         members += [codes == at for at in range(len(factor.levels))]
 
     fits = _each(partial(_fit, scale, sample), members, sample.n, work.stage(0, 0.5))
-    p = np.array(_each(partial(scale.interaction, sample), groups, sample.n, work.stage(0.5, 1)))
+    tests = _each(partial(scale.interaction_test, sample), groups, sample.n, work.stage(0.5, 1))
+    p, cautious_p = np.array(tests).T
     estimates = _joint(scale, sample, fits, np.array(members), places)
     arms, sizes = len(estimates.values), [1, *map(len, places)]
     shrunk = np.array([shrunken(estimates, arm, sample, scale.is_ratio) for arm in range(arms)])
@@ -221,7 +222,7 @@ def _table(
             "shrunk_lower": lower,
             "shrunk_upper": upper,
             "p_interaction": by_row(p),
-            "p_adjusted": by_row(adjusted_p(p, estimates, tested, seed)),
+            "p_adjusted": by_row(adjusted_p(cautious_p, estimates, tested, seed)),
             **contrasts,
         }
     )

@@ -211,6 +211,18 @@ def test_the_default_horizon_leaves_a_tenth_of_each_arm_at_risk():
     assert 0.1 <= at_risk.min() < 0.14
 
 
+def test_with_few_events_the_cautious_p_is_the_score_tests():
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
+    data = pd.concat([two_by_two(30, 100, 30, 100), two_by_two(0, 12, 5, 12)])
+    scale, sample = prepare(data, "binary")
+    found = scale.interaction_test(sample, np.arange(len(data)) >= 200)
+    tables = StratifiedTable([[[30, 70], [30, 70]], [[0, 12], [5, 7]]])
+    # Breslow and Day's test is the score test, but at Mantel and Haenszel's estimate.
+    assert found.cautious_p == pytest.approx(tables.test_equal_odds(adjust=True).pvalue, rel=0.05)
+    assert found.p < found.cautious_p / 2
+
+
 def test_textbook_tests_equal_scipys():
     first, second = (it["score"].to_numpy() for _, it in PAIR.iloc[:50].groupby("arm"))
     assert welch(first, second).p == pytest.approx(

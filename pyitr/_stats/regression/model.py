@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.special import chdtrc
 
 from pyitr._data.columns import Floats, Integers
 
@@ -115,6 +116,14 @@ def maximise(
     covariance = np.zeros((model.size, model.size))
     covariance[block] = inverse
     return Fit(coefficients, free, point.objective, covariance)
+
+
+def score_p(model: Model, full: Fit, reduced: Fit) -> float:
+    """Rao's score test of the coefficients that only `full` estimates."""
+    point = model.at(reduced.coefficients)
+    gradient, information = point.gradient[full.free], point.information[full.free][:, full.free]
+    statistic = max(gradient @ invert(information) @ gradient, 0)
+    return float(chdtrc(len(full.free) - len(reduced.free), statistic))
 
 
 def _firth_slope(model: Model, coefficients: Floats, free: Integers, inverse: Floats) -> Floats:

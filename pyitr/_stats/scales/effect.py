@@ -1,6 +1,7 @@
 """What a scale's fit gives."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -35,6 +36,13 @@ class Effect:
 
 def t_quantile(freedom: float) -> float:
     return Z if np.isinf(freedom) else float(special.stdtrit(freedom, 1 - LEVEL / 2))
+
+
+class Interaction(NamedTuple):
+    p: float
+    cautious_p: float
+    """For use far in the tail. With few events the likelihood ratio test is too liberal there, so
+    this is then the larger of its p-value and the score test's."""
 
 
 @dataclass(frozen=True)

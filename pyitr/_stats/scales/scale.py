@@ -11,13 +11,15 @@ from scipy import special
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.outcomes import Outcome
 from pyitr._stats.regression.linear import Generalised
-from pyitr._stats.regression.model import Fit, Model, maximise
-from pyitr._stats.scales.effect import Coefficients, Effect, ScoreResiduals, t_quantile
+from pyitr._stats.regression.model import Fit, Model, maximise, score_p
+from pyitr._stats.scales.effect import Coefficients, Effect, Interaction, ScoreResiduals, t_quantile
 from pyitr._stats.scales.robust import robust_covariance, thin_score_p
 from pyitr._stats.scales.sample import Sample
 
 _DIVERGED = 100.0
 """A log ratio with a standard error this large has run off towards infinity."""
+_FEW_EVENTS = 0.5
+"""The standard error of a log ratio of ratios when a subgroup has about ten events an arm."""
 _LEAST_FREEDOM = 0.75
 """Under this, as with one cluster in an arm, the clusters tell nothing of the error."""
 
@@ -147,15 +149,18 @@ class Scale(ABC):
         return self._last(model, sample, arms.shape[1], influence)
 
     def interaction(self, sample: Sample, groups: Integers | Mask) -> float:
-        """The p-value for all arms' effects being alike in the groups. A code of -1 is left out.
+        """The p-value for all arms' effects being alike in the groups. A code of -1 is left out."""
+        return self.interaction_test(sample, groups).p
 
-        It is the likelihood ratio test of R's anova, or if errors are robust Wald's test, for
-        which the score test stands in when few patients carry it.
+    def interaction_test(self, sample: Sample, groups: Integers | Mask) -> Interaction:
+        """The likelihood ratio test of R's anova, or if errors are robust Wald's test.
+
+        The score test stands in for Wald's when few patients carry it.
         """
         rows = sample.usable & (groups >= 0)
         levels, codes = np.unique(groups[rows], return_inverse=True)
         if len(levels) < 2:
-            return np.nan
+            return Interaction(np.nan, np.nan)
         used = self.prepared(sample.take(rows), codes)
         arms, members = arm_columns(used), indicators(codes, len(levels))
         products = (arms[:, :, None] * members[:, None, :]).reshape(used.n, -1)
@@ -164,11 +169,15 @@ class Scale(ABC):
         if self.is_robust(used):
             unseen = self.unseen_variance(used, codes * len(used.arms.labels) + used.arms.codes)
             p = thin_score_p(model, count, used, self.units(used), unseen)
-            return self._last(model, used, count, False).wald_p() if p is None else p
+            p = self._last(model, used, count, False).wald_p() if p is None else p
+            return Interaction(p, p)
         full, reduced = maximise(model), maximise(model, held=count)
         if len(full.free) == len(reduced.free):
-            return np.nan
-        return self.nested_p(full, reduced, used)
+            return Interaction(np.nan, np.nan)
+        p = self.nested_p(full, reduced, used)
+        if self.is_ratio and np.diag(full.covariance)[-count:].max() > _FEW_EVENTS**2:
+            return Interaction(p, max(p, score_p(model, full, reduced)))
+        return Interaction(p, p)
 
     def nested_p(self, full: Fit, reduced: Fit, sample: Sample) -> float:
         deviance = max(2 * (full.objective - reduced.objective), 0)
