@@ -26,6 +26,7 @@ R_PACKAGES = (
     "survey",
     "cmprsk",
     "sandwich",
+    "MASS",
 )
 BROWSERS = ("chromium", "chromium-browser")
 
@@ -65,10 +66,10 @@ def has_browser() -> bool:
 
 def missing_from_r() -> list[str]:
     if not shutil.which("Rscript"):
-        return ["r-base-core", *(f"r-cran-{name}" for name in R_PACKAGES)]
+        return ["r-base-core", *(f"r-cran-{name.lower()}" for name in R_PACKAGES)]
     absent = "cat(Filter(function(name) !nzchar(system.file(package = name)), commandArgs(TRUE)))"
     names = subprocess.check_output(["Rscript", "-e", absent, *R_PACKAGES], text=True).split()
-    return [f"r-cran-{name}" for name in names]
+    return [f"r-cran-{name.lower()}" for name in names]
 
 
 def apt_install(packages: list[str]) -> bool:
@@ -90,7 +91,9 @@ def conda_install_r() -> None:
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
     if conda:
         place = ["--prefix", str(Path(sys.prefix, "r")), "--override-channels", "-c", "conda-forge"]
-        succeeds([conda, "create", "--yes", *place, "r-base", *(f"r-{p}" for p in R_PACKAGES)])
+        succeeds(
+            [conda, "create", "--yes", *place, "r-base", *(f"r-{p.lower()}" for p in R_PACKAGES)]
+        )
 
 
 def install_rpy2() -> None:

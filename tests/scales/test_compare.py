@@ -72,6 +72,14 @@ def test_columns_cuts_and_rules_give_their_levels():
     assert forest(mixed.settings["by"], data).table.equals(mixed.table)
 
 
+def test_bands_are_in_their_order_and_a_flag_reads_no_and_yes():
+    data = TRIAL.assign(band=TRIAL["group"].map({0: "<65", 1: "65-80", 2: ">80"}))
+    result = forest(["band", "dead"], data)
+    assert result.table["estimate"][:4].equals(forest("group").table["estimate"])
+    assert levels(result) == ["<65", "65-80", ">80", 0, 1]
+    assert result._charts()[0].labels[-2:] == ["no", "yes"]
+
+
 def test_missing_values_have_a_row_and_stay_out_of_the_test():
     data = TRIAL.assign(group=TRIAL["group"].mask(TRIAL.index < 90))
     table = forest(["group", "group > 0 and x > 0"], data).table
@@ -150,6 +158,17 @@ def test_a_subgroup_in_one_arm_only_or_empty_is_listed_without_an_estimate():
 def test_bad_subgroups_are_refused(by, message):
     with pytest.raises(pyitr.InputError, match=message):
         forest(by, TRIAL.assign(name=TRIAL["group"].map({0: "a", 1: "b", 2: "c"})))
+
+
+@pytest.mark.parametrize("design", [{}, {"weights": "weight"}, {"cluster": "site"}], ids=str)
+@pytest.mark.parametrize("unit", [1e-10, 1e9])
+def test_the_outcomes_unit_changes_no_conclusion(unit, design):
+    by, options = ["group", "x > 1.5"], {"outcome": "score", **design}
+    plain = forest(by, **options).table
+    scaled = forest(by, TRIAL.assign(score=TRIAL["score"] * unit), **options).table
+    tests, estimates = ["p", "p_interaction", "p_adjusted"], ["lower", "shrunk", "shrunk_upper"]
+    assert_allclose(scaled[tests], plain[tests], rtol=1e-5)
+    assert_allclose(scaled[estimates] / unit, plain[estimates], rtol=1e-4)
 
 
 def test_threads_change_nothing(monkeypatch):

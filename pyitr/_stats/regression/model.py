@@ -93,21 +93,23 @@ def maximise(
 
     point = penalised(coefficients, point)
     inverse = invert(point.information)
-    for _ in range(_MOST_STEPS):
+    for taken in range(_MOST_STEPS):
         gradient = point.gradient
         if firth:
-            gradient = gradient + _firth_slope(model, coefficients, free, inverse)
+            with np.errstate(all="ignore"):  # a step may cross two thresholds that nearly meet
+                slope = _firth_slope(model, coefficients, free, inverse)
+            gradient = gradient + np.where(np.isfinite(slope), slope, 0)
         step = np.zeros(model.size)
         step[free] = inverse @ gradient
         decrement = gradient @ step[free]
-        if decrement < _SETTLED:
+        if decrement < _SETTLED and taken:  # least squares in tiny units still needs its one step
             coefficients = coefficients + step
             break
         for _ in range(_MOST_HALVINGS):
             with np.errstate(all="ignore"):
                 tried = penalised(coefficients + step, model.at(coefficients + step))
             rises = tried.objective >= point.objective - 1e-13 * abs(point.objective)
-            if rises and np.isfinite(tried.objective + tried.information.sum()):
+            if rises and np.isfinite(tried.objective) and np.isfinite(tried.information).all():
                 break
             step /= 2
         else:

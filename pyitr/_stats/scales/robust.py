@@ -55,9 +55,11 @@ def thin_score_p(
     scores = parts.scores @ efficient
     by_unit = _by_patient(scores, parts, sample) if units is None else group_sums(scores, units)
     added = parts.centred @ efficient * (parts.variances * np.sqrt(unseen))[:, None]
-    inverse = invert(by_unit.T @ by_unit + added.T @ added)
+    variance = by_unit.T @ by_unit + added.T @ added
+    unit = max(variance.max(initial=0), 1e-100)
+    inverse = invert(variance / unit) / unit
     if not unseen.any():
-        squares = (by_unit @ inverse) ** 2
+        squares = (by_unit @ inverse * np.sqrt(unit)) ** 2
         if not squares.any(axis=0).all():
             return np.nan
         # Kish's effective number, of the patients' shares in each coefficient's variance.

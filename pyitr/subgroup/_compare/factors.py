@@ -10,11 +10,12 @@ import pandas as pd
 
 from pyitr._data.arguments import as_list
 from pyitr._data.columns import Floats, Integers, Label, blanks, check_table
-from pyitr._data.conditions import MISSING, NOT_MISSING
+from pyitr._data.conditions import MISSING, NOT_MISSING, Condition
 from pyitr._data.covariates import Covariate
 from pyitr._data.cuts import read_cuts
 from pyitr._data.patients import Patients
 from pyitr._errors import InputError
+from pyitr._output.baseline import reading_order
 from pyitr.subgroup._rules.rule import Rule
 
 NO_VALUE = "(missing)"
@@ -39,6 +40,14 @@ class Factor:
     """The last is NO_VALUE if `has_gaps`."""
     has_gaps: bool = False
     at_median: bool = False
+
+    def in_words(self, level: Label) -> str:
+        """Such as "yes" for the 1 of a flag, as in a rule's words."""
+        if level == NO_VALUE:
+            return "missing"
+        known = self.levels[: len(self.levels) - self.has_gaps]
+        answer = Condition(self.name, "in", known)._answer(level, known)
+        return answer.replace("<= ", "≤ ").replace(">= ", "≥ ")
 
 
 def read_by(data: pd.DataFrame, by: Any) -> list[Cuts | Rule]:
@@ -131,8 +140,10 @@ def _by_column(
         return int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value)
 
     if not stated and (spec.levels or len(distinct) <= MOST_CODES):
-        codes = np.where(known, np.searchsorted(distinct, values), -1)
-        return Factor(spec.name, title, tuple(map(label, distinct))), codes
+        levels = tuple(map(label, distinct))
+        order = reading_order(tuple(map(str, levels)))
+        codes = np.append(np.argsort(order), -1)[np.searchsorted(distinct, values)]  # NaN is last
+        return Factor(spec.name, title, tuple(levels[at] for at in order)), codes
     cuts = read_cuts(stated or _median_cut(values[known], distinct), spec, "by")
     codes = np.where(known, np.searchsorted([cut.last_below for cut in cuts], values), -1)
     if len(distinct) > 1 and np.ptp(codes[known]) == 0:

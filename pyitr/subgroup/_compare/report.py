@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -54,7 +53,9 @@ class _Part:
         return self.rows["p_adjusted"].iloc[0]
 
     def labels(self) -> list[str]:
-        return [f"{self.factor.title}: {_level(level)}" for level in self.rows["level"]]
+        return [
+            f"{self.factor.title}: {self.factor.in_words(level)}" for level in self.rows["level"]
+        ]
 
 
 @describe.register
@@ -70,10 +71,12 @@ def _describe(result: SubgroupComparison) -> Document:
     tested = sorted((it for it in parts if not math.isnan(it.p)), key=lambda it: it.p)
     endpoint = result._study.endpoint if result._study else ""
     blocks: list[Block] = []
+    medians: list[Block] = []
     for arm in (slice(at, None, arms) for at in range(arms)):
         blocks += _forests(words, overall, parts, arm, endpoint)
         blocks += _tables(words, table.iloc[arm], labels[arm])
-    medians = words.medians(table, labels)
+        if (found := words.medians(table.iloc[arm], labels[arm])) is not None:
+            medians.append(found)
     return Document(
         title="Treatment effect by subgroup",
         verdict=_verdict(result, words, tested),
@@ -85,7 +88,7 @@ def _describe(result: SubgroupComparison) -> Document:
         sections=(
             Section("Effect by subgroup", (*blocks, _SHRUNKEN)),
             Section("Tests of interaction", _tests(parts)),
-            *([] if medians is None else [Section("Medians", (medians,), printed=False)]),
+            *([Section("Medians", tuple(medians), printed=False)] if medians else []),
         ),
         methods=f"{result._model} {_METHODS}",
     )
@@ -135,7 +138,9 @@ def _extremes(words: EffectWords, part: _Part) -> list[str]:
     known = part.rows[part.rows["shrunk"].notna() & (part.rows["level"] != NO_VALUE)]
     for arm, rows in known.groupby("arm", sort=False):
         ends = rows.sort_values("shrunk").iloc[[0, -1]].to_dict("records")
-        observed = [f"{words.interval(row)} for {_level(row['level'])}" for row in ends]
+        observed = [
+            f"{words.interval(row)} for {part.factor.in_words(row['level'])}" for row in ends
+        ]
         shrunk = [words.scale.format(row["shrunk"]) for row in ends]
         sentences.append(
             f"By {part.factor.title}, the {words.scale.words} of {words.arm(arm)} is "
@@ -195,7 +200,7 @@ def _forests(
     for part in parts:
         levels = part.rows.iloc[arm].to_dict("records")
         rows += [{"arm": name}, *levels]
-        labels += [part.factor.title, *(_level(row["level"]) for row in levels)]
+        labels += [part.factor.title, *(part.factor.in_words(row["level"]) for row in levels)]
         headings += [True] + [False] * len(levels)
         both = f"{format_p_cell(part.p)} ({format_p_cell(part.adjusted)})"
         tests += ["-" if math.isnan(part.p) else both] + [""] * len(levels)
@@ -220,9 +225,3 @@ def _forests(
         title, bad = f"The competing event: {compared}", replace(words, direction=1)
         forests.append(bad.forest(rival, labels, title, headings=headings))
     return forests
-
-
-def _level(level: Any) -> str:
-    if isinstance(level, bool):
-        return "yes" if level else "no"
-    return "missing" if level == NO_VALUE else str(level).replace("<= ", "≤ ").replace(">= ", "≥ ")
