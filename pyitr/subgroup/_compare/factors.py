@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyitr._data.arguments import as_list
 from pyitr._data.columns import Floats, Integers, Label, blanks, check_table
-from pyitr._data.conditions import MISSING, NOT_MISSING, Condition
+from pyitr._data.conditions import MISSING, NOT_MISSING, level_in_words
 from pyitr._data.covariates import Covariate
 from pyitr._data.cuts import read_cuts
 from pyitr._data.patients import Patients
@@ -46,7 +46,7 @@ class Factor:
         if level == NO_VALUE:
             return "missing"
         known = self.levels[: len(self.levels) - self.has_gaps]
-        answer = Condition(self.name, "in", known)._answer(level, known)
+        answer = level_in_words(self.name, level, known)
         return answer.replace("<= ", "≤ ").replace(">= ", "≥ ")
 
 
