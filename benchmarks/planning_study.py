@@ -31,12 +31,19 @@ PLANS = {
 }
 
 
-def finds_what_is_detectable(case: Case, seed: int) -> bool:
-    """The difference is planted between the halves of x0, which is otherwise not prognostic."""
-    result = case.analyse(case.draw(10**6 + seed)[0], resamples=20)
+def finds_what_is_detectable(case: Case, seed: int, crossing: bool = False) -> bool:
+    """The difference is planted between the halves of x0. It is in the treated arm alone, or if
+    `crossing` half in each arm, where the pooled outcome shows nothing of it."""
+    result = case.analyse(case.draw(10**6 + seed)[0], depth=0, resamples=20)
     size = abs(result._scale.link(result.detectable))
-    planted = replace(case, effect=lambda x: size * ((x[:, 0] > 0.5) - 0.5))
-    return planted.analyse(planted.draw(seed)[0], seed=seed).p_heterogeneity <= LEVEL
+
+    def effect(x: np.ndarray) -> np.ndarray:
+        return size * ((x[:, 0] > 0.5) - 0.5)
+
+    planted = replace(case, effect=effect)
+    if crossing:
+        planted = replace(planted, prognosis=lambda x: case.prognosis(x) - effect(x) / 2)
+    return planted.analyse(planted.draw(seed)[0], depth=0, seed=seed).p_heterogeneity <= LEVEL
 
 
 def succeeds(case: Case, seed: int) -> bool:
@@ -48,7 +55,7 @@ def succeeds(case: Case, seed: int) -> bool:
         excess, covariance = log_rank_excess(y, event, treated)
         return excess[0] > Z * np.sqrt(covariance[0, 0])
     if case.noise == "count":
-        row = pyitr.compare_subgroups(table, by=[], **case.roles).table.iloc[0]
+        row = pyitr.compare_subgroups(table, by=["x0"], **case.roles).table.iloc[0]
         return row["lower"] > 1
     return stats.ttest_ind(y[treated], y[~treated]).statistic > Z
 
@@ -75,13 +82,19 @@ def binary_comes_first(seed: int) -> list[bool]:
 
 def detection(runs: int) -> Iterator[list[str]]:
     for name, case in FLAT.items():
-        yield [name, f"{np.mean(simulate(partial(finds_what_is_detectable, case), runs)):.1%}"]
+        found = (
+            simulate(partial(finds_what_is_detectable, case, crossing=it), runs)
+            for it in (False, True)
+        )
+        yield [name, *(f"{np.mean(it):.1%}" for it in found)]
 
 
 def main(quick: bool) -> None:
     runs, planned = (2, 2) if quick else (500, 2000)
     print_table(
-        f"A difference of .detectable, {runs} trials", ["Outcome", "Found"], detection(runs)
+        f"A difference of .detectable, {runs} trials",
+        ["Outcome", "Found, in the treated arm alone", "Found, half in each arm"],
+        detection(runs),
     )
     print_table(
         f"Trials planned for 90% power, {planned:,} of each",

@@ -23,7 +23,6 @@ SETTLED_ERRORS = 3.0
 
 _LANES = 32  # replicates in the core's widest vector
 _COPIES_WORTH_A_BINOMIAL = 30
-_COPIES_WORTH_A_BINOMIAL = 8
 _MAMMEN_IN_256 = 71  # (5 - √5) / 10, the chance of the larger value
 _MOST_REPLICATES = 256
 _MOST_VALUES = 2**23  # in one batch: 32 MB in single precision
