@@ -151,7 +151,7 @@ void bind_search(nb::module_ module) {
             const auto gains = exact_gains(self, scores);
             const auto pairs = covariate_pairs(self.grid, self.depth, part, parts);
             Tally tally = without_gil([&] {
-              return tally_rules(self, gains, pairs, low, high, wanted, count_all,
+              return tally_rules(self, gains, pairs, low, high, wanted, count_all, parts == 1,
                                  execution(threads, progress));
             });
             const std::size_t buckets = kBuckets, width = self.grid.size() + 1;

@@ -32,7 +32,6 @@ class BoxScanner {
              const std::vector<Contrast>& contrasts, Visitor& visitor)
       : problem_(problem),
         roots_(roots),
-        counts_(static_cast<int>(channels.size()) >= problem.arms),
         contrasts_(contrasts),
         visitor_(visitor),
         tables_(problem.grid, roots, channels, problem.depth == 3 ? 2 : 1),
@@ -114,7 +113,7 @@ class BoxScanner {
     const auto counts = [&](int channel) {
       return tables_.table(problem_.arms - 1 + channel, side_);
     };
-    const bool by_arm = counts_ && problem_.counts_arms();
+    const bool by_arm = problem_.counts_arms();
     const V *sizes = nullptr, *with_arm = nullptr, *with_other = nullptr;
     const BoxLimits arm_inside = contrast.arm_inside, other_inside = contrast.other_inside;
     V admitted{};
@@ -123,20 +122,18 @@ class BoxScanner {
       V high = (sum > bar.high) & ~(sum > too_far.high),
         low = (sum < bar.low) & ~(sum < too_far.low);
       if (!visitor_.admitted && !any(high | low)) continue;
-      if (counts_) {
-        if (!sizes) {
-          sizes = counts(0);
-          if (by_arm) with_arm = counts(1 + contrast.arm), with_other = counts(1 + contrast.other);
-        }
-        const V size = plane.box(sizes, row, column);
-        const V had_arm = by_arm ? plane.box(with_arm, row, column) : V{};
-        const V had_other = by_arm ? plane.box(with_other, row, column) : V{};
-        const V high_allowed = arm_inside.room(size, had_arm, had_other) >= 0;
-        const V low_allowed = other_inside.room(size, had_other, had_arm) >= 0;
-        high &= high_allowed;
-        low &= low_allowed;
-        admitted -= (high_allowed + low_allowed) & active;
+      if (!sizes) {
+        sizes = counts(0);
+        if (by_arm) with_arm = counts(1 + contrast.arm), with_other = counts(1 + contrast.other);
       }
+      const V size = plane.box(sizes, row, column);
+      const V had_arm = by_arm ? plane.box(with_arm, row, column) : V{};
+      const V had_other = by_arm ? plane.box(with_other, row, column) : V{};
+      const V high_allowed = arm_inside.room(size, had_arm, had_other) >= 0;
+      const V low_allowed = other_inside.room(size, had_other, had_arm) >= 0;
+      high &= high_allowed;
+      low &= low_allowed;
+      admitted -= (high_allowed + low_allowed) & active;
       for (auto lanes = set_lanes(high); lanes != 0; lanes &= lanes - 1) {
         const int lane = std::countr_zero(lanes);
         visitor_.accept({box(lane, row, column), contrast.arm, contrast.other},
@@ -161,7 +158,6 @@ class BoxScanner {
 
   const Problem& problem_;
   const Roots& roots_;
-  const bool counts_;  // whether the gains are followed by the count channels
   const std::vector<Contrast>& contrasts_;
   Visitor& visitor_;
   RootTables<V> tables_;
@@ -173,11 +169,10 @@ class BoxScanner {
   int side_ = 0;
 };
 
-// `visitors` has one for each thread. Without `counts` no limit on size is applied, and they also
-// meet boxes that hold no one or everyone.
+// `visitors` has one for each thread.
 template <class T, class Visitor>
 void scan_boxes(const Problem& problem, const Gains<T>& gains, const std::vector<Pair>& pairs,
-                bool counts, std::vector<Visitor>& visitors, const Execution& execution) {
+                std::vector<Visitor>& visitors, const Execution& execution) {
   std::vector<std::int64_t> totals;
   std::vector<Contrast> contrasts;
   for (int arm = 0; arm < problem.arms; ++arm) {
@@ -190,7 +185,7 @@ void scan_boxes(const Problem& problem, const Gains<T>& gains, const std::vector
     }
   }
   const Roots roots(problem.grid, problem.depth > 1 ? std::max(0, problem.grid.size() - 1) : 0);
-  const auto channels = make_channels(problem, gains, counts);
+  const auto channels = make_channels(problem, gains, true);
   using V = Vector<T>;
   std::vector<std::unique_ptr<BoxScanner<V, Visitor>>> scanners(visitors.size());
   parallel_for(pairs.size(), execution, [&](std::size_t task, int worker, const Checkpoint& pause) {

@@ -10,23 +10,25 @@ class alignas(64) Counter {
   static constexpr std::int64_t* admitted = nullptr;
   Tally tally;
 
-  Counter(int covariates, std::int64_t low, std::int64_t high, std::int64_t wanted)
+  // The buckets span `low` to `top`, and the last also takes what lies from there to `high`.
+  Counter(int covariates, std::int64_t low, std::int64_t top, std::int64_t high,
+          std::int64_t wanted)
       : tally{std::vector<std::int64_t>(kBuckets * (covariates + 1)),
               std::vector<std::int64_t>(kBuckets, high), std::vector<std::int64_t>(kBuckets, low)},
         width_(covariates + 1),
         low_(low),
         high_(high),
         wanted_(wanted) {
-    while (((high - low) >> shift_) >= kBuckets) ++shift_;
+    while (((top - low) >> shift_) >= kBuckets) ++shift_;
   }
 
   std::int64_t floor() const { return low_ + (lowest_bucket_ << shift_); }
   std::int64_t ceiling() const { return high_; }
-  void start_at(int bucket) { lowest_bucket_ = bucket; }
+  void start_at(std::int64_t value) { lowest_bucket_ = (value - low_) >> shift_; }
 
   void accept(const Rule& rule, std::int64_t value) {
     if (value < floor()) return;
-    const std::int64_t bucket = (value - low_) >> shift_;
+    const std::int64_t bucket = std::min<std::int64_t>((value - low_) >> shift_, kBuckets - 1);
     std::int64_t* counts = tally.counts.data() + bucket * width_;
     for (int place = 0; place < box_size(rule.box); ++place) ++counts[rule.box[place].covariate];
     ++counts[width_ - 1];
@@ -64,7 +66,7 @@ std::int64_t count_allowed(const Problem& problem, const std::vector<Pair>& pair
   const Gains<T> none{n, problem.arms, std::vector<T>((problem.arms - 1) * n)};
   std::vector<Census> parts(execution.threads);
   for (Census& part : parts) part.admitted = &part.count;
-  scan_boxes(problem, none, pairs, true, parts, execution);
+  scan_boxes(problem, none, pairs, parts, execution);
   std::int64_t count = 0;
   for (const Census& part : parts) count += part.count;
   return count;
@@ -82,12 +84,14 @@ int bucket_reaching(const Tally& tally, std::int64_t wanted) {
 
 Tally tally_rules(const Problem& problem, const Gains<std::int64_t>& gains,
                   const std::vector<Pair>& pairs, std::int64_t low, std::int64_t high,
-                  std::int64_t wanted, bool count_all, const Execution& execution) {
-  const auto count = [&](const std::vector<Pair>& some, std::int64_t best, int first_bucket,
-                         const Execution& run) {
-    std::vector<Counter> counters(run.threads, Counter(problem.grid.size(), low, high, best));
-    for (Counter& counter : counters) counter.start_at(first_bucket);
-    scan_boxes(problem, gains, some, true, counters, run);
+                  std::int64_t wanted, bool count_all, bool whole, const Execution& execution) {
+  // Counts from `floor` up. The parts of a search must share their buckets; a whole one need not.
+  const auto count = [&](const std::vector<Pair>& some, std::int64_t best, std::int64_t floor,
+                         std::int64_t top, const Execution& run) {
+    Counter first(problem.grid.size(), whole ? floor : low, whole ? top : high, high, best);
+    first.start_at(floor);
+    std::vector<Counter> counters(run.threads, first);
+    scan_boxes(problem, gains, some, counters, run);
     Tally all = std::move(counters[0].tally);
     for (std::size_t worker = 1; worker < counters.size(); ++worker) {
       const Tally& part = counters[worker].tally;
@@ -103,15 +107,20 @@ Tally tally_rules(const Problem& problem, const Gains<std::int64_t>& gains,
   // A first pass would count many rules before its floor has risen. A sample of the pairs guesses
   // the floor, with a margin. If the guess is too high, the count is made again without it.
   constexpr std::size_t kOneIn = 17, kLeastSample = 10;
-  int guess = 0;
+  std::int64_t floor = low, top = high;
   if (count_all && pairs.size() >= kOneIn * kLeastSample) {
     std::vector<Pair> sample;
     for (std::size_t at = 0; at < pairs.size(); at += kOneIn) sample.push_back(pairs[at]);
     const std::int64_t share = 2 * wanted / static_cast<std::int64_t>(kOneIn) + 1;
-    guess = std::max(0, bucket_reaching(count(sample, share, 0, execution.unreported()), share));
+    const Tally seen = count(sample, share, low, high, execution.unreported());
+    if (const int bucket = bucket_reaching(seen, share); bucket != kNone) {
+      floor = seen.least[bucket];
+      top = seen.greatest[bucket_reaching(seen, 1)];
+    }
   }
-  Tally all = count(pairs, wanted, guess, execution);
-  if (guess > 0 && bucket_reaching(all, wanted) == kNone) all = count(pairs, wanted, 0, execution);
+  Tally all = count(pairs, wanted, floor, top, execution);
+  if (floor > low && bucket_reaching(all, wanted) == kNone)
+    all = count(pairs, wanted, low, high, execution);
   if (count_all) {
     // A row's count of boxes must fit in a lane, too.
     const bool narrow = problem.grid.n < 8192 && largest_plane(problem.grid, 1) < 8192;

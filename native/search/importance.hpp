@@ -19,8 +19,9 @@ struct Tally {
 
 // Tallies the allowed boxes with values from `low` to `high`. Buckets below the best `wanted` rules
 // may be incomplete. With `count_all`, `admitted` is the number of allowed rules of any value.
+// `whole` says that these are all the pairs, so the buckets need not match those of other parts.
 Tally tally_rules(const Problem& problem, const Gains<std::int64_t>& gains,
                   const std::vector<Pair>& pairs, std::int64_t low, std::int64_t high,
-                  std::int64_t wanted, bool count_all, const Execution& execution);
+                  std::int64_t wanted, bool count_all, bool whole, const Execution& execution);
 
 }  // namespace pyitr::search

@@ -169,12 +169,16 @@ std::vector<Rule> shortlist(const Problem& problem, const Gains<std::int64_t>& g
   if (!coarse) return {};
   std::atomic<std::int64_t> floor{kNoFloor};
   std::vector<Shortlist> lists(execution.threads, Shortlist(top, coarse->slack, floor));
-  scan_boxes(problem, coarse->gains, pairs, problem.limited(), lists, execution);
+  for (Shortlist& list : lists) {
+    for (const Rule& rule : single_arms(problem))
+      list.accept(rule, coarse->gains.total(rule.inside));
+  }
+  scan_boxes(problem, coarse->gains, pairs, lists, execution);
   Shortlist merged(top, coarse->slack, floor);
   for (Shortlist& list : lists) {
     for (const Ranked& entry : list.survivors()) merged.accept(entry.rule, entry.value);
   }
-  std::vector<Rule> rules = single_arms(problem);
+  std::vector<Rule> rules;
   for (const Ranked& entry : merged.survivors()) rules.push_back(entry.rule);
   return rules;
 } catch (const TooManyTies&) {
@@ -213,8 +217,10 @@ std::vector<Ranked> best_rules(const Problem& problem, const Gains<std::int64_t>
   }
   const Evaluator evaluate(problem, gains);
   std::vector<Leaders> leaders(execution.threads, Leaders(evaluate, top));
-  for (const Rule& rule : single_arms(problem)) leaders[0].offer(rule);
-  scan_boxes(problem, gains, pairs, problem.limited(), leaders, execution);
+  for (Leaders& own : leaders) {
+    for (const Rule& rule : single_arms(problem)) own.offer(rule);
+  }
+  scan_boxes(problem, gains, pairs, leaders, execution);
   return merge(leaders);
 }
 
