@@ -13,6 +13,7 @@ import pandas as pd
 
 from benchmarks.beneficiaries_study import MODEL, with_gaps
 from benchmarks.harness import duration, median_seconds, print_table, ratio, run
+from benchmarks.instruction_sets import headings, on_each
 from pyitr import find_beneficiaries
 from pyitr.beneficiaries import BeneficiariesResult
 from pyitr.simulate.beneficiaries import SUBSTANCE_USE_COVARIATES, substance_use_trial
@@ -79,8 +80,13 @@ def searches(cases: list[tuple[int, int, float]]) -> Iterator[list[str]]:
         rng = np.random.default_rng(0)
         extra = {f"extra_{index}": rng.normal(size=len(data)) for index in range(width - 15)}
         names = [*SUBSTANCE_USE_COVARIATES, *extra]
-        seconds = median_seconds(analysis(data.assign(**extra), covariates=names, select=True))
-        yield [f"{n:,}", str(width), f"{missing:.0%}", duration(seconds)]
+        search = analysis(data.assign(**extra), covariates=names, select=True)
+        yield [
+            f"{n:,}",
+            str(width),
+            f"{missing:.0%}",
+            *map(duration, on_each(median_seconds, search)),
+        ]
 
 
 def single_fits(sizes: list[int]) -> Iterator[list[str]]:
@@ -100,10 +106,10 @@ def main(quick: bool) -> None:
         ["Subsets", "pyitr, 2,000 permutations", "R, no permutations", "Ratio", "Same size of GI"],
         against_r(sampled),
     )
-    cases = [(142, 15, 0.1), (1420, 15, 0), (142, 20, 0)]
+    cases = [(142, 15, 0.1), (142, 15, 0), (1420, 15, 0.1), (1420, 15, 0), (142, 20, 0)]
     print_table(
-        "Larger searches",
-        ["Patients", "Covariates", "Missing", "select=True"],
+        "Searches with select=True",
+        ["Patients", "Covariates", "Missing", *headings()],
         searches(cases[:1] if quick else cases),
     )
     print_table(

@@ -9,6 +9,7 @@ import pandas as pd
 import statsmodels.api as sm
 
 from benchmarks.harness import duration, print_table, ratio, run
+from benchmarks.instruction_sets import headings, on_each
 from pyitr import find_harm
 from pyitr.simulate.harm import contrast_media_trial
 
@@ -68,15 +69,14 @@ def growth(n: int, resamples: int) -> list[str]:
 
 def main(quick: bool = False) -> None:
     data, resamples = contrast_media_trial(), 50 if quick else 2000
-    timed(data, resamples=8)  # imports
-    ours = [timed(data, 3, resamples=resamples, firth=firth) for firth in (True, False)]
+    ours = on_each(timed, data, 2 if quick else 5, resamples=resamples)
     loops = {
         "GLM": statsmodels_loop(data, resamples, lambda y, x: sm.GLM(y, x, BINOMIAL).fit()),
         "Logit": statsmodels_loop(data, resamples, lambda y, x: sm.Logit(y, x).fit(disp=0)),
     }
     print_table(
         f"{resamples:,} resamples, {len(data):,} patients, 5 continuous covariates, one thread",
-        ["loop", "statsmodels", "pyitr", "ratio", "pyitr, firth=False", "ratio"],
+        ["loop", "statsmodels", *headings("ratio")],
         (
             [name, duration(loop), *(c for t in ours for c in (duration(t), ratio(loop, t)))]
             for name, loop in loops.items()

@@ -31,6 +31,16 @@ search$run()
 best <- search$score(10)[1]
 cat(sprintf("%.17g %.17g", as.numeric(Sys.time() - start, units = "secs"), best))
 """
+_GRF = """
+suppressMessages(library(grf))
+given <- commandArgs(TRUE)
+data <- read.csv(given[1])
+x <- as.matrix(data[startsWith(names(data), "Cont")])
+start <- Sys.time()
+forest <- causal_forest(x, data$Y, data$A, W.hat = 0.5, num.threads = as.integer(given[2]))
+test <- test_calibration(forest)
+cat(as.numeric(Sys.time() - start, units = "secs"))
+"""
 
 
 @dataclass(frozen=True)
@@ -81,21 +91,14 @@ def plain_scan(trial: SimulatedTrial, depth: int, threads: int, budget: float = 
 
 def authors_package(trial: SimulatedTrial, depth: int, threads: int) -> Timed | None:
     """The R package ITR, from loaded data to the ten best values. None if it is not installed."""
-    if not _has_authors_package():
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "trial.csv")
-        trial.table.assign(P=0.5).rename_axis("ID").to_csv(path)
-        command = [
-            "Rscript",
-            "-e",
-            "; ".join(_AUTHORS.strip().splitlines()),
-            path,
-            str(depth),
-            str(threads),
-        ]
-        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return Timed(*map(float, printed.split()))
+    printed = _run_r("Rscript", "ITR", _AUTHORS, trial, depth, threads)
+    return None if printed is None else Timed(*map(float, printed.split()))
+
+
+def causal_forest(trial: SimulatedTrial, threads: int, rscript: str) -> float | None:
+    """Seconds for grf's default forest and its calibration test. None if it is not installed."""
+    printed = _run_r(rscript, "grf", _GRF, trial, threads)
+    return None if printed is None else float(printed)
 
 
 def pystreed_tree(trial: SimulatedTrial, depth: int) -> Timed | None:
@@ -114,11 +117,32 @@ def pystreed_tree(trial: SimulatedTrial, depth: int) -> Timed | None:
     return Timed(seconds, scores[np.arange(len(x)), model.predict(tests)].mean())
 
 
+def _run_r(
+    rscript: str, package: str, script: str, trial: SimulatedTrial, *arguments: int
+) -> str | None:
+    """What the script prints, given the trial's file and the arguments."""
+    if not _has_package(rscript, package):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "trial.csv")
+        trial.table.assign(P=0.5).rename_axis("ID").to_csv(path)
+        command = [
+            rscript,
+            "-e",
+            "; ".join(script.strip().splitlines()),
+            path,
+            *map(str, arguments),
+        ]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
 @cache
-def _has_authors_package() -> bool:
-    if shutil.which("Rscript") is None:
+def _has_package(rscript: str, package: str) -> bool:
+    if shutil.which(rscript) is None:
         return False
-    return subprocess.run(["Rscript", "-e", "library(ITR)"], capture_output=True).returncode == 0
+    return not subprocess.run(
+        [rscript, "-e", f"library({package})"], capture_output=True
+    ).returncode
 
 
 @cache
