@@ -34,7 +34,7 @@ _BEYOND_DOUBT = 100
 the null P(E > c) < 1 / c. A quarter of the replicates then confirm that."""
 _TIE = 1e-3  # in log E: sums are in single precision, so a tie may fall short
 _CLUSTER_DRAWS = 256
-_HALF_PRIOR, _HALF_LEANING, _CRITICAL_EXCESS = 0.35, 0.03, 1.3
+_HALF_PRIOR, _HALF_LEANING, _CRITICAL_EXCESS = 0.4, 0.045, 1.3
 """The prior on terms close to one half-split, for one covariate and from being prognostic, and
 what they must add to E. Fitted by simulation: see benchmarks/planning_study.py."""
 
