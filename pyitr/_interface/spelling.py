@@ -56,9 +56,7 @@ SPELLINGS = {
     ),
     "na": Spelling(several=True, pairs="list", in_shell="For example age=999 pain=8,9."),
     "ordered": Spelling(several=True, pairs="list", in_shell="For example stage=I,II,III."),
-    "where": Spelling(
-        several=True, phrases=True, in_shell="For example 'PARAMCD == \"OS\"' 'AGE >= 18'."
-    ),
+    "where": Spelling(several=True, phrases=True),
     "propensity": Spelling(several=True, numbers=True, pairs="one"),
     "margin": Spelling(several=True, numbers=True, pairs="one"),
     "event": Spelling(columns=True, in_r="Leave it out if the time is a Surv."),

@@ -155,5 +155,6 @@ def _take_per_patient_file(field: str, typed: dict[str, Any]) -> dict[str, str]:
 
 def _plain(text: str) -> str:
     """Without the docstring's marks, and with its {name: value} as the shell writes it."""
-    text = re.sub(r"\{(\w+): (\w+)\}", lambda pair: f"{pair[1]}={pair[2]}".upper(), text)
+    text = re.sub(r"\{(\w+): (\w+)([^{}]*)\}", lambda it: f"{it[1]}={it[2]}".upper() + it[3], text)
+    text = re.sub(r",? or a scikit-learn classifier", "", text)
     return re.sub(r"`([^`]+)`", r"\1", text)
