@@ -93,20 +93,29 @@ void GapSums::find(Subset subset, std::span<const Side> sides, std::span<const R
       }
     }
     const Lanes* spreads = moved.empty() ? first : now_.data();
-    for (Row row = 0; row < n; ++row) {
-      const Lanes* own = spreads + sides[row];
-      Lanes sums = own[places[0][row]];
-      for (std::size_t k = 1; k < size; ++k) {
-        for (int part = 0; part < kParts; ++part)
-          sums.parts[part] += own[places[k][row]].parts[part];
+    const auto read = [&]<std::size_t Rows>(std::size_t from) {
+      Lanes sums[Rows]{};
+      const Lanes* own[Rows];
+      for (std::size_t at = 0; at < Rows; ++at) own[at] = spreads + sides[from + at];
+      for (std::size_t k = 0; k < size; ++k) {
+        for (std::size_t at = 0; at < Rows; ++at) {
+          const Lanes& spread = own[at][places[k][from + at]];
+          for (int part = 0; part < kParts; ++part) sums[at].parts[part] += spread.parts[part];
+        }
       }
-      if (chunk == 0) plain[row] = sums.parts[0][0] - error;
-      V shared = sums.parts[0] * (present[row].parts[0] * chosen.parts[0]);
-      for (int part = 1; part < kParts; ++part) {
-        shared += sums.parts[part] * (present[row].parts[part] * chosen.parts[part]);
+      for (std::size_t at = 0, row = from; at < Rows; ++at, ++row) {
+        if (chunk == 0) plain[row] = sums[at].parts[0][0] - error;
+        V shared = sums[at].parts[0] * (present[row].parts[0] * chosen.parts[0]);
+        for (int part = 1; part < kParts; ++part) {
+          shared += sums[at].parts[part] * (present[row].parts[part] * chosen.parts[part]);
+        }
+        weighted[row] += lane_sum(shared);
       }
-      weighted[row] += lane_sum(shared);
-    }
+    };
+    // Several rows at once, since each one's additions wait for each other.
+    std::size_t row = 0;
+    for (; row + 4 <= n; row += 4) read.operator()<4>(row);
+    for (; row < n; ++row) read.operator()<1>(row);
   }
 }
 

@@ -195,15 +195,19 @@ void MedoidFinder::bound_totals(std::span<const Row> moved) {
 Row MedoidFinder::settle(Side side, double tie) {
   const Row likeliest = first_least(side, 0);
   double least = totals_[likeliest] = total_from(distances(side, likeliest), side);
-  candidates_.resize(totals_.size());
-  std::size_t count = 0;
-  for (Row row = 0, n = static_cast<Row>(totals_.size()); row < n; ++row) {
-    if ((totals_[row] <= least + tie) & (sides_[row] == side) & (row != likeliest))
-      candidates_[count++] = row;
-  }
-  if (count == 0) return likeliest;
+  const auto in_running = [totals = totals_.data(), sides = sides_.data(), side,
+                           limit = least + tie](std::size_t row) {
+    return std::uint32_t{totals[row] <= limit} & (1 ^ sides[row] ^ side);
+  };
+  std::uint32_t count = 0;
+  for (std::size_t row = 0, n = totals_.size(); row < n; ++row) count += in_running(row);
+  if (count == 1) return likeliest;
 
-  std::span<Row> left(candidates_.data(), count);
+  candidates_.clear();
+  for (const Row row : everyone_) {
+    if (in_running(row) && row != likeliest) candidates_.push_back(row);
+  }
+  std::span<Row> left = candidates_;
   std::ranges::sort(left, {}, [&](Row row) { return totals_[row]; });
   exact_.assign(everyone_.size(), false);
   const auto open = [&](Row row) { return !exact_[row] && totals_[row] <= least + tie; };
@@ -241,7 +245,7 @@ double MedoidFinder::total_alike(Side side) {
   for (const Row row : everyone_) {
     members_[count] = row;
     count += sides_[row] == side;
-    strangers += (sides_[row] == side) & (shared[row] == 0);
+    strangers += sides_[row] == side && shared[row] == 0;
   }
   const auto weight = [&](Row row) { return kOnSide[side] / std::max(shared[row], 1.0); };
   sum_differences(From::nothing, std::span(members_).first(count), weight, alike_, totals_);

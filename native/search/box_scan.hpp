@@ -109,7 +109,7 @@ class BoxScanner {
   }
 
   void scan_row(const Plane plane, const V* table, int row, const Contrast& contrast, V active,
-                const Extremes<V> bar, const Extremes<V> too_far) {
+                const Extremes<V>& bar, const Extremes<V>& too_far) {
     const auto counts = [&](int channel) {
       return tables_.table(problem_.arms - 1 + channel, side_);
     };
