@@ -55,6 +55,7 @@ def map_charts(result: SubgroupResult) -> list[Chart]:
             series[result._arm(arm)] = (across, up, counts[across, up])
     chart = Counts(
         title="The arm that the best rule found gives",
+        note="The area of a point is in proportion to its number of patients.",
         x_label=names[0],
         y_label=names[1],
         series=series,

@@ -12,7 +12,7 @@ from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup.result import Searched
 
 UNTESTED = "No verdict: with resamples=0 every value is apparent, and flattered by the search."
-_LISTED, _DRAWN = 5, 12
+_LISTED = 8
 
 
 def verdict(result: Searched, rule: Rule, comparator: str) -> str:
@@ -49,7 +49,8 @@ def modifier_blocks(result: Searched) -> tuple[Block, ...]:
     """The ranking, or without one the paper's importance. Empty if there is neither."""
     ranking, importance = result.ranking, result.importance
     if ranking is not None:
-        listed, drawn = ranking.head(_LISTED), ranking["probability"].head(_DRAWN)
+        listed = ranking.head(_LISTED)
+        drawn = listed["probability"]
         columns = {
             "Covariate": [result._naming(name) for name in listed.index],
             "Probability of being a modifier": listed["probability"].map(percent).to_numpy(),
@@ -63,7 +64,7 @@ def modifier_blocks(result: Searched) -> tuple[Block, ...]:
             "for the covariate alone, and allows for all that were tried."
         )
     elif importance is not None and importance.any():
-        listed, drawn = importance.head(_LISTED), importance.head(_DRAWN)
+        listed = drawn = importance.head(_LISTED)
         columns = {
             "Covariate": [result._naming(name) for name in listed.index],
             "Share of the best subgroups": listed.map(percent).to_numpy(),
@@ -77,7 +78,12 @@ def modifier_blocks(result: Searched) -> tuple[Block, ...]:
         return ()
     labels = [result._naming(name) for name in drawn.index]
     chart = Bars(
-        title=title, x_label=axis, percent=True, labels=labels, series={"": drawn.to_numpy()}
+        title=title,
+        note=note,
+        x_label=axis,
+        percent=True,
+        labels=labels,
+        series={"": drawn.to_numpy()},
     )
     return captioned(pd.DataFrame(columns), title), note, chart
 

@@ -31,6 +31,7 @@ _LABELS = {
     "outside": "All others",
     "missing": "Not classified (missing value)",
 }
+_LONG_RULE = "The subgroup"
 _LONGEST_LABEL = 45  # characters that leave a table or a forest plot room for its numbers
 
 
@@ -45,7 +46,7 @@ def group_labels(result: RuleResult) -> dict[str, str]:
     if rule._subtrees():
         return _LABELS | {name: name.capitalize() for name in group_names(rule)}
     words = rule._in_words(result._naming)
-    return _LABELS | {"inside": words if len(words) <= _LONGEST_LABEL else "The subgroup"}
+    return _LABELS | {"inside": words if len(words) <= _LONGEST_LABEL else _LONG_RULE}
 
 
 def population(result: RuleResult) -> tuple[Block, ...]:
@@ -154,8 +155,10 @@ def groups_section(
         charts.append(adverse.forest(_for_competing_event(rows), labels, "The competing event"))
     shown = [name for name in dict.fromkeys(rows.index) if name not in ("all", "missing")]
     time, note = result._naming(result._endpoint.name), _curves_note(result)
+    if names.get("inside") == _LONG_RULE:
+        note += f" The subgroup is: {result.rule._in_words(result._naming)}."
     for name in (shown or ["all"]) if result._curves else []:
-        chart = curves_chart(result._curves[name], names[name], time, result._arm)
+        chart = curves_chart(result._curves[name], f"{time}: {names[name]}", time, result._arm)
         charts.append(replace(chart, note=note))
     return Section(heading, (captioned(table, title), *rest, *after, *charts))
 

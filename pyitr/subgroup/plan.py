@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -111,7 +112,7 @@ def plan_trial(
         settings=settings,
         designs=_table(designs),
         apparent=_table({"enriched": design(subgroup, scale.link(subgroup["estimate"]))}),
-        _study=result._study,
+        _study=result._study and replace(result._study, baseline=()),
         _finding=result.finding,
         _rule=result.rule,
         _arms=(subgroup["arm"], result._endpoint.arms[0]),

@@ -168,9 +168,10 @@ def _best_rule(result: SubgroupResult) -> tuple[Block, ...]:
     notes = [values.margin_words(result) * (not values.is_about_enrolment(result))]
     if result.gain is not None:
         notes.append(
-            f"In patients kept out of the search, the gain of such rules over "
-            f"{values.comparator(result)} was {values.interval(result, result.gain)} in the "
-            f"{values.measure(result)}; a positive gain is good."
+            f"The search was repeated on part of the patients, and its rule judged in the others. "
+            f"Against {values.comparator(result)}, following the rule gained "
+            f"{values.interval(result, result.gain)} in the {values.measure(result)}; a negative "
+            "gain is a loss."
         )
     notes += [words.stability_words(result, result.rule), *result._remarks]
     note = " ".join(filter(None, notes))
