@@ -8,7 +8,7 @@ from pyitr._data.conditions import Condition
 from pyitr._data.covariates import Covariate
 from pyitr._data.matrix import ModelMatrix, Term
 from pyitr._data.naming import Naming
-from pyitr._data.overlap import RecordFilter
+from pyitr._data.overlap import Roster
 
 TYPES: dict[str, type] = {
     "condition": Condition,
@@ -16,7 +16,7 @@ TYPES: dict[str, type] = {
     "model_matrix": ModelMatrix,
     "term": Term,
     "naming": Naming,
-    "record_filter": RecordFilter,
+    "roster": Roster,
     "stated_chances": StatedChances,
 }
 

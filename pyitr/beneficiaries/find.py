@@ -9,7 +9,7 @@ import pandas as pd
 from pyitr._data.arguments import as_list, one_of, whole_number
 from pyitr._data.columns import Label
 from pyitr._data.covariates import Covariates, Names
-from pyitr._data.overlap import remember
+from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
@@ -152,7 +152,7 @@ def find_beneficiaries(
         subsets=None if selection is None else selection.table,
         stability=refits,
         _search=search,
-        _known=remember(used.columns, data, cohort.rows, id, [outcome, relapse]),
+        _roster=Roster.of(data, cohort.rows, [*used.names, *names], id, [outcome, relapse]),
     )
 
 

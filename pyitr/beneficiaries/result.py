@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from pyitr._data.arguments import listing
 from pyitr._data.arms import read_labels
 from pyitr._data.columns import Label, check_table
 from pyitr._data.covariates import read_like
-from pyitr._data.overlap import RecordFilter, recognise
+from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
@@ -52,7 +51,7 @@ class BeneficiariesResult(Groups):
     """A row for each refit without a tenth of the patients: the share of the good outcomes whose
     label it `changed`. None with resamples=0."""
     _search: Search | None
-    _known: tuple[RecordFilter, ...] = ()
+    _roster: Roster | None = None
 
     @documented
     def evaluate(
@@ -129,11 +128,11 @@ class BeneficiariesResult(Groups):
         cohort = read_cohort(test, columns, roles, named)
         check_groups(cohort, None)
         fields = group_fields(test, cohort, measured.take(cohort.rows), self._pair, selected=False)
-        seen = test.index[recognise(self._known, measured.columns, test)].tolist()
-        if seen or _same_figures(fields, self):
-            rows = f" ({len(seen):,} of {len(test):,}: rows {listing(seen, 5)})" if seen else ""
+        is_whole, overlap = _same_figures(fields, self), self._roster and self._roster.overlap(test)
+        if is_whole or overlap:
+            who = overlap.in_words(test) if overlap and not is_whole else "these patients"
             raise InputError(
-                f"The split was made from these patients{rows}, so they cannot confirm it. "
+                f"The split was made from {who}, so they cannot confirm it. "
                 "Evaluate it on another trial; for the first, read the result's own p_relapse."
             )
         as_read = {"arm": cohort.arm, "control": cohort.control, "id": id, "labels": labels}

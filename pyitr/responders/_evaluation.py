@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import listing
-from pyitr._data.columns import Floats, Mask, column, labels, numbers
+from pyitr._data.columns import Floats, Integers, Mask, column, labels, numbers
 from pyitr._data.covariates import Covariates, read_covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import Naming
-from pyitr._data.overlap import RecordFilter, recognise
+from pyitr._data.overlap import Overlap, Roster
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -38,7 +37,7 @@ class Score:
 
     card: Scorecard
     response: Response
-    known: tuple[RecordFilter, ...]
+    roster: Roster | None
     n: int
     settings: Mapping[str, Any]
     naming: Naming
@@ -57,10 +56,9 @@ def evaluate(
     measured, responded = card.terms.read(test), score.response.read(test)
     matrix = card.terms.matrix(measured)
     probability, cutoffs = card.probability(matrix), np.full(len(test), card.cutoff)
-    seen = np.flatnonzero(_training_patients(score, test, measured, matrix, responded))
+    trials = _trials(test, score.settings["trial"])
+    seen = _to_cross_fit(score, test, _overlap(score, test, matrix, responded, trials), responded)
     if len(seen):
-        _check_cross_fitting(score, test, seen, responded[seen])
-        trials = _trials(test, score.settings["trial"])
         assert everyone.outcome.event is not None
         values = (everyone.outcome.event, everyone.outcome.values, responded, trials, *matrix.T)
         seen = seen[own_order(*(it[seen] for it in values))]
@@ -124,35 +122,44 @@ def _at_risk(patients: Patients, landmark: float) -> Patients:
     return patients.leave_out(patients.outcome.values <= landmark, "censored by the landmark")
 
 
-def _training_patients(
-    score: Score, test: pd.DataFrame, measured: Covariates, matrix: Floats, responded: Floats
-) -> Mask:
-    """The very table is known by its means, which a result of format 1 has too."""
+def _overlap(
+    score: Score, test: pd.DataFrame, matrix: Floats, responded: Floats, trials: Integers
+) -> Overlap | None:
+    """The very table is known by its means, which a saved result has too, also in format 1."""
     known, encoding = ~np.isnan(responded), score.card.encoding
-    for rows in (known, np.ones_like(known)):
+    for rows in (known & (trials >= 0), known, np.ones_like(known)):
         if rows.sum() == score.n and np.allclose(
             encoding.columns(matrix[rows]).mean(0), 0, atol=1e-6
         ):
-            return rows
-    return recognise(score.known, measured.columns, test)
+            return Overlap(score.n, rows)
+    return score.roster and score.roster.overlap(test)
 
 
-def _check_cross_fitting(
-    score: Score, test: pd.DataFrame, seen: np.ndarray, responded: Floats
-) -> None:
-    responders, others = int(np.sum(responded == 1)), int(np.sum(responded == 0))
-    if min(responders, others) >= FEWEST_TO_JUDGE:
-        return
+def _to_cross_fit(
+    score: Score, test: pd.DataFrame, overlap: Overlap | None, responded: Floats
+) -> Integers:
+    """The rows of the training patients. Refuses them if they cannot be cross-fitted."""
+    if overlap is None:
+        return np.zeros(0, np.intp)
+    obstacle = "A score that was saved, or made in R, does not know which they are"
+    if overlap.rows is not None:
+        responders, others = (int(np.sum(responded[overlap.rows] == it)) for it in (1, 0))
+        if min(responders, others) >= FEWEST_TO_JUDGE:
+            return np.flatnonzero(overlap.rows)
+        obstacle = (
+            f"To learn it again without each takes {FEWEST_TO_JUDGE} responders and "
+            f"{FEWEST_TO_JUDGE} non-responders among them, and there are {responders} and {others}"
+        )
     remedy = "Evaluate on patients that it has not seen"
     if score.response.name not in test.columns:
         remedy = f"Add the column {score.response.name!r}"
-    elif len(seen) < score.n:
+    elif overlap.rows is None:
+        remedy = "Pass the whole table that it was learned from, unchanged, or only new patients"
+    elif overlap.count < score.n:
         remedy = "Pass all the patients that it was learned from, or none of them"
     raise InputError(
-        f"The score was learned from {len(seen):,} of these {len(test):,} patients (rows "
-        f"{listing(test.index[seen].tolist(), 5)}), so it would flatter itself on them. To learn "
-        f"it again without each takes {FEWEST_TO_JUDGE} responders and {FEWEST_TO_JUDGE} "
-        f"non-responders among them, and there are {responders} and {others}. {remedy}."
+        f"The score was learned from {overlap.in_words(test)}, so it would flatter itself on "
+        f"them. {obstacle}. {remedy}."
     )
 
 

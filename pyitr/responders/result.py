@@ -11,7 +11,7 @@ from pyitr._data.arguments import as_list, number, one_of
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
 from pyitr._data.naming import Naming
-from pyitr._data.overlap import RecordFilter
+from pyitr._data.overlap import Roster
 from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
@@ -44,7 +44,7 @@ class ResponderResult(Result):
     stability: pd.DataFrame | None = None
     """A row per bootstrap resample: its `cutoff`, and the share of the patients whose call it
     `changed`. None with resamples=0."""
-    _known: tuple[RecordFilter, ...] = ()
+    _roster: Roster | None = None
     _card: Scorecard
     _response: Response
     _curves: tuple[Floats, ...]
@@ -117,7 +117,8 @@ class ResponderResult(Result):
         """Check the score against response and survival, beside the standard cutoff of 0.5.
 
         Patients that the score was learned from are recognised, and each is called by a score and
-        cutoff learned without them. So one trial can serve for both steps.
+        cutoff learned without them. So one trial can serve for both steps. A score that was saved,
+        or made in R, does not know who is who: give it all of those patients or none.
 
         Parameters
         ----------
@@ -183,6 +184,6 @@ class ResponderResult(Result):
             "labels": labels,
         }
         naming = self._study.naming if self._study else Naming()
-        score = Score(self._card, self._response, self._known, self.n, self.settings, naming)
+        score = Score(self._card, self._response, self._roster, self.n, self.settings, naming)
         with start_work("Cross-fitting", threads, progress) as work:
             return evaluate(score, test, roles, plain_settings(settings), work)

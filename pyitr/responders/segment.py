@@ -14,7 +14,7 @@ from pyitr._data.covariates import Covariates, Names
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import read_naming
 from pyitr._data.outcomes import read_binary
-from pyitr._data.overlap import remember
+from pyitr._data.overlap import Roster
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
@@ -170,7 +170,7 @@ def segment_responders(
         p_value=p_value,
         stability=resampled,
         _study=Study.of(patients),
-        _known=remember(measured.columns, data, patients.rows[order], id, [response]),
+        _roster=Roster.of(data, patients.rows, [*sizes, *changes, *covariates], id, [response]),
         _card=card,
         _response=Response.learn(
             response, data[response].iloc[patients.rows], patients.outcome.values, positive

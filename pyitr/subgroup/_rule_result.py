@@ -46,6 +46,7 @@ class RuleResult(Result):
     """By group and arm, for a time to an event."""
     _confounding: Confounding | None = None
     _fingerprint: Fingerprint | None = None
+    """Of the patients that a search found the rule in."""
 
     @property
     def overall(self) -> pd.DataFrame | None:

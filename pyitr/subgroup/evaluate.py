@@ -124,7 +124,7 @@ def evaluate_rule(
         seed=read_seed(seed),
     )
     patients = read_patients(data, roles)
-    if isinstance(rule, RuleResult) and not isinstance(rule, Evaluation):
+    if isinstance(rule, RuleResult):
         _refuse_same_data(rule, data, patients)
     with start_work("Evaluating the rule", threads, progress) as work:
         trial = prepare_trial(data, patients, estimation, work.stage(0, 0.5).progress)
@@ -196,11 +196,19 @@ def _rule_of(given: Rule | str | RuleResult) -> Rule:
 
 
 def _refuse_same_data(found: RuleResult, data: pd.DataFrame, patients: Patients) -> None:
-    if found._fingerprint is not None and found._fingerprint.matches(data, patients):
+    if found._fingerprint is None:
+        return
+    if found._fingerprint.is_whole(data, patients):
         raise InputError(
             "rule: these are the very data that the rule was found in, so they cannot confirm it: "
             "the search chose it for looking good in them. Give the data of another trial, or "
             "read that result's own corrected estimates and gain, which allow for the search."
+        )
+    if overlap := found._fingerprint.overlap(data, patients):
+        raise InputError(
+            f"rule: the rule was found in {overlap.in_words(data)}, so they cannot confirm it: "
+            "the search chose it for looking good in them. Give only patients that the search "
+            "did not see. To describe the rule in these all the same, give it as text."
         )
 
 

@@ -26,6 +26,7 @@ from pyitr.subgroup._inference.inference import (
 )
 from pyitr.subgroup._rules.rule_map import RuleMap
 from pyitr.subgroup._scores import tables
+from pyitr.subgroup._scores.fingerprint import Fingerprint
 from pyitr.subgroup._scores.scores import Margins, make_scores
 from pyitr.subgroup._scores.trial import Estimation, Trial, prepare_trial, shared_settings
 from pyitr.subgroup._search.cost import refuse_if_too_large
@@ -199,6 +200,14 @@ def find_subgroup(
         importance=shares,
         modifier=modifier,
         _comparators=comparators_of(found.engine, margins),
+        _fingerprint=Fingerprint.of(
+            data,
+            trial.patients,
+            [it.members for it in groups],
+            rule._covariates(),
+            id,
+            event or censored,
+        ),
         _remarks=found.engine.grid.remarks(),
         _map=RuleMap.of(rule, trial.covariates, found.assigned, arms) if rule.box else None,
         _enriched=for_trial.enriched_contrast(fields["contrasts"], trial, groups, inference),

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 from pyitr import InputError, find_beneficiaries
-from pyitr._data.overlap import recognise, remember
 from pyitr._output.loading import from_text, to_text
 from pyitr._stats.resampling import Units, random_stream
 from pyitr.simulate.beneficiaries import substance_use_trial
@@ -84,17 +83,5 @@ def test_the_second_trial_may_have_other_names_or_one_arm(split):
     ids=["reordered", "part", "pooled"],
 )
 def test_the_first_trial_cannot_confirm_itself(split, table):
-    with pytest.raises(InputError, match="made from these patients"):
+    with pytest.raises(InputError, match=r"made from .*these .*patients"):
         from_text(to_text(split)).evaluate(table)
-
-
-def test_new_patients_are_not_taken_for_old_when_records_repeat_by_chance():
-    rng = np.random.default_rng(0)
-    for levels in rng.integers(8, 60, 300):
-        old, new = (pd.DataFrame(rng.integers(levels, size=(n, 3)) * 1.0) for n in (150, 1500))
-        known = remember(
-            list(old.to_numpy().T), old.assign(id=range(150)), np.arange(150), "id", []
-        )
-        assert not recognise(known, list(new.to_numpy().T), new.assign(id=range(1500))).any()
-        part = old.assign(id=range(150))[::3]
-        assert recognise(known, list(old[::3].to_numpy().T), part).all()

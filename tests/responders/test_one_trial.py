@@ -85,3 +85,21 @@ def test_a_score_saved_in_format_1_knows_its_training_table():
     old = pyitr.load(SAVED / "responders.json")
     assert old.evaluate(data[data["trial"] < 3], **SURVIVAL).cross_fitted == old.n
     assert old.evaluate(data[data["trial"] == 3], **SURVIVAL).cross_fitted == 0
+
+
+@pytest.mark.parametrize("table", [TRAIN[::2], DATA], ids=["half", "all and more"])
+def test_a_saved_score_refuses_what_it_cannot_tell_apart(score, table):
+    with pytest.raises(pyitr.InputError, match=r"learned from about.*Pass the whole table"):
+        from_text(to_text(score)).evaluate(table, **SURVIVAL)
+
+
+def test_a_saved_score_knows_its_table_although_some_rows_were_left_out():
+    data = TRAIN.assign(
+        trial=TRAIN["trial"].mask(TRAIN.index < 4),
+        response=TRAIN["response"].mask(TRAIN.index > 170),
+    )
+    score = pyitr.segment_responders(
+        data, response="response", positive=["CR", "PR"], covariates=["age"], trial="trial",
+        sizes=["baseline", "size_1"], schemes="kfold_3", resamples=0,
+    )  # fmt: skip
+    assert from_text(to_text(score)).evaluate(data, **SURVIVAL).cross_fitted == score.n == 167

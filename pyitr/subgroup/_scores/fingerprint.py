@@ -1,25 +1,25 @@
-"""Recognises the table that a result came from, in any order of rows, and holds no patient."""
+"""Recognises the patients that a rule was found in, in any order of rows and among any others."""
 
 import hashlib
-import zlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from pyitr._data.columns import Mask, column, labels, plain
+from pyitr._data.columns import Mask, plain
+from pyitr._data.hashes import Hashes, can_hash, hash_cells, hash_rows, mix
+from pyitr._data.overlap import Overlap, Roster
 from pyitr._data.patients import Patients
 
 _MOST_COVARIATES = 4  # with the outcome and the arm, they leave no room for a chance match
-_SMALLEST_GROUP = 20
-_ODD = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in SplitMix64
+_SMALLEST_GROUP = 20  # the rows of a smaller one might be guessed from its digest
 
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """One-way digests of sums over all rows, so no row can be looked up in them."""
+    """The roster shows any large part of the table, if its columns tell patients apart. Digests of
+    sums over all rows show the whole of it even if they do not."""
 
     outcome: Hashable
     treatment: Hashable
@@ -27,77 +27,61 @@ class Fingerprint:
     digests: tuple[tuple[str, ...], ...]
     """For the whole table, the patients analysed and each group of the rule: a digest of the
     outcomes with the arms, then one of both with each covariate."""
+    roster: Roster
 
-    def matches(self, data: pd.DataFrame, patients: Patients) -> bool:
+    @classmethod
+    def of(
+        cls,
+        data: pd.DataFrame,
+        patients: Patients,
+        groups: Iterable[Mask],
+        used: Sequence[Hashable],
+        id: Hashable,
+        event: Hashable,
+    ) -> "Fingerprint":
+        """`groups` are of the patients analysed. The rule's covariates, `used`, are preferred,
+        since any table that it is evaluated in has them."""
+        outcome, treatment = plain(patients.outcome.name), plain(patients.arms.name)
+        names = patients.covariates.names
+        covariates = tuple(it for it in names[:_MOST_COVARIATES] if can_hash(data, it))
+        digests = _digests(_records(data, outcome, treatment, covariates), patients, groups)
+        roster = Roster.of(data, patients.rows, [outcome, *used, *names], id, [outcome, event])
+        return cls(outcome, treatment, covariates, digests, roster)
+
+    def is_whole(self, data: pd.DataFrame, patients: Patients) -> bool:
         """Also if another outcome of the same table is analysed, or some columns are gone."""
-        shared = [at for at, name in enumerate(self.covariates) if name in data.columns]
+        shared = [at for at, name in enumerate(self.covariates) if can_hash(data, name)]
         names = tuple(self.covariates[at] for at in shared)
         known = {(it[0], *(it[1 + at] for at in shared)) for it in self.digests}
         roles = {(self.outcome, self.treatment), (patients.outcome.name, patients.arms.name)}
         return any(
-            known.intersection(_records(data, *pair, names, patients).fingerprint([]).digests)
+            known.intersection(_digests(_records(data, *pair, names), patients, []))
             for pair in roles
-            if all(name in data.columns for name in pair)
+            if all(can_hash(data, name) for name in pair)
         )
 
-
-@dataclass(frozen=True)
-class Records:
-    """Hashes of a table's rows. They never leave the analysis."""
-
-    outcome: Hashable
-    treatment: Hashable
-    covariates: tuple[Hashable, ...]
-    hashes: NDArray[np.uint64]
-    """One row for each of a fingerprint's digests, by rows of the table."""
-    patients: Patients
-
-    @classmethod
-    def of(cls, data: pd.DataFrame, patients: Patients) -> "Records":
-        outcome, treatment = plain(patients.outcome.name), plain(patients.arms.name)
-        covariates = tuple(patients.covariates.names[:_MOST_COVARIATES])
-        return _records(data, outcome, treatment, covariates, patients)
-
-    def fingerprint(self, groups: Iterable[Mask]) -> Fingerprint:
-        """`groups` are of the patients analysed. One of them alone would pass for an enriched
-        trial, so each is remembered too, unless it is small enough for its rows to be guessed."""
-        seen, analysed = self.patients.outcome.seen, self.hashes.take(self.patients.rows, axis=1)
-        parts = [seen, *(it & seen for it in groups if np.sum(it & seen) >= _SMALLEST_GROUP)]
-        sums = [self.hashes.sum(axis=1), *(np.sum(analysed * part, axis=1) for part in parts)]
-        digests = dict.fromkeys(tuple(map(_digest, each)) for each in sums)
-        return Fingerprint(self.outcome, self.treatment, self.covariates, tuple(digests))
+    def overlap(self, data: pd.DataFrame, patients: Patients) -> Overlap | None:
+        if self.outcome not in data.columns:
+            data = data.rename(columns={patients.outcome.name: self.outcome})
+        return self.roster.overlap(data)
 
 
 def _records(
-    data: pd.DataFrame,
-    outcome: Hashable,
-    treatment: Hashable,
-    covariates: tuple[Hashable, ...],
-    patients: Patients,
-) -> Records:
-    both = _mixed(_mixed(_cells(data, outcome)) + _cells(data, treatment))
-    hashes = np.array([both, *(_mixed(both + _cells(data, name)) for name in covariates)])
-    return Records(outcome, treatment, covariates, hashes, patients)
+    data: pd.DataFrame, outcome: Hashable, treatment: Hashable, covariates: Sequence[Hashable]
+) -> Hashes:
+    """One row for each digest, by rows of the table."""
+    both = hash_rows(hash_cells(data[name]) for name in (outcome, treatment))
+    return np.array([both, *(mix(both ^ hash_cells(data[name])) for name in covariates)])
 
 
-def _digest(total: np.uint64) -> str:
+def _digests(
+    hashes: Hashes, patients: Patients, groups: Iterable[Mask]
+) -> tuple[tuple[str, ...], ...]:
+    seen, analysed = patients.outcome.seen, hashes.take(patients.rows, axis=1)
+    parts = [seen, *(it & seen for it in groups if np.sum(it & seen) >= _SMALLEST_GROUP)]
+    sums = [hashes.sum(axis=1), *(np.sum(analysed * part, axis=1) for part in parts)]
+    return tuple(dict.fromkeys(tuple(map(_digest, each.tolist())) for each in sums))
+
+
+def _digest(total: int) -> str:
     return hashlib.blake2b(str(total).encode(), digest_size=8).hexdigest()
-
-
-def _cells(data: pd.DataFrame, name: Hashable) -> NDArray[np.uint64]:
-    """Numbers count in single precision, so that a table is the same after a trip to a file."""
-    series = column(data, name, "data")
-    if series.dtype.kind not in "fiub":
-        codes, levels = labels(series)
-        return np.array([*(zlib.crc32(str(it).encode()) for it in levels), 0], np.uint64)[codes]
-    with np.errstate(over="ignore"):
-        values = series.to_numpy(np.float32, na_value=np.nan) + np.float32(0)
-    values[np.isnan(values)] = np.inf
-    return values.view(np.uint32).astype(np.uint64)
-
-
-def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    for _ in range(2):
-        values = values * _ODD + _ODD
-        values ^= values >> np.uint64(32)
-    return values

@@ -52,7 +52,6 @@ def trial_fields(
         "_curves": curves,
         "_population": trial.population,
         "_confounding": trial.confounding,
-        "_fingerprint": trial.records.fingerprint(groups.values()),
         "_as_treated": trial.endpoint.sign * float(weights @ trial.benefit[seen] / weights.sum()),
         "_costs": tuple(margins.costs.tolist()),
     }

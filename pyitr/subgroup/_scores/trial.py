@@ -30,7 +30,6 @@ from pyitr.subgroup._scores.balancing import (
 )
 from pyitr.subgroup._scores.confounding import Confounding, overlap_counts
 from pyitr.subgroup._scores.endpoint import Endpoint, absolute_outcomes, describe_endpoint
-from pyitr.subgroup._scores.fingerprint import Records
 
 _LEAST_CHANCE_OF_OUTCOME = 0.05  # so no patient stands for more than 20 who lack an outcome
 _LARGEST_OUTCOME = 1e15  # beyond it, a float no longer holds whole numbers
@@ -83,7 +82,6 @@ class Trial:
     """For the scale's fits. It has balancing weights if the data are observational."""
     population: Population | None
     confounding: Confounding | None
-    records: Records
     candidates: Candidates
     """Terms for the nuisance models: the covariates and `adjust`."""
     benefit: Floats
@@ -202,7 +200,6 @@ def prepare_trial(
         sample=sample,
         population=population,
         confounding=confounding,
-        records=Records.of(data, patients),
         candidates=candidates,
         benefit=sign * values,
         event_free=event_free,
