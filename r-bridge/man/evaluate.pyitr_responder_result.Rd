@@ -6,7 +6,8 @@
 Check the score against response and survival, beside the standard cutoff of 0.5.
 
 Patients that the score was learned from are recognised, and each is called by a score and
-cutoff learned without them. So one trial can serve for both steps.
+cutoff learned without them. So one trial can serve for both steps. A score that was saved,
+or made in R, does not know who is who: give it all of those patients or none.
 }
 \usage{
 \method{evaluate}{pyitr_responder_result}(
