@@ -81,14 +81,14 @@ def plan_trial(
     )
     ratio, sign = number("ratio", ratio, 0.05, 20), scale.benefit_sign(result._endpoint.sign)
     everyone, subgroup = rows.to_dict("records")
-    if not subgroup["se"] > 0:
+    if not subgroup["se"] > 0 or subgroup["events"] + subgroup["events_control"] == 0:
         raise InputError(
             "The effect in the subgroup could not be estimated, so no trial can be planned on it. "
             "Raise min_share= or min_per_arm= in find_subgroup."
         )
 
-    def design(row: Mapping[Any, Any], link: float) -> list[float]:
-        believed = row["estimate"] if math.isnan(row["corrected"]) else row["corrected"]
+    def design(row: Mapping[Any, Any], link: float, apparent: bool = False) -> list[float]:
+        believed = row["estimate" if apparent or math.isnan(row["corrected"]) else "corrected"]
         clustered = result.settings["cluster"] is not None
         sizing = sizing_for(scale, row, float(scale.link(believed)), clustered)
         size = _size(sizing, link if sign * link > 0 else 0, z_alpha, z_power, ratio)
@@ -111,7 +111,7 @@ def plan_trial(
         excluded=result.excluded,
         settings=settings,
         designs=_table(designs),
-        apparent=_table({"enriched": design(subgroup, scale.link(subgroup["estimate"]))}),
+        apparent=_table({"enriched": design(subgroup, scale.link(subgroup["estimate"]), True)}),
         _study=result._study and replace(result._study, baseline=()),
         _finding=result.finding,
         _rule=result.rule,

@@ -158,9 +158,9 @@ def _subgroup_point(result: SubgroupResult) -> str:
     corrected = f", and {effects.interval(row, 'corrected')} once the search is allowed for"
     corrected *= result.gain is not None
     return (
-        f"Best subgroup found (exploratory): {rule._in_words(result._naming)}, with {group['n']:,} "
-        f"patients ({group['share']:.1%}). Its {effects.scale.words}{against} is "
-        f"{effects.scale.format(row['estimate'])} as observed{corrected}."
+        f"Best subgroup found (exploratory): {rule._in_words(result._naming)}, with "
+        f"{group['n']:,.0f} patients ({group['share']:.1%}). Its {effects.scale.words}{against} "
+        f"is {effects.scale.format(row['estimate'])} as observed{corrected}."
     )
 
 

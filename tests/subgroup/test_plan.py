@@ -96,3 +96,18 @@ def test_a_result_with_no_corrected_effect_is_refused():
         pyitr.plan_trial(pyitr.load(SAVED / "subgroup.json"))
     with pytest.raises(pyitr.InputError, match="find_subgroup"):
         pyitr.plan_trial(clear_trial())
+
+
+def test_a_subgroup_with_no_events_is_not_planned_on():
+    data = clear_trial(400)
+    data["x1"] = data["x1"] > 0.5
+    data["outcome"] = data["x1"] & (data.index % (4 - 2 * data["treatment"]) == 0)
+    result = find(data, better="lower", covariates=["x1"], resamples=20, margin=-0.03)
+    assert sorted(result.contrasts["events"])[0] == 0
+    with pytest.raises(pyitr.InputError, match="could not be estimated"):
+        pyitr.plan_trial(result)
+
+
+def test_the_summary_counts_the_subgroup_in_whole_patients():
+    result = find(clear_trial(400), resamples=20)
+    assert f"with {result.effects.loc['inside', 'n']} patients" in " ".join(str(result).split())
