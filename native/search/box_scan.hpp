@@ -116,24 +116,28 @@ class BoxScanner {
     const bool by_arm = problem_.counts_arms();
     const V *sizes = nullptr, *with_arm = nullptr, *with_other = nullptr;
     const BoxLimits arm_inside = contrast.arm_inside, other_inside = contrast.other_inside;
+    const auto everyone = static_cast<T>(contrast.arm_total - contrast.other_total);
     V admitted{};
     for (int column = 0; column < plane.columns(); ++column) {
       const V sum = plane.box(table, row, column);
       V high = (sum > bar.high) & ~(sum > too_far.high),
         low = (sum < bar.low) & ~(sum < too_far.low);
       if (!visitor_.admitted && !any(high | low)) continue;
-      if (!sizes) {
-        sizes = counts(0);
-        if (by_arm) with_arm = counts(1 + contrast.arm), with_other = counts(1 + contrast.other);
+      // Without limits, only a box of no one or of everyone is not allowed.
+      if (always_counts_ || any((high | low) & ((sum == 0) | (sum == everyone)))) {
+        if (!sizes) {
+          sizes = counts(0);
+          if (by_arm) with_arm = counts(1 + contrast.arm), with_other = counts(1 + contrast.other);
+        }
+        const V size = plane.box(sizes, row, column);
+        const V had_arm = by_arm ? plane.box(with_arm, row, column) : V{};
+        const V had_other = by_arm ? plane.box(with_other, row, column) : V{};
+        const V high_allowed = arm_inside.room(size, had_arm, had_other) >= 0;
+        const V low_allowed = other_inside.room(size, had_other, had_arm) >= 0;
+        high &= high_allowed;
+        low &= low_allowed;
+        admitted -= (high_allowed + low_allowed) & active;
       }
-      const V size = plane.box(sizes, row, column);
-      const V had_arm = by_arm ? plane.box(with_arm, row, column) : V{};
-      const V had_other = by_arm ? plane.box(with_other, row, column) : V{};
-      const V high_allowed = arm_inside.room(size, had_arm, had_other) >= 0;
-      const V low_allowed = other_inside.room(size, had_other, had_arm) >= 0;
-      high &= high_allowed;
-      low &= low_allowed;
-      admitted -= (high_allowed + low_allowed) & active;
       for (auto lanes = set_lanes(high); lanes != 0; lanes &= lanes - 1) {
         const int lane = std::countr_zero(lanes);
         visitor_.accept({box(lane, row, column), contrast.arm, contrast.other},
@@ -160,6 +164,7 @@ class BoxScanner {
   const Roots& roots_;
   const std::vector<Contrast>& contrasts_;
   Visitor& visitor_;
+  const bool always_counts_ = problem_.limited() || visitor_.admitted;
   RootTables<V> tables_;
   Buffer<V> difference_;
   Buffer<V> sides_;  // by block: how many sides of each lane's root are conditions

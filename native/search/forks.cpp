@@ -210,7 +210,8 @@ std::vector<Fork> find_forks(const Problem& problem, const Gains<std::int64_t>& 
       [&](int block, int side, V value) { best[block][side].offer(value, kNone); },
       [&](int block, int test, const Regions<V>& values) {
         for (int side = 0; side < 2; ++side) {
-          best[block][side].offer(values[side][0] + values[side][1] - 1, test);
+          const V value = values[side][0] + values[side][1] - 1;
+          if (any(value >= best[block][side].value)) best[block][side].offer(value, test);
         }
       });
   std::vector<Fork> forks;

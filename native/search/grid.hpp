@@ -42,8 +42,11 @@ struct Axis {
   // The slots that patients with a value can be in.
   template <class Visit>
   void each_filled_slot(Visit&& visit) const {
-    for (int slot = 0; slot <= splits; slot = kind == subsets ? 2 * slot + 1 : slot + 1)
-      visit(slot);
+    if (kind == subsets) {
+      for (int slot = 0; slot <= splits; slot = 2 * slot + 1) visit(slot);
+    } else {
+      for (int slot = 0, last = splits; slot <= last; ++slot) visit(slot);
+    }
   }
 
   // Cumulates by calling add(to, from), which must add slot `from` to slot `to`.

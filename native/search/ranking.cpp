@@ -165,6 +165,7 @@ template <class T, Grain Size>
 std::vector<Rule> shortlist(const Problem& problem, const Gains<std::int64_t>& gains,
                             const std::vector<Pair>& pairs, std::size_t top,
                             const Execution& execution) try {
+  if (Size == Grain::rough && !rough_gains_pay(problem)) return {};
   const auto coarse = coarsen<T>(gains, Size);
   if (!coarse) return {};
   std::atomic<std::int64_t> floor{kNoFloor};

@@ -17,8 +17,9 @@ Roots::Roots(const Grid& grid, int covariates)
       const int word = lane_of(at) / 32;
       of_slot.assign(axis.width(), 0);
       for (; at < stop && lane_of(at) / 32 == word; ++at) {
-        axis.each_filled_slot([&](int slot) {
-          of_slot[slot] |= std::uint32_t{axis.holds(tests_[at].index, slot)} << bit(lane_of(at));
+        const int condition = tests_[at].index, place = bit(lane_of(at));
+        axis.each_filled_slot([=, words = of_slot.data()](int slot) {
+          words[slot] |= std::uint32_t{axis.holds(condition, slot)} << place;
         });
       }
       std::uint32_t* words = bits_.data() + word * n_;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "search/plane.hpp"
 #include "search/problem.hpp"
 
 namespace pyitr::search {
@@ -38,6 +39,13 @@ class Roots {
   Tests tests_;
   std::vector<std::uint32_t> bits_;
 };
+
+// Whether rough gains would let planes be filled in 16 bits. With very many patients the spans
+// that fit are too short.
+inline bool rough_gains_pay(const Problem& problem) {
+  return problem.grid.n <= 250'000 &&
+         largest_plane(problem.grid, problem.depth == 3 ? 2 : 1) <= kSmallPlane;
+}
 
 // A weight for each patient.
 template <class T>

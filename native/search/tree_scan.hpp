@@ -47,7 +47,8 @@ class TreeScanner {
         groups_(groups),
         first_covariate_(first_covariate),
         gains_(groups * (problem.arms - 1)),
-        tables_(gains_ + (problem.limited() ? 1 + problem.arms * problem.counts_arms() : 0)),
+        channels_(gains_ + (problem.limited() ? 1 + problem.arms * problem.counts_arms() : 0)),
+        tables_(2 * channels_),
         stride_(problem.depth == 3 ? 2 * (tests.size() - tests.before(first_covariate)) : 0),
         regions_(2 * stride_ * roots * groups),
         caps_(problem.arms * (problem.depth == 3 ? 2 * largest_plane(grid_, 1) : 1)) {}
@@ -62,24 +63,22 @@ class TreeScanner {
       tables.start(plane);
       for (int root = 0; root < roots_; ++root) {
         tables.move_to(root);
+        for (int at = 0; at < 2 * channels_; ++at)
+          tables_[at] = tables.table(at % channels_, at / channels_);
         visit(plane, root);
-        if ((work += tables_.size() * (grid_.n + 16 * plane.cells)) > 4'000'000) {
+        if ((work += channels_ * (grid_.n + 16 * plane.cells)) > 4'000'000) {
           checkpoint();
           work = 0;
         }
       }
     };
-    const auto read_side = [&](int side) {
-      for (std::size_t at = 0; at < tables_.size(); ++at) {
-        tables_[at] = tables.table(static_cast<int>(at), side);
-      }
-    };
     // A root's two sides are leaves, as are a split's two sides under them at depth 2.
-    const auto split_once = [&](const Plane& plane, int root, auto&& keep) {
+    const auto split_once = [&](const Plane plane, int root, auto&& keep) {
+      const int arms = problem_.arms;
       const int tests = std::max(1, plane.down.tests());
       for (int test = 0; test < tests; ++test) {
         const auto read = [&](int channel) {
-          const V *meets = tables.table(channel, 0), *fails = tables.table(channel, 1);
+          const V *meets = tables_[channel], *fails = tables_[channels_ + channel];
           const auto part = [&](const V* table) {
             return plane.at(table, plane.down.condition_of(test), plane.stride - 1);
           };
@@ -88,8 +87,8 @@ class TreeScanner {
         };
         if (limited_) find_caps(read, caps_.data());
         for (int group = 0; group < groups_; ++group) {
-          const auto gain = [&](int arm) { return read(group * (problem_.arms - 1) + arm - 1); };
-          const Quadrants best = best_arms(gain, problem_.arms, limited_, caps_.data());
+          const auto gain = [&](int arm) { return read(group * (arms - 1) + arm - 1); };
+          const Quadrants best = best_arms(gain, arms, limited_, caps_.data());
           keep(root, group, test, Regions<V>{{{best[0], best[1]}, {best[2], best[3]}}});
         }
       }
@@ -113,7 +112,7 @@ class TreeScanner {
       });
       for (int first = 0; problem_.depth == 3 && first <= second; ++first) {
         each_root({first, second}, [&](const Plane& plane, int root) {
-          for (int side = 0; side < 2; ++side) read_side(side), split_twice(plane, root, side);
+          for (int side = 0; side < 2; ++side) split_twice(plane, root, side);
         });
       }
     }
@@ -155,8 +154,8 @@ class TreeScanner {
   template <class Gain>
   [[gnu::always_inline]] static Quadrants best_arms(Gain&& gain, int arms, bool limited,
                                                     const Quadrants* caps) {
-    Quadrants best{};
-    for (int at = 0; limited && at < 4; ++at) best[at] = caps[0][at];
+    Quadrants best;
+    for (int at = 0; at < 4; ++at) best[at] = limited ? caps[0][at] : V{};
     for (int arm = 1; arm < arms; ++arm) {
       const Quadrants sums = gain(arm);
       for (int at = 0; at < 4; ++at) {
@@ -188,6 +187,7 @@ class TreeScanner {
     const bool limited = MayBeLimited && (Arms > 0 || limited_);
     const int last = plane.stride - 1, across_tests = plane.across.tests();
     Quadrants* const caps = caps_.data();
+    const V* const* tables = &tables_[side * channels_];
     for (int a = 0; a < plane.down.tests(); ++a) {
       const int row = Gaps ? plane.down.condition_of(a) : 2 * a;
       const auto quadrants = [&](const V* table, int b) {
@@ -200,10 +200,10 @@ class TreeScanner {
         return Quadrants{both, in_row - both, only_column, everyone[last] - in_row - only_column};
       };
       for (int b = 0; limited && b < across_tests; ++b) {
-        find_caps([&](int channel) { return quadrants(tables_[channel], b); }, caps + b * arms);
+        find_caps([&](int channel) { return quadrants(tables[channel], b); }, caps + b * arms);
       }
       for (int group = 0; group < groups_; ++group) {
-        const V* const* gains = &tables_[group * (arms - 1)];
+        const V* const* gains = tables + group * (arms - 1);
         const V* first_gain = gains[0];
         V* across = regions(root, group, side, tests_.before(plane.pair.second));
         V best_yes = lowest<V>(), best_no = lowest<V>();
@@ -228,8 +228,8 @@ class TreeScanner {
   const Grid& grid_;
   const Tests& tests_;
   const bool limited_ = problem_.limited();
-  const int roots_, groups_, first_covariate_, gains_;
-  std::vector<const V*> tables_;  // by channel, for one side of the root in hand
+  const int roots_, groups_, first_covariate_, gains_, channels_;
+  std::vector<const V*> tables_;  // of the root in hand: by side, then by channel
   std::size_t stride_;
   Buffer<V> regions_;
   Buffer<Quadrants> caps_;  // by test across, then by arm

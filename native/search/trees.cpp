@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "search/grower.hpp"
+#include "search/roots.hpp"
 
 namespace pyitr::search {
 namespace {
@@ -192,6 +193,7 @@ class Filter {
 template <class T>
 std::optional<Ranking> filtered(const Problem& problem, const Tests& tests, const Exact& gains,
                                 Grain grain, std::size_t top, const Execution& execution) {
+  if (grain == Grain::rough && !rough_gains_pay(problem)) return {};
   // A tree may give each arm to those whom it suits best.
   const T most = problem.limited() ? kMostUnderLimits<T> : std::numeric_limits<T>::max();
   const auto coarse = coarsen<T>(gains, grain, most / (problem.arms - 1));
