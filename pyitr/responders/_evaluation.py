@@ -132,7 +132,7 @@ def _overlap(
             encoding.columns(matrix[rows]).mean(0), 0, atol=1e-6
         ):
             return Overlap(score.n, rows)
-    return score.roster and score.roster.overlap(test)
+    return score.roster.overlap(test) if score.roster else None
 
 
 def _to_cross_fit(

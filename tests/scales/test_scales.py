@@ -249,3 +249,21 @@ def test_a_small_subgroup_without_events_is_no_sure_sign_of_interaction(size):
     scale, sample = prepare(data, "binary", "risk_difference")
     assert scale.effects(sample)[0].p < 0.001
     assert scale.interaction(sample, np.arange(len(data)) >= 2000) > 0.05
+
+
+@pytest.mark.parametrize(("outcome", "design"), [("count", {}), ("score", {"weights": "weight"})])
+def test_a_few_patients_in_an_arm_get_an_honest_interval_and_one_gets_none(outcome, design):
+    scale, sample = prepare(PAIR, outcome, **design)
+    (truth,) = scale.effects(sample)
+    treated, controls = (np.flatnonzero(sample.arms.codes == arm) for arm in (1, 0))
+    parts = [(treated[at : at + 4], controls[at : at + 7]) for at in range(0, 1750, 7)]
+    found = [scale.effects(sample.take(np.concatenate(part)))[0] for part in parts]
+    assert np.mean([it.lower <= truth.estimate <= it.upper for it in found]) > 0.91
+    alone = treated[sample.outcome.values[treated].argmax()]
+    (effect,) = scale.effects(sample.take(np.append(controls[:30], alone)))
+    assert np.isfinite(effect.estimate) and np.isnan([effect.lower, effect.p]).all()
+
+
+def test_an_extreme_ratio_is_printed_as_a_bound():
+    scale, _ = prepare(TRIAL, "binary")
+    assert scale.format_interval(5.666, 4e-7, 8e7) == ["5.67", "<0.001", ">1,000"]

@@ -73,6 +73,9 @@ class RateRatio(Ratio):
     def least_variance(self, own: Floats, sparse: Mask) -> Floats:
         return own
 
+    def corrects_small_arms(self, sample: Sample) -> bool:
+        return True
+
 
 @dataclass(frozen=True)
 class RiskRatio(Ratio):

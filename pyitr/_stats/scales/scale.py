@@ -20,6 +20,10 @@ _DIVERGED = 100.0
 """A log ratio with a standard error this large has run off towards infinity."""
 _FEW_EVENTS = 0.5
 """The standard error of a log ratio of ratios when a subgroup has about ten events an arm."""
+_LARGEST_RATIO = 1_000
+"""That is printed in full."""
+_SMALL_ARM = 20
+"""Patients. With fewer the plain sandwich is much too small, and with one it is nothing."""
 _LEAST_FREEDOM = 0.75
 """Under this, as with one cluster in an arm, the clusters tell nothing of the error."""
 
@@ -62,6 +66,8 @@ class Scale(ABC):
         """Ratios to two decimals, differences to three significant digits."""
         if np.isnan(value):
             return "-"
+        if self.is_ratio and not 1 / _LARGEST_RATIO <= value <= _LARGEST_RATIO:
+            return f">{_LARGEST_RATIO:,}" if value > 1 else f"<{1 / _LARGEST_RATIO:g}"
         if abs(value) >= 99.95:
             return f"{value:,.0f}" if abs(value) < 1e9 else f"{value:.2g}"
         if self.is_ratio:
@@ -146,7 +152,14 @@ class Scale(ABC):
         """`coefficients`, for prepared patients in whom control and another arm are present."""
         arms = arm_columns(sample)
         model = self.model(sample, np.column_stack([nuisance, arms]))
-        return self._last(model, sample, arms.shape[1], influence)
+        found = self._last(model, sample, arms.shape[1], influence)
+        if (units := self._corrected_units(sample)) is None:
+            return found
+        # The fit passes through an arm's only unit, which so shows nothing of the arm's variance.
+        by_arm = (units[sample.arms.codes == arm] for arm in range(len(sample.arms.labels)))
+        alone = np.array([np.all(it == it[:1]) for it in by_arm])
+        unknown = (alone[0] | alone[1:]) & ~found.sparse
+        return replace(found, freedom=np.where(unknown, 0.0, found.freedom))
 
     def interaction(self, sample: Sample, groups: Integers | Mask) -> float:
         """The p-value for all arms' effects being alike in the groups. A code of -1 is left out."""
@@ -195,6 +208,18 @@ class Scale(ABC):
         """By patient: what to take for the outcome's variance in a cell that shows none."""
         return np.zeros(sample.n)
 
+    def corrects_small_arms(self, sample: Sample) -> bool:
+        """Whether in a small arm each patient gets a cluster's correction. Not where the sandwich
+        is the textbook's formula, or holds as it is: a weighted odds or hazard ratio."""
+        return sample.is_weighted and not (self.is_ratio and self.is_likelihood)
+
+    def _corrected_units(self, sample: Sample) -> Integers | None:
+        units, sizes = self.units(sample), sample.arms.counts()
+        is_small = sizes[sizes > 0].min() < _SMALL_ARM and sample.counts is None
+        if units is None and is_small and self.corrects_small_arms(sample):
+            return np.arange(sample.n)
+        return units
+
     def _last(self, model: Model, sample: Sample, count: int, influence: bool) -> Coefficients:
         """The last `count` coefficients. Those with no finite maximum are Firth's."""
         columns = np.arange(model.size - count, model.size)
@@ -232,9 +257,8 @@ class Scale(ABC):
         moves = parts.scores @ fit.covariance[:, columns]
         if robust:
             least = self.least_variance(np.diag(covariance), sparse)
-            covariance, freedom = robust_covariance(
-                moves, parts, columns, sample, self.units(sample)
-            )
+            units = self.units(sample) if sparse.any() else self._corrected_units(sample)
+            covariance, freedom = robust_covariance(moves, parts, columns, sample, units)
             errors = np.sqrt(np.maximum(np.diag(covariance), least))
             covariance = _with_errors_of(covariance, errors)
         return Coefficients(values, covariance, freedom, sparse, moves if influence else None)
