@@ -76,6 +76,11 @@ def read_survival(
         events = _uncensored(name, rest, ones)
     else:
         events = _events(name, rest, ones, bool(rivals))
+    if rivals and not events:
+        raise InputError(
+            f"competing= leaves no level of {name!r} as the event of interest. Name only the "
+            "events that prevent it, and check how events are coded."
+        )
     meanings = {"an event": events, "a competing event": rivals}
     meanings |= {"censored": levels.others(events, rivals, unknown), "missing": unknown}
     return Survival(

@@ -1,6 +1,6 @@
 """Outcomes: numbers, yes or no, and times to an event."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -35,7 +35,7 @@ class Outcome:
     name: Hashable
     kind: Kind
     values: Floats
-    """The number, 0/1, position in `levels`, count or time. NaN if any part of it is missing."""
+    """The number, 0/1, `level_numbers`, count or time. NaN if any part of it is missing."""
     event: Mask | None = None
     """In survival, who had the event of interest."""
     competing: Mask | None = None
@@ -86,7 +86,9 @@ def read_endpoint(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
     is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered
     if is_ordered and roles.positive is None and roles.exposure is None:
         ordered = _ordered(series)
-        if len(ordered.levels) > 2:
+        declared = series.cat.categories.tolist()
+        # A scale stays one in a table where only two of its levels occur.
+        if len(ordered.levels) > 1 and len(declared) - len(unknown_levels(declared)) > 2:
             return ordered
     outcome = _number_or_binary(series, roles.positive, roles.argument)
     if roles.exposure is None:
@@ -168,12 +170,18 @@ def _ordered(series: pd.Series) -> Outcome:
     levels.refuse_missing_codes()
     unknown = unknown_levels(levels.others())
     scale = levels.others(unknown)
-    place = {level: at for at, level in enumerate(scale)}
-    positions = [place.get(level, np.nan) for level in levels.found]
+    number_of = dict(zip(scale, level_numbers(scale).tolist(), strict=True))
     coding = f"From lowest to highest, {levels.name} is {', '.join(map(str, scale))}."
     coding += f" {either(unknown)} counts as missing." if unknown else ""
-    values = np.array([*positions, np.nan])[levels.codes]
+    values = np.array([*(number_of.get(it, np.nan) for it in levels.found), np.nan])[levels.codes]
     return Outcome(levels.name, "ordered", values, levels=tuple(scale), coding=coding)
+
+
+def level_numbers(levels: Sequence[Label]) -> Floats:
+    """What the levels of an ordered outcome count as: their own numbers, or else 0, 1, 2, ..."""
+    own = parse_numbers(levels)
+    is_rising = np.isfinite(own).all() and np.all(np.diff(own) > 0)
+    return own if is_rising else np.arange(len(own), dtype=np.float64)
 
 
 def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:

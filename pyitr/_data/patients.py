@@ -110,7 +110,9 @@ def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
     everyone = Patients(
         rows=np.arange(len(data)),
         index=data.index,
-        covariates=read_covariates(data, roles.covariates, roles.nominal),
+        covariates=read_covariates(
+            data, roles.covariates, roles.nominal, roles.covariates_argument
+        ),
         adjust=read_covariates(data, adjust, roles.nominal, "adjust"),
         design=design,
         naming=read_naming(data, roles),
@@ -134,7 +136,7 @@ def _check_distinct(roles: Roles) -> None:
         single |= {outcome.argument: outcome.name, "event": outcome.event}
         single |= {"censored": outcome.censored, "exposure": outcome.exposure}
     named = {role: [name] for role, name in single.items() if name is not None}
-    distinct_roles(**named, id=roles.id, covariates=roles.covariates)
+    distinct_roles(**named, id=roles.id, **{roles.covariates_argument: roles.covariates})
     distinct_roles(**named, id=roles.id, adjust=roles.adjust)
     distinct_roles(**named, strata=roles.design.strata)
     distinct_roles(**named, cluster=roles.design.cluster)
@@ -143,7 +145,7 @@ def _check_distinct(roles: Roles) -> None:
 def _coded_sites(data: pd.DataFrame, roles: Roles) -> list[Hashable]:
     """Columns such as SITEID, whose whole numbers are codes whether or not `nominal` says so."""
     coded = []
-    for role, names in (("covariates", roles.covariates), ("adjust", roles.adjust)):
+    for role, names in ((roles.covariates_argument, roles.covariates), ("adjust", roles.adjust)):
         for name in filter(names_site, as_list(names)):
             series = column(data, name, role)
             if not isinstance(series.dtype, pd.CategoricalDtype):

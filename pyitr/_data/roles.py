@@ -32,6 +32,8 @@ class Roles:
     treatment: Hashable | None = None
     control: Any = None
     covariates: Names = ()
+    covariates_argument: str = "covariates"
+    """What the function calls them, for its messages."""
     adjust: Names = ()
     nominal: Names = ()
     design: DesignRoles = DesignRoles()

@@ -131,7 +131,8 @@ def _design_words(patients: Patients) -> str:
         names = in_a_list([patients.naming(name) for name in design.strata_names])
         sentences.append(f"Stratified by {names} ({design.strata.max() + 1:,} strata).")
     if design.clusters is not None and patients.n:
-        sentences.append(f"The patients are in {design.clusters.max() + 1:,} clusters.")
+        count = design.clusters.max() + 1
+        sentences.append(f"The patients are in {count:,} cluster{'s' * int(count > 1)}.")
     if design.weights is not None and patients.n:
         # Kish (1965), Survey Sampling: (Σw)² / Σw².
         effective = design.weights.sum() ** 2 / np.square(design.weights).sum()

@@ -105,6 +105,7 @@ def compare_subgroups(
         treatment=treatment,
         control=control,
         covariates=columns_of(wanted),
+        covariates_argument="by",
         adjust=adjust,
         nominal=nominal,
         design=DesignRoles(strata, cluster, weights),

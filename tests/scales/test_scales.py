@@ -12,6 +12,7 @@ from scipy import stats
 from scipy.special import expit
 
 from pyitr import InputError
+from pyitr._data.roles import OutcomeRoles
 from pyitr._stats.scales import contrast_table, shortage
 from pyitr._stats.survival import log_rank
 from pyitr._stats.tests import fisher, newcombe, pearson, welch, wilson
@@ -267,3 +268,32 @@ def test_a_few_patients_in_an_arm_get_an_honest_interval_and_one_gets_none(outco
 def test_an_extreme_ratio_is_printed_as_a_bound():
     scale, _ = prepare(TRIAL, "binary")
     assert scale.format_interval(5.666, 4e-7, 8e7) == ["5.67", "<0.001", ">1,000"]
+
+
+def test_one_patient_with_nearly_all_the_weight_gives_no_interval():
+    data = PAIR.assign(weight=np.append(1e7, np.ones(len(PAIR) - 1)))
+    scale, sample = prepare(data, "score", weights="weight")
+    assert np.isnan(scale.effects(sample)[0].lower)
+
+
+def test_the_mean_of_an_ordered_outcome_is_of_its_own_numbers():
+    data = PAIR.assign(points=PAIR["grade"].map(dict(enumerate([0, 1, 2, 5, 10]))))
+    ordered = data.astype({"points": pd.CategoricalDtype(range(11), ordered=True)})
+    scale, sample = prepare(ordered, OutcomeRoles("points"), "mean_difference")
+    means = data.groupby("arm")["points"].mean()
+    assert scale.effects(sample)[0].estimate == pytest.approx(means[1] - means[0])
+
+
+def test_an_ordered_outcome_with_two_levels_left_gives_their_odds_ratio():
+    levels = np.where(PAIR["binary"] == 1, "severe", "mild")
+    data = PAIR.assign(state=pd.Categorical(levels, ["mild", "moderate", "severe"], ordered=True))
+    (common,), (plain,) = (
+        scale.effects(sample)
+        for scale, sample in (prepare(data, OutcomeRoles("state")), prepare(data, "binary"))
+    )
+    assert (common.estimate, common.lower) == pytest.approx((plain.estimate, plain.lower))
+
+
+def test_competing_events_must_leave_an_event_of_interest():
+    with pytest.raises(InputError, match="leaves no level of 'cause'"):
+        prepare(PAIR, OutcomeRoles("time", "cause", competing=(1, 2)))

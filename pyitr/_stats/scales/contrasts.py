@@ -105,7 +105,7 @@ def _describe(sample: Sample, rows: Mask) -> dict[str, Any]:
         return {"n": n, "events": round(values.sum()), "exposure": outcome.exposure[rows].sum()}
     if outcome.kind == "binary":
         return {"n": n, "events": round(values.sum())}
-    if outcome.kind == "ordered":  # its values are only positions
+    if outcome.kind == "ordered":  # its values may be only positions
         return {"n": n, "events": np.nan}
     weights = sample.weights[rows]
     mean = weights @ values / weights.sum() if weights.any() else np.nan

@@ -18,6 +18,36 @@ from pyitr._stats.scales.sample import Sample
 _FEWEST_FOR_WALD = 30
 """Effective patients behind a variance. With a subgroup of 24 patients, Wald's test of a risk
 difference gave p < 0.005 in 3% of trials with no interaction."""
+_SMALL_ARM = 20
+"""Effective patients. With eight an arm, the plain sandwich of a rate ratio erred in 12%."""
+
+
+def has_small_arm(sample: Sample) -> bool:
+    sizes = _effective_sizes(sample)
+    return bool(sizes[sizes > 0].min() < _SMALL_ARM)
+
+
+def most_freedom(sample: Sample, units: Integers | None, is_thin: bool) -> Floats:
+    """For each arm against control: one less than the smaller arm's size, where that matters.
+
+    The fit passes through an arm's only patient or cluster, which so shows none of its variance.
+    """
+    sizes = np.full(len(sample.arms.labels), np.inf)
+    if is_thin:
+        sizes = _effective_sizes(sample)
+    elif units is not None:
+        by_arm = (units[sample.arms.codes == arm] for arm in range(len(sizes)))
+        sizes[[bool(np.all(it == it[:1])) for it in by_arm]] = 1
+    return np.maximum(np.minimum(sizes[0], sizes[1:]) - 1, 0)
+
+
+def _effective_sizes(sample: Sample) -> Floats:
+    """By arm, (Σw)² / Σw² (Kish, 1965)."""
+    weights, arms = sample.weights, sample.arms
+    totals, squares = (
+        np.bincount(arms.codes, it, len(arms.labels)) for it in (weights, weights**2)
+    )
+    return totals**2 / np.maximum(squares, 1e-300)
 
 
 def robust_covariance(

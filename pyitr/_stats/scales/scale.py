@@ -13,7 +13,7 @@ from pyitr._data.outcomes import Outcome
 from pyitr._stats.regression.linear import Generalised
 from pyitr._stats.regression.model import Fit, Model, maximise, score_p
 from pyitr._stats.scales.effect import Coefficients, Effect, Interaction, ScoreResiduals, t_quantile
-from pyitr._stats.scales.robust import robust_covariance, thin_score_p
+from pyitr._stats.scales.robust import has_small_arm, most_freedom, robust_covariance, thin_score_p
 from pyitr._stats.scales.sample import Sample
 
 _DIVERGED = 100.0
@@ -22,8 +22,6 @@ _FEW_EVENTS = 0.5
 """The standard error of a log ratio of ratios when a subgroup has about ten events an arm."""
 _LARGEST_RATIO = 1_000
 """That is printed in full."""
-_SMALL_ARM = 20
-"""Patients. With fewer the plain sandwich is much too small, and with one it is nothing."""
 _LEAST_FREEDOM = 0.75
 """Under this, as with one cluster in an arm, the clusters tell nothing of the error."""
 
@@ -153,13 +151,10 @@ class Scale(ABC):
         arms = arm_columns(sample)
         model = self.model(sample, np.column_stack([nuisance, arms]))
         found = self._last(model, sample, arms.shape[1], influence)
-        if (units := self._corrected_units(sample)) is None:
-            return found
-        # The fit passes through an arm's only unit, which so shows nothing of the arm's variance.
-        by_arm = (units[sample.arms.codes == arm] for arm in range(len(sample.arms.labels)))
-        alone = np.array([np.all(it == it[:1]) for it in by_arm])
-        unknown = (alone[0] | alone[1:]) & ~found.sparse
-        return replace(found, freedom=np.where(unknown, 0.0, found.freedom))
+        most = most_freedom(sample, self.units(sample), self._is_thin(sample))
+        return replace(
+            found, freedom=np.minimum(found.freedom, np.where(found.sparse, np.inf, most))
+        )
 
     def interaction(self, sample: Sample, groups: Integers | Mask) -> float:
         """The p-value for all arms' effects being alike in the groups. A code of -1 is left out."""
@@ -213,12 +208,9 @@ class Scale(ABC):
         is the textbook's formula, or holds as it is: a weighted odds or hazard ratio."""
         return sample.is_weighted and not (self.is_ratio and self.is_likelihood)
 
-    def _corrected_units(self, sample: Sample) -> Integers | None:
-        units, sizes = self.units(sample), sample.arms.counts()
-        is_small = sizes[sizes > 0].min() < _SMALL_ARM and sample.counts is None
-        if units is None and is_small and self.corrects_small_arms(sample):
-            return np.arange(sample.n)
-        return units
+    def _is_thin(self, sample: Sample) -> bool:
+        is_by_patient = self.units(sample) is None and sample.counts is None
+        return is_by_patient and self.corrects_small_arms(sample) and has_small_arm(sample)
 
     def _last(self, model: Model, sample: Sample, count: int, influence: bool) -> Coefficients:
         """The last `count` coefficients. Those with no finite maximum are Firth's."""
@@ -257,7 +249,8 @@ class Scale(ABC):
         moves = parts.scores @ fit.covariance[:, columns]
         if robust:
             least = self.least_variance(np.diag(covariance), sparse)
-            units = self.units(sample) if sparse.any() else self._corrected_units(sample)
+            is_thin = self._is_thin(sample) and not sparse.any()
+            units = np.arange(sample.n) if is_thin else self.units(sample)
             covariance, freedom = robust_covariance(moves, parts, columns, sample, units)
             errors = np.sqrt(np.maximum(np.diag(covariance), least))
             covariance = _with_errors_of(covariance, errors)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Label, Mask, parse_numbers, plain
+from pyitr._data.columns import Floats, Label, Mask, plain
 from pyitr._data.design import Design
-from pyitr._data.outcomes import Kind, Outcome
+from pyitr._data.outcomes import Kind, level_numbers
 from pyitr._data.patients import Patients
 from pyitr._stats.glm import fit_glm
 from pyitr._stats.nuisance.propensity import Propensity
@@ -71,8 +71,7 @@ def describe_endpoint(
     complete_cases: list[Effect],
 ) -> Endpoint:
     outcome, strata = patients.outcome, patients.design.strata
-    ordered = outcome.kind == "ordered"
-    levels = zip(outcome.levels, _level_numbers(outcome).tolist(), strict=True) if ordered else ()
+    levels = zip(outcome.levels, level_numbers(outcome.levels).tolist(), strict=True)
     early = ""
     if outcome.event is not None and scale.horizon is not None:
         counted = outcome.event & (outcome.values < scale.horizon)
@@ -110,16 +109,7 @@ def absolute_outcomes(
         return times.without_event, None if outcome.competing is None else times.without_any_event
     if outcome.kind == "count":
         return _linearised_rates(patients, candidates), None
-    if outcome.kind == "ordered":
-        positions = np.nan_to_num(outcome.values).astype(np.intp)
-        return np.where(outcome.seen, _level_numbers(outcome)[positions], np.nan), None
     return outcome.values, None
-
-
-def _level_numbers(outcome: Outcome) -> Floats:
-    """What the levels of an ordered outcome count as: their own numbers, or else 0, 1, 2, ..."""
-    own = parse_numbers(outcome.levels)
-    return own if np.all(np.diff(own) > 0) else np.arange(len(own), dtype=np.float64)
 
 
 def _linearised_rates(patients: Patients, candidates: Candidates) -> Floats:
