@@ -32,14 +32,17 @@ def _document(result: SubgroupResult) -> Document:
         f"Recommendation: {_recommendation(result)}" * (result.gain is not None),
     )
     modifiers = (*words.modifier_blocks(result), *figures.modifier_charts(result))
+    confounding = sections.confounding_section(result) or Section("", ())
     parts = (
         _overall(result),
-        sections.confounding_section(result),
+        _without_figures(confounding),
         Section("Evidence that the effect varies", _heterogeneity(result)),
         Section("Effect modifiers", modifiers),
         Section("Best rule found (exploratory)", _best_rule(result)),
         _subgroups(result),
         Section("Recommendation", _advice(result)),
+        # These come late so that the first figures hold the answer.
+        _figures_of(Section("Overlap and balance", confounding.blocks)),
         _unprinted(values.value_section(result, "apparent")),
         Section("Absolute benefit in the rule's groups", _benefits(result), result._scale is None),
         Section("Other rules", (*_other_rules(result), *figures.map_charts(result)), False),
@@ -188,6 +191,7 @@ def _subgroups(result: SubgroupResult) -> Section | None:
     if result.gain is None or result._scale is None or not result.rule.box:
         caution = ("The search chose these groups, so their effects are exaggerated.",)
         section = sections.groups_section(result, heading, after=caution * bool(result.rule.box))
+        # With no subgroup, the tables would repeat those of the overall effect.
         return section if result.rule.box or section is None else _figures_of(section)
     effects, names = sections.effect_words(result), sections.group_labels(result)
     rows = result.contrasts.drop(index="all").reset_index().to_dict("records")
@@ -207,8 +211,12 @@ def _subgroups(result: SubgroupResult) -> Section | None:
 
 
 def _figures_of(section: Section) -> Section:
-    """With no subgroup, its tables would repeat those of the overall effect."""
     return Section(section.heading, tuple(it for it in section.blocks if isinstance(it, Chart)))
+
+
+def _without_figures(section: Section) -> Section:
+    blocks = tuple(it for it in section.blocks if not isinstance(it, Chart))
+    return Section(section.heading, blocks)
 
 
 def _recommendation(result: SubgroupResult) -> str:
