@@ -110,5 +110,5 @@ class Refitter:
             return None
         inverse = np.linalg.inv(scaled) / np.outer(scale, scale)
         leverages = self.firth * variance * np.einsum("ij,ij->i", x @ inverse, x)
-        start = np.linalg.solve(to_user, self.start)
+        start = np.linalg.solve(to_user, self.start).astype(np.float64)
         return _Centre(x, to_user, start, information, inverse, leverages)

@@ -297,3 +297,16 @@ def test_an_ordered_outcome_with_two_levels_left_gives_their_odds_ratio():
 def test_competing_events_must_leave_an_event_of_interest():
     with pytest.raises(InputError, match="leaves no level of 'cause'"):
         prepare(PAIR, OutcomeRoles("time", "cause", competing=(1, 2)))
+
+
+def test_two_arms_without_events_differ_by_exactly_nothing():
+    scale, sample = prepare(PAIR, "competing", "restricted_mean_difference", weights="weight")
+    for start in range(0, 50, 5):
+        rows = np.flatnonzero(PAIR["cause"] != 1)[start : start + 15]
+        assert scale.effects(sample.take(rows))[0].estimate == 0
+
+
+def test_an_arm_of_one_cluster_gets_no_interval():
+    data = PAIR.assign(site=np.where(PAIR["arm"] == 1, -1, PAIR["site"]))
+    scale, sample = prepare(data, "score", cluster="site")
+    assert np.isnan(scale.effects(sample)[0].lower)

@@ -15,6 +15,8 @@ from pyitr._stats.scales.sample import Sample
 from pyitr._stats.scales.scale import Scale
 from pyitr._stats.survival import restricted_pseudo_values
 
+_ROUND_OFF = 1e-12
+
 
 @dataclass(frozen=True)
 class Difference(Scale):
@@ -70,7 +72,7 @@ class BoundedDifference(Difference):
         """That of a risk with one more patient at each extreme (Agresti and Caffo, 2000)."""
         variances = np.zeros(sample.n)
         for rows in (cells == cell for cell in np.unique(cells)):
-            if np.ptp(sample.outcome.values[rows]) <= 1e-12 * self.widest:
+            if np.ptp(sample.outcome.values[rows]) <= _ROUND_OFF * self.widest:
                 n = float(rows.sum())
                 variances[rows] = self.widest**2 * n * (n + 1) / (n + 2) ** 3
         return variances
@@ -80,7 +82,9 @@ class BoundedDifference(Difference):
         unseen = np.bincount(arms.codes, self.unseen_variance(sample, arms.codes), len(arms.labels))
         added = unseen / np.maximum(arms.counts(), 1) ** 2
         covariance = found.covariance + added[0] + np.diag(added[1:])
-        return replace(found, covariance=covariance, sparse=added[0] + added[1:] > 0)
+        values = np.where(np.abs(found.values) <= _ROUND_OFF * self.widest, 0.0, found.values)
+        sparse = added[0] + added[1:] > 0
+        return replace(found, values=values, covariance=covariance, sparse=sparse)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ _SMALL_ARM = 20
 
 
 def has_small_arm(sample: Sample) -> bool:
-    sizes = _effective_sizes(sample)
+    sizes = sample.effective_sizes
     return bool(sizes[sizes > 0].min() < _SMALL_ARM)
 
 
@@ -34,20 +34,11 @@ def most_freedom(sample: Sample, units: Integers | None, is_thin: bool) -> Float
     """
     sizes = np.full(len(sample.arms.labels), np.inf)
     if is_thin:
-        sizes = _effective_sizes(sample)
+        sizes = sample.effective_sizes
     elif units is not None:
         by_arm = (units[sample.arms.codes == arm] for arm in range(len(sizes)))
         sizes[[bool(np.all(it == it[:1])) for it in by_arm]] = 1
     return np.maximum(np.minimum(sizes[0], sizes[1:]) - 1, 0)
-
-
-def _effective_sizes(sample: Sample) -> Floats:
-    """By arm, (Σw)² / Σw² (Kish, 1965)."""
-    weights, arms = sample.weights, sample.arms
-    totals, squares = (
-        np.bincount(arms.codes, it, len(arms.labels)) for it in (weights, weights**2)
-    )
-    return totals**2 / np.maximum(squares, 1e-300)
 
 
 def robust_covariance(

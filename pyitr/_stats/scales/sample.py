@@ -62,6 +62,13 @@ class Sample:
         return weights if self.counts is None else weights * self.counts
 
     @property
+    def effective_sizes(self) -> Floats:
+        """By arm, (Σw)² / Σw² over the patients with an outcome (Kish, 1965)."""
+        weights, codes, arms = self.weights * self.outcome.seen, self.arms.codes, self.arms.labels
+        totals, squares = (np.bincount(codes, it, len(arms)) for it in (weights, weights**2))
+        return totals**2 / np.maximum(squares, 1e-300)
+
+    @property
     def usable(self) -> Mask:
         """Who has an outcome and a weight above 0."""
         usable = self.outcome.seen

@@ -44,13 +44,11 @@ class Confounding:
             unweighted = effects["regression"] = scale.effects(plain)
         effects["weighted"] = scale.effects(weighted)
         alike = not weighting_matters(unweighted, effects["weighted"])
-        weights, arms = weighted.weights * plain.outcome.seen, plain.arms
-        sizes = np.bincount(arms.codes, weights) ** 2 / np.bincount(arms.codes, weights**2)
         return cls(
             stated=source == "stated",
             weighted=not (alike and source == "estimate"),
-            overall=_overall_table(effects, arms),
-            effective_sizes=tuple(sizes.tolist()),
+            overall=_overall_table(effects, plain.arms),
+            effective_sizes=tuple(weighted.effective_sizes.tolist()),
             overlap=overlap,
             risk=_control_risk(plain),
             spread=max(float(np.nanstd(values)), 1e-300),
