@@ -170,7 +170,7 @@ class CoxLikelihood {
   Pulse& pulse_;
   const std::vector<Tie> ties_;
   const std::size_t p_ = problem_.p;
-  Buffer<V> risk_{problem_.n}, expected_{problem_.n}, spread_{problem_.n};
+  Buffer<V> risk_{problem_.n}, expected_{problem_.n}, spread_{problem_.n + kTileRows};
   Buffer<V> jumps_{2 * ties_.size() * (problem_.firth ? p_ + 1 : 1)};
   Buffer<V> others_{p_ + 2}, failing_{p_ + 2}, mean_{p_}, term_{p_ + 1};
 };

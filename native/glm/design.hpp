@@ -52,6 +52,7 @@ class Tile {
       }
       starts_.push_back(end);
     }
+    if (width * (width + 1) / 2 <= kMostProducts) multiply_columns();
   }
 
   // Roughly the operations of the costliest product.
@@ -61,24 +62,26 @@ class Tile {
   template <class V>
   void predict(const V* beta, V* out) const {
     const std::size_t width = columns_.size();
-    for (std::size_t i = 0; i < rows; i += kUnroll) {
-      V sums[kUnroll] = {};
-      const T* x = row(i);
-      for (std::size_t a = 0; a < full_; ++a) {
-        const V coefficient = beta[columns_[a]];
-        for (std::size_t u = 0; u < kUnroll; ++u) sums[u] += coefficient * x[u * width + a];
-      }
-      for (std::size_t u = 0; u < kUnroll; ++u) out[i + u] = sums[u];
-    }
+    combine(
+        values_.data(), width, full_, [&](std::size_t a) { return beta[columns_[a]]; }, out);
     for (std::size_t a = full_; a < width; ++a) {
       const V coefficient = beta[columns_[a]];
       for (const std::size_t i : rows_of(a)) out[i] += coefficient * row(i)[a];
     }
   }
 
-  // out[i] = x_i' matrix x_i, for a symmetric matrix
+  // out[i] = x_i' matrix x_i, for a symmetric matrix. `out` has room for kTileRows.
   template <class V>
   void quadratic(const V* matrix, V* out) const {
+    if (!places_.empty()) {
+      V factors[kMostProducts];
+      for (std::size_t at = 0; at < places_.size(); ++at) {
+        factors[at] = matrix[places_[at]] * T(places_[at] % (p_ + 1) == 0 ? 1 : 2);
+      }
+      return combine(
+          products_.data(), places_.size(), places_.size(),
+          [&](std::size_t at) { return factors[at]; }, out);
+    }
     std::fill_n(out, rows, V{});
     for (std::size_t a = 0; a < columns_.size(); ++a) {
       const V* entries = matrix + columns_[a] * p_;
@@ -100,13 +103,8 @@ class Tile {
   // out[j] += sum of weight[i] x_ij
   template <class V>
   void add_sums(const V* weight, V* out) const {
-    in_groups(full_, [&]<std::size_t Width>(std::size_t from) {
-      V sums[Width] = {};
-      for (std::size_t i = 0; i < rows; ++i) {
-        for (std::size_t u = 0; u < Width; ++u) sums[u] += weight[i] * row(i)[from + u];
-      }
-      for (std::size_t u = 0; u < Width; ++u) out[columns_[from + u]] += sums[u];
-    });
+    total(values_.data(), columns_.size(), full_, weight,
+          [&](std::size_t a, V sum) { out[columns_[a]] += sum; });
     for (std::size_t a = full_; a < columns_.size(); ++a) {
       V sum{};
       for (const std::size_t i : rows_of(a)) sum += weight[i] * row(i)[a];
@@ -117,6 +115,10 @@ class Tile {
   // The lower triangle of matrix += sum of weight[i] x_i x_i'
   template <class V>
   void add_products(const V* weight, V* matrix) const {
+    if (!places_.empty()) {
+      return total(products_.data(), places_.size(), places_.size(), weight,
+                   [&](std::size_t at, V sum) { matrix[places_[at]] += sum; });
+    }
     for (std::size_t a = 0; a < columns_.size(); ++a) {
       in_groups(a + 1, [&]<std::size_t Width>(std::size_t from) {
         V sums[Width] = {};
@@ -125,15 +127,63 @@ class Tile {
           const V scaled = weight[i] * x[a];
           for (std::size_t u = 0; u < Width; ++u) sums[u] += scaled * x[from + u];
         }
-        for (std::size_t u = 0; u < Width; ++u) {
-          const std::size_t j = columns_[a], k = columns_[from + u];
-          matrix[std::max(j, k) * p_ + std::min(j, k)] += sums[u];
-        }
+        for (std::size_t u = 0; u < Width; ++u) matrix[place(a, from + u)] += sums[u];
       });
     }
   }
 
  private:
+  // With so few columns the runs in a triangle are too short to keep the processor busy, so the
+  // products of every two are stored.
+  static constexpr std::size_t kMostProducts = 28;
+
+  void multiply_columns() {
+    const std::size_t width = columns_.size();
+    products_.resize((rows + kUnroll) * width * (width + 1) / 2);
+    for (std::size_t a = 0; a < width; ++a) {
+      for (std::size_t b = 0; b <= a; ++b) places_.push_back(place(a, b));
+    }
+    T* to = products_.data();
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t a = 0; a < width; ++a) {
+        for (std::size_t b = 0; b <= a; ++b) *to++ = row(i)[a] * row(i)[b];
+      }
+    }
+  }
+
+  // Where two columns meet in a lower triangle.
+  std::size_t place(std::size_t a, std::size_t b) const {
+    return std::max(columns_[a], columns_[b]) * p_ + std::min(columns_[a], columns_[b]);
+  }
+
+  // out[i] = sum over the first `count` columns of factor(a) table[i][a]
+  template <class V, class Factor>
+  void combine(const T* table, std::size_t width, std::size_t count, Factor&& factor,
+               V* out) const {
+    for (std::size_t i = 0; i < rows; i += kUnroll, table += kUnroll * width) {
+      V sums[kUnroll];
+      for (V& sum : sums) sum = V{};
+      for (std::size_t a = 0; a < count; ++a) {
+        const V times = factor(a);
+        for (std::size_t u = 0; u < kUnroll; ++u) sums[u] += times * table[u * width + a];
+      }
+      for (std::size_t u = 0; u < kUnroll; ++u) out[i + u] = sums[u];
+    }
+  }
+
+  // Calls keep(a, sum of weight[i] table[i][a]) for the first `count` columns.
+  template <class V, class Keep>
+  void total(const T* table, std::size_t width, std::size_t count, const V* weight,
+             Keep&& keep) const {
+    in_groups<11>(count, [&]<std::size_t Width>(std::size_t from) {
+      V sums[Width] = {};
+      for (std::size_t i = 0; i < rows; ++i) {
+        for (std::size_t u = 0; u < Width; ++u) sums[u] += weight[i] * table[i * width + from + u];
+      }
+      for (std::size_t u = 0; u < Width; ++u) keep(from + u, sums[u]);
+    });
+  }
+
   const T* row(std::size_t i) const { return values_.data() + i * columns_.size(); }
 
   std::span<const std::uint8_t> rows_of(std::size_t position) const {
@@ -151,6 +201,8 @@ class Tile {
   std::vector<std::size_t> columns_, starts_{0};
   std::vector<T> values_;             // row after row
   std::vector<std::uint8_t> listed_;  // each column's rows, from its start
+  std::vector<T> products_;           // row after row; none if there are many columns
+  std::vector<std::size_t> places_;   // of each product
 };
 
 template <class T>

@@ -86,7 +86,8 @@ class RootTables {
     return tables_.data() + (channel * (together_ + 1) + place) * capacity_;
   }
 
-  void fill(int channel, int first) {
+  // Not inlined, or its loop would share the registers of the scan around it.
+  [[gnu::noinline]] void fill(int channel, int first) {
     const int count = std::min(together_, blocks_ - first);
     for (int at = 0; at < count; ++at) plane_.clear(sums(channel, at));
     if (!fill_narrow(channel, first, count)) {

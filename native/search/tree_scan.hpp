@@ -182,7 +182,7 @@ class TreeScanner {
   // Four quadrants serve twice: split `down` then `across`, and the other way round. `Arms` is 2,
   // or 0 for any number. The plane is a copy, as stores to vectors might otherwise change it.
   template <int Arms, bool MayBeLimited, bool Gaps>
-  [[gnu::flatten]] void split_twice(const Plane plane, int root, int side) {
+  [[gnu::flatten, gnu::noinline]] void split_twice(const Plane plane, int root, int side) {
     const int arms = Arms > 0 ? Arms : problem_.arms;
     const bool limited = MayBeLimited && (Arms > 0 || limited_);
     const int last = plane.stride - 1, across_tests = plane.across.tests();
