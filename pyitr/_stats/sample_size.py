@@ -24,7 +24,7 @@ _TREATED_RISK: dict[str, TreatedRisk] = {
     "risk_difference": lambda risk, link: risk + link,
     "hazard_ratio": lambda risk, link: 1 - (1 - risk) ** math.exp(link),
 }
-_BISECTIONS = 50
+_BISECTIONS, _ROUND_OFF = 50, 1e-9
 
 
 class Sizing(Protocol):
@@ -64,7 +64,7 @@ class _Proportions:
 
     def needed(self, link: float, z_alpha: float, z_power: float, r: float) -> tuple[float, float]:
         control, treated = self.control_risk, self.treated_risk(self.control_risk, link)
-        if not 0 <= treated <= 1:
+        if not -_ROUND_OFF <= treated <= 1 + _ROUND_OFF:
             raise InputError(
                 f"With a control risk of {control:.1%}, the effect would give a risk of "
                 f"{treated:.1%}. Give a smaller one with effect=, and a risk difference as a "
@@ -127,7 +127,8 @@ def sizing_for(scale: Scale, row: Row, link: float, clustered: bool) -> Sizing:
     low, high = 0.0, 1.0
     for _ in range(_BISECTIONS):
         risk = (low + high) / 2
-        too_few = controls * risk + treated * treated_risk(risk, link) < events
+        other = treated_risk(risk, link)
+        too_few = other < 0 or (other <= 1 and controls * risk + treated * other < events)
         low, high = (risk, high) if too_few else (low, risk)
     # Of clusters: the robust variance over that of as many independent patients.
     design_effect = (

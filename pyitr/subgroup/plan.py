@@ -61,7 +61,9 @@ def plan_trial(
     240
     """
     if not isinstance(result, SubgroupResult):
-        raise InputError(f"result is a {type(result).__name__}. Pass a result of find_subgroup.")
+        raise InputError(
+            f"result has the type {type(result).__name__}. Pass a result of find_subgroup."
+        )
     scale, rows = result._scale, result._enriched
     if scale is None or rows is None:
         raise InputError(

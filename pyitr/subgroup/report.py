@@ -159,7 +159,7 @@ def _subgroup_point(result: SubgroupResult) -> str:
     row = next(it for it in result.contrasts.loc[["inside"]].to_dict("records") if it["arm"] == arm)
     against = f" for {result._arm(arm)}" * (len(result._endpoint.arms) > 2)
     corrected = f", and {effects.interval(row, 'corrected')} once the search is allowed for"
-    corrected *= result.gain is not None
+    corrected *= result.gain is not None and math.isfinite(row["corrected_lower"])
     return (
         f"Best subgroup found (exploratory): {rule._in_words(result._naming)}, with "
         f"{group['n']:,.0f} patients ({group['share']:.1%}). Its {effects.scale.words}{against} "

@@ -111,3 +111,12 @@ def test_a_subgroup_with_no_events_is_not_planned_on():
 def test_the_summary_counts_the_subgroup_in_whole_patients():
     result = find(clear_trial(400), resamples=20)
     assert f"with {result.effects.loc['inside', 'n']} patients" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("scale", ["risk_ratio", "risk_difference"])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_small_trial_with_a_large_effect_gets_a_plan(scale, seed):
+    data = pyitr.simulate.randomized_trial(40, theta=2, seed=seed)
+    data["outcome"] = data["outcome"] > data["outcome"].quantile(0.3)
+    plan = pyitr.plan_trial(find(data, scale=scale, resamples=20))
+    assert plan.apparent["randomised"].iloc[0] > 0

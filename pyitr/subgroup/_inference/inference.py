@@ -53,7 +53,7 @@ def read_resamples(resamples: Any) -> int:
 def inference_cost(engine: Engine, resamples: int) -> float:
     """In single searches."""
     learned = FIRST_ORDERS * STEPS + samples_in(resamples) if resamples else 0
-    return learned if engine.trees else 2 * REPLICATE_COST * learned
+    return (1 if engine.trees else 2) * REPLICATE_COST * learned
 
 
 def comparators_of(engine: Engine, margins: Margins) -> Comparators:
