@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tarfile
 import tomllib
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -51,12 +50,7 @@ PLATFORMS = {
     "windows-x86_64": Platform(
         "x86_64-windows-gnu", "win-64", "win_amd64", ".cp311-win_amd64.pyd", ".pyd"
     ),
-    "macos-arm64": Platform(
-        "aarch64-macos.12.0", "osx-arm64", "macosx_12_0_arm64", ".cpython-311-darwin.so"
-    ),
 }
-# Nothing here can run the wheel for macOS, so it is built only when it is asked for.
-RUNNABLE = ("linux-x86_64", "linux-aarch64", "windows-x86_64")
 
 
 def conda_create(prefix: Path, platform: Platform, *arguments: str) -> None:
@@ -118,19 +112,17 @@ def run(module: str, *arguments: str | Path) -> None:
         sys.exit(f"{module} failed. Its message is above.")
 
 
-def chosen_wheels(description: str, platforms: Collection[str]) -> list[tuple[str, str]]:
+def chosen_wheels(description: str) -> list[tuple[str, str]]:
     """The platform and Python of each wheel that the command line asks for."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "--platform", action="append", choices=platforms, help="default: all but macOS"
-    )
+    parser.add_argument("--platform", action="append", choices=PLATFORMS, help="default: all")
     parser.add_argument("--python", action="append", choices=PYTHONS, help="default: both")
     options = parser.parse_args()
-    return list(product(options.platform or RUNNABLE, options.python or PYTHONS))
+    return list(product(options.platform or PLATFORMS, options.python or PYTHONS))
 
 
 def main() -> None:
-    wheels, folder = chosen_wheels(__doc__, PLATFORMS), ROOT / "dist"
+    wheels, folder = chosen_wheels(__doc__), ROOT / "dist"
     folder.mkdir(exist_ok=True)
     for name, python in wheels:
         build_wheel(name, python, folder)

@@ -14,7 +14,6 @@ from wheels.build import (
     BUILD,
     PLATFORMS,
     ROOT,
-    RUNNABLE,
     STABLE_ABI,
     chosen_wheels,
     conda_create,
@@ -39,13 +38,15 @@ def install(name: str, python: str, place: Path) -> None:
         # The oldest C library that the wheel's tag promises.
         system = ["sysroot_linux-aarch64=2.28"] if name == "linux-aarch64" else []
         conda_create(prefix, platform, f"python={python}", *system)
+    # Python 3.12's platform module asks WMI if it can, on which wine 8 aborts.
+    (prefix / "DLLs" / "_wmi.pyd").unlink(missing_ok=True)
     abi = "abi3" if python == STABLE_ABI else "cp311"
     wheels = (ROOT / "dist").glob(f"*-{abi}-{platform.wheel_tag}.whl")
     wheel = max(wheels, key=os.path.getmtime)
     packages = "Lib" if name == "windows-x86_64" else f"lib/python{python}"
     target = ["--target", str(prefix / packages / "site-packages"), "--python-version", python]
     target += ["--python-platform", UV_PLATFORMS[name], "--only-binary", ":all:"]
-    wanted = ["--reinstall-package", "pyitr", str(wheel), "pytest", "hypothesis"]
+    wanted = ["--reinstall-package", "pyitr", str(wheel), "pytest", "hypothesis", "statsmodels"]
     run("uv", "pip", "install", "--quiet", "--python", sys.executable, *target, *wanted)
     # The tests are copied, so that they cannot import the checkout's pyitr.
     shutil.rmtree(place / "tests", ignore_errors=True)
@@ -108,7 +109,7 @@ def check(name: str, python: str) -> str:
 
 
 def main() -> None:
-    demos = {wheel: check(*wheel) for wheel in chosen_wheels(__doc__, RUNNABLE)}
+    demos = {wheel: check(*wheel) for wheel in chosen_wheels(__doc__)}
     for wheel, demo in demos.items():
         (BUILD / f"demo-{'-'.join(wheel)}.txt").write_text(demo, encoding="utf-8")
     if len(set(demos.values())) > 1:

@@ -4,7 +4,7 @@
 
 # Python 3.x, in the order in which they are sought. The wheel for 3.12 serves every later one.
 PYTHON_MINORS <- c(12, 13, 11, 14)
-# An environment takes about 800 MB. One unused for this long is removed when the next is made.
+# An environment takes about 750 MB. One unused for this long is removed when the next is made.
 DAYS_KEPT <- 30
 
 own_python <- function() {
