@@ -174,4 +174,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # Worker processes can unpickle a cached function only from a module that has a name.
+    import_module("benchmarks.benchtm_study").main()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -186,4 +187,5 @@ def main(quick: bool) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    # Worker processes can unpickle a cached function only from a module that has a name.
+    run(import_module("benchmarks.subgroup_study").main)
