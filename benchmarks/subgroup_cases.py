@@ -202,6 +202,7 @@ NULLS = {
     "sampling weights": Case(design="weights", effect=constant(0.3)),
 }
 REAL = {f"a box of ±{size}": Case(effect=box_effect(size)) for size in (0.3, 0.5, 2)} | {
+    "a box of ±0.7, 30 covariates": Case(p=30, effect=box_effect(0.7)),
     "a step": Case(effect=lambda x: np.where(x[:, 0] > 0.5, 0.5, 0.0)),
     "a small box": Case(effect=lambda x: 1.0 * ((x[:, 0] > 0.6) & (x[:, 2] > 0.6))),
     "a small harmed box": Case(

@@ -8,9 +8,11 @@ from pyitr._data.columns import Floats, Integers
 from pyitr._stats.levels import Z
 from pyitr.subgroup._inference.comparisons import Comparison
 
-_DOUBT = 0.35
-"""The correction's own standard error, as a share of it. It is right for a subgroup that is noise
-and too strong for one that is real, so it widens only the side towards the apparent estimate."""
+_LEAST_DOUBT = 0.35
+"""The correction's own standard error, as a share of it, when none of the departure is kept.
+
+The correction is right for a subgroup that is noise and too strong for one that is real. So the
+doubt widens only the side towards the apparent estimate, and rises to 1 with the share kept."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def corrected_interval(
     """The estimate and its limits, on the link scale. `half_width` is that of the ordinary
     95% interval."""
     removed = (1 - kept_share) * (apparent - overall)
-    corrected, wider = apparent - removed, np.hypot(half_width, Z * _DOUBT * removed)
+    doubt = _LEAST_DOUBT + (1 - _LEAST_DOUBT) * kept_share
+    corrected, wider = apparent - removed, np.hypot(half_width, Z * doubt * removed)
     below, above = (
         np.where(removed < 0, wider, half_width),
         np.where(removed > 0, wider, half_width),
