@@ -50,7 +50,8 @@ def test_nothing_is_masked(r, require_r_packages):
 
 
 def test_the_help_has_no_python_terms():
-    terms = r"\b(None|True|False|dict|DataFrame|Series|tuple|pandas|numpy|scikit-learn)\b(?! of| flag|-flag)"
+    terms = r"\b(None|True|False|dict|DataFrame|Series|tuple|pandas|numpy|scikit-learn)\b"
+    terms += r"(?! of| flag|-flag)"
     terms += r"|>>>|\\\{[^}]*:|[{ ]\.(predict|save|report|plot|evaluate)|pyitr\.[a-z]|\[\""
     pages = {file.name: text for file, text in generated_files(PACKAGE).items()}
     found = {name: re.search(terms, text) for name, text in pages.items() if name.endswith(".Rd")}

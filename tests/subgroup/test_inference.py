@@ -17,7 +17,8 @@ from tests.subgroup.trials import ROLES, clear_trial, find
 
 def test_nulls_are_rarely_rejected_and_intervals_cover():
     runs = pd.DataFrame(
-        [check(case, seed, resamples=100) for case in map(CASES.get, NULLS) for seed in range(17)]
+        [check(case, seed, resamples=100) for case in map(CASES.get, NULLS) for seed in range(17)],
+        dtype=float,
     )
     rates = runs.mean()
     assert 0.02 < rates["rejects"] <= 0.065
