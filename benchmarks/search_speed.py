@@ -87,9 +87,11 @@ def trees(n: int, p: int, budget: float) -> Iterator[list[str]]:
 def analyses(
     n: int, p: int, seeds: range, depth: int, peer: float | None, budget: float
 ) -> Iterator[list[str]]:
-    for seed in seeds:
-        ours = on_each(analysis_seconds, n, p, seed, budget, depth=depth)
-        yield [f"{n:,} x {p}", str(seed), *beside(peer, ours)]
+    """A trial whose verdict is close is resampled for longer, so one trial would mislead."""
+    timed = [on_each(analysis_seconds, n, p, seed, budget / 2, depth=depth) for seed in seeds]
+    for name, pick in (("fastest", min), ("median", statistics.median), ("slowest", max)):
+        ours = [pick(seconds) for seconds in zip(*timed, strict=True)]
+        yield [f"{n:,} x {p}", f"{name} of {len(seeds)}", *beside(peer, ours)]
 
 
 def costliest(cases: list[tuple[int, int, dict[str, Any]]]) -> Iterator[list[str]]:
@@ -110,7 +112,7 @@ def growth(sizes: list[tuple[int, int]], budget: float) -> Iterator[list[str]]:
 
 def main(quick: bool, rscript_with_grf: str = "Rscript") -> None:
     headline = [(300, 8)] if quick else [(1000, 30), (1184, 22), (10_000, 30)]
-    (n, p), seeds = headline[0], range(1 if quick else 3)
+    (n, p), seeds = headline[0], range(1 if quick else 21)
     budget, ours = 1e-9 if quick else SECONDS_EACH, headings("Ratio")
     print_table(
         f"Boxes of depth 3 on {THREADS} threads. Ratios are to the authors' package",
