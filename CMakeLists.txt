@@ -18,7 +18,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-# The whole core is built once for each instruction set, as pyitr._core_<name>. Separate modules
+# The whole core is built once for each instruction set, as pyitr._cores.<name>. Separate modules
 # share no inline function, so no wide instruction can reach a processor that lacks it.
 # native/common/processor.cpp checks for these same features. On ARM the baseline has NEON.
 include(CheckCXXSymbolExists)
@@ -58,12 +58,15 @@ foreach(name IN LISTS instruction_sets)
   set(core _core_${name})
   nanobind_add_module(${core} STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN pyitr_${name}
                       ${bindings})
-  target_compile_definitions(${core} PRIVATE PYITR_MODULE=${core})
+  set_target_properties(${core} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_definitions(${core} PRIVATE PYITR_MODULE=${name})
   target_link_libraries(${core} PRIVATE kernels_${name})
   if(PYITR_SANITIZE)
     target_link_options(${core} PRIVATE -fsanitize=address,undefined)
   endif()
-  install(TARGETS ${core} LIBRARY DESTINATION pyitr)
+  # The folder has no __init__.py, so tools that import every module of a package pass it by.
+  # Importing a build that is too wide for the processor would kill Python.
+  install(TARGETS ${core} LIBRARY DESTINATION pyitr/_cores)
 endforeach()
 
 # nanobind 3.1 uses stderr without its header, which Python's limited API and libc++ both leave out.

@@ -19,7 +19,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 # The second is where R goes if it has to come from conda-forge.
 export PATH := $(abspath $(BIN)):$(abspath $(VENV))/r/bin:$(PATH)
 
-.PHONY: demo test sanitize lint wheels check-wheels r-package clean test-tools
+.PHONY: demo test sanitize lint wheels check-wheels check-processors r-package clean test-tools
 .NOTPARALLEL:
 
 demo: $(VENV)/.installed
@@ -53,6 +53,11 @@ wheels: $(VENV)/.needs-build $(VENV)/.needs-wheels
 
 check-wheels: wheels
 	$(BIN)/python -m wheels.check $(ARGS)
+
+# The package and the demo on older x86-64 processors, which qemu-user emulates.
+check-processors: $(VENV)/.installed
+	$(BIN)/python .ci/provide.py emulator
+	$(BIN)/python -m wheels.processors
 
 # After a change to a public signature or docstring.
 r-package: $(VENV)/.installed

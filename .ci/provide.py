@@ -2,6 +2,7 @@
 
 provide.py build                    Python's venv module and headers
 provide.py tests                    R, its packages, the rpy2 that suits it, and Chromium
+provide.py emulator                 qemu-user
 provide.py requirements KIND        prints those of pyproject.toml: build, run, dev or wheels
 """
 
@@ -58,6 +59,11 @@ def provide_tests() -> None:
         if os.environ.get("CI") == "true":
             sys.exit(message)
         print(message, "The tests that need them will be skipped.", file=sys.stderr)
+
+
+def provide_emulator() -> None:
+    if not shutil.which("qemu-x86_64") and not apt_install(["qemu-user"]):
+        sys.exit("Install qemu-user (that is Debian's name), then run make again.")
 
 
 def has_browser() -> bool:
@@ -125,5 +131,10 @@ def print_requirements(kind: str) -> None:
 
 
 if __name__ == "__main__":
-    tasks = {"build": provide_build, "tests": provide_tests, "requirements": print_requirements}
+    tasks = {
+        "build": provide_build,
+        "tests": provide_tests,
+        "emulator": provide_emulator,
+        "requirements": print_requirements,
+    }
     tasks[sys.argv[1]](*sys.argv[2:])

@@ -15,7 +15,7 @@ _NARROWEST_FIRST = ("baseline", "avx2", "avx512")
 
 def core(instruction_set: str) -> ModuleType:
     """One build, with its parts `search`, `glm` and so on. Name one of `INSTRUCTION_SETS`."""
-    return import_module(f"pyitr._core_{instruction_set}")
+    return import_module(f"pyitr._cores.{instruction_set}")
 
 
 def _allowed() -> tuple[str, ...]:
