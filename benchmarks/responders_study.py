@@ -12,7 +12,7 @@ from pyitr import segment_responders
 from pyitr._data.covariates import read_covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr.responders._cutoffs import STANDARD_CUTOFF, agreement
-from pyitr.responders._survival import Cohort
+from pyitr.responders._survival import LandmarkCohort
 from pyitr.simulate.responders import lung_trials
 
 MODEL: dict[str, Any] = {
@@ -63,7 +63,7 @@ def compare(test: pd.DataFrame, landmark: float, model: str, adjust: Any = None)
     covariates = read_covariates(test, MODEL["covariates"] if adjust is None else adjust)
     design = ModelMatrix.learn(covariates)
     time, died = test["weeks"].to_numpy() - landmark, test["died"].to_numpy(bool)
-    cohort = Cohort.of(time, died, design.matrix(covariates), design.names)
+    cohort = LandmarkCohort.of(time, died, design.matrix(covariates), design.names)
     return cohort.compare(test["called"].to_numpy(), model).responders
 
 

@@ -38,7 +38,7 @@ _MOST_COLUMNS, _SAMPLED_PATIENTS = 50, 2_000
 
 
 @dataclass(frozen=True)
-class Overlap:
+class SharedPatients:
     """More patients in common than chance explains."""
 
     count: int
@@ -102,7 +102,7 @@ class Roster:
         records = _distinct(records)
         return cls(tuple(map(plain, chosen)), len(rows), min(chance, 1), _sketch(records), records)
 
-    def overlap(self, data: pd.DataFrame) -> Overlap | None:
+    def overlap(self, data: pd.DataFrame) -> SharedPatients | None:
         """A one-sided binomial test, in which rows that share a record count once."""
         if not self.columns or not all(can_hash(data, name) for name in self.columns):
             return None
@@ -112,14 +112,14 @@ class Roster:
             if not _is_beyond(np.isin(distinct, self.records), self.chance):
                 return None
             rows = np.isin(records, self.records)
-            return Overlap(int(rows.sum()), rows)
+            return SharedPatients(int(rows.sum()), rows)
         majorities = np.unpackbits(np.frombuffer(bytes.fromhex(self.sketch), np.uint8))
         cells, votes = _ballots(distinct, len(majorities))
         agrees = majorities[cells] == votes
         if not _is_beyond(agrees, (1 + self.chance) / 2):
             return None
         share = (agrees.mean() - 0.5) / (_AGREEMENT - 0.5)
-        return Overlap(min(round(share * len(data)), len(data), self.patients), None)
+        return SharedPatients(min(round(share * len(data)), len(data), self.patients), None)
 
 
 def _is_beyond(matched: Mask, chance: float) -> bool:

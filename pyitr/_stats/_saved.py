@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyitr._stats.nuisance.assignment import AssignmentModel
-from pyitr._stats.nuisance.propensity import Overlap
+from pyitr._stats.nuisance.propensity import Positivity
 from pyitr._stats.nuisance.terms import Basis
 from pyitr._stats.scales import (
     CommonOddsRatio,
@@ -21,7 +21,7 @@ from pyitr._stats.survival import Curve
 TYPES: dict[str, type] = {
     "assignment_model": AssignmentModel,
     "basis": Basis,
-    "overlap": Overlap,
+    "overlap": Positivity,
     "curve": Curve,
     "common_odds_ratio": CommonOddsRatio,
     "hazard_ratio": HazardRatio,
@@ -36,6 +36,6 @@ TYPES: dict[str, type] = {
 FORMAT_1: dict[str, Callable[..., Any]] = {
     "AssignmentModel": AssignmentModel,
     "Basis": Basis,
-    "Overlap": Overlap,
+    "Overlap": Positivity,
 }
 """For each type of format 1, what makes today's object from its fields."""

@@ -20,7 +20,7 @@ from pyitr.beneficiaries._relapse import gap_table, relapse_table, sides
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Groups(Result):
+class LatentGroups(Result):
     labels: pd.Series | None = field(default=None, metadata=PER_PATIENT)
     """For each row of the data: GE, GI, PI, CG or CP, or missing if the patient was left out."""
     arm: Label | None
@@ -75,7 +75,7 @@ class Groups(Result):
 def group_fields(
     data: pd.DataFrame, cohort: Cohort, used: Covariates, pair: MedoidPair, selected: bool
 ) -> dict[str, Any]:
-    """The fields of `Groups`. `used` are the pair's covariates, in the cohort's order."""
+    """The fields of `LatentGroups`. `used` are the pair's covariates, in the cohort's order."""
     like_gi, unplaced = pair.place(used)
     groups, labelled = cohort.groups, cohort.labelled(like_gi)
     labels = np.full(len(data), None, object)

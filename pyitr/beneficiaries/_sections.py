@@ -10,7 +10,7 @@ from pyitr._output.charts import Bars, Forest
 from pyitr._output.document import Block, Section, captioned
 from pyitr._output.text import format_number, format_p, format_p_cell
 from pyitr._stats.tests import pearson
-from pyitr.beneficiaries._groups import Groups
+from pyitr.beneficiaries._groups import LatentGroups
 from pyitr.beneficiaries._profiles import standardised_differences
 
 _REFERENCES = {"poor": "the poor outcomes", "control": "the control arm's good outcomes"}
@@ -24,19 +24,19 @@ _LARGEST_BAR = 5.0
 """In standard deviations. A covariate that parts the groups completely would have no end."""
 
 
-def reference_words(result: Groups, other: bool = False) -> str:
+def reference_words(result: LatentGroups, other: bool = False) -> str:
     names = (name for name in _REFERENCES if (name != result.settings["reference"]) == other)
     return _REFERENCES[next(names)]
 
 
-def population(result: Groups) -> tuple[Block, ...]:
+def population(result: LatentGroups) -> tuple[Block, ...]:
     text = f"The outcome is good when {result._good_means}."
     if result.arm is not None:
         text += f" The good outcomes on {result._arm(result.arm)} are split."
     return (text, *filter(None, [result._relapse_coding]))
 
 
-def who_is_in_gi(result: Groups) -> tuple[str, ...]:
+def who_is_in_gi(result: LatentGroups) -> tuple[str, ...]:
     rows = standardised_differences(result.profiles)
     rows = rows[rows["difference"].abs() >= _SMALL_DIFFERENCE]
     rows = rows[(rows["test"] == "Welch") | ((rows["second"] - rows["first"]).abs() >= _FEW)]
@@ -52,7 +52,7 @@ def who_is_in_gi(result: Groups) -> tuple[str, ...]:
     return (f"GI differs most from GE in {'; '.join(parts)}.",) if parts else ()
 
 
-def groups(result: Groups) -> Section:
+def groups(result: LatentGroups) -> Section:
     counts = result.counts
     meanings = {
         "GE": "Good outcome; treatment presumed effective",
@@ -82,7 +82,7 @@ def groups(result: Groups) -> Section:
     return Section("Groups", tuple(blocks))
 
 
-def relapse(result: Groups, selected: bool = False) -> Section:
+def relapse(result: LatentGroups, selected: bool = False) -> Section:
     counts, gaps, heading = result.relapse, result.gaps, "Relapse after a good outcome"
     if counts is None or gaps is None:
         return Section(heading, ())
@@ -132,7 +132,7 @@ def relapse(result: Groups, selected: bool = False) -> Section:
     return Section(heading, tuple(blocks))
 
 
-def _caution(result: Groups, selected: bool) -> str:
+def _caution(result: LatentGroups, selected: bool) -> str:
     caution = "A prognostic covariate gives a gap even when the treatment does nothing."
     if result.control is None:
         return f"{caution} Without a control arm the two cannot be told apart."
@@ -145,7 +145,7 @@ def _caution(result: Groups, selected: bool) -> str:
     )
 
 
-def profile(result: Groups, first: str, second: str) -> Section:
+def profile(result: LatentGroups, first: str, second: str) -> Section:
     is_split = first == "GE"
     heading = "How GE and GI differ" if is_split else "How good (G) and poor (P) outcomes differ"
     table = result.profiles
@@ -180,7 +180,7 @@ def profile(result: Groups, first: str, second: str) -> Section:
     return Section(heading, tuple(blocks), printed=is_split)
 
 
-def _differences(result: Groups) -> Bars:
+def _differences(result: LatentGroups) -> Bars:
     rows = standardised_differences(result.profiles)[:_MOST_BARS]
     return Bars(
         title="The largest differences between GI and GE",
@@ -192,12 +192,12 @@ def _differences(result: Groups) -> Bars:
     )
 
 
-def _name(result: Groups, row: Mapping[Any, Any]) -> str:
+def _name(result: LatentGroups, row: Mapping[Any, Any]) -> str:
     name = result._naming(row["covariate"])
     return name if row["test"] == "Welch" else f"{name}: {_level(result, row)}"
 
 
-def _level(result: Groups, row: Mapping[Any, Any]) -> str:
+def _level(result: LatentGroups, row: Mapping[Any, Any]) -> str:
     if pd.isna(row["level"]):
         return ""
     is_flag = not result._pair.scale.specs[result.covariates.index(row["covariate"])].levels

@@ -8,7 +8,7 @@ from pyitr._output.result import describe
 from pyitr._output.text import format_p, in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr.beneficiaries import _sections as sections
-from pyitr.beneficiaries._groups import Groups
+from pyitr.beneficiaries._groups import LatentGroups
 from pyitr.beneficiaries._stability import RIVAL_SUBSETS
 from pyitr.beneficiaries.result import BeneficiariesEvaluation, BeneficiariesResult
 
@@ -63,7 +63,7 @@ def _describe_evaluation(result: BeneficiariesEvaluation) -> Document:
     )
 
 
-def _verdict(result: Groups, selected: bool) -> str:
+def _verdict(result: LatentGroups, selected: bool) -> str:
     counts, reference = result.counts, sections.reference_words(result)
     good = counts["GE"] + counts["GI"]
     if not counts["GI"]:
@@ -102,7 +102,7 @@ def _control_clause(gaps: np.ndarray, selected: bool) -> str:
     return f": the gap is {treated:.0f} points {here} and {control:z.0f} in the control arm"
 
 
-def _who(result: Groups) -> tuple[str, ...]:
+def _who(result: LatentGroups) -> tuple[str, ...]:
     counts = result.counts
     groups = (
         f"Of the patients with a good outcome, GI are the {counts['GI']:,} who at baseline "

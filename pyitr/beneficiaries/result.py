@@ -16,7 +16,7 @@ from pyitr._interface.arguments import documented
 from pyitr._output.result import PER_PATIENT, RECORDS
 from pyitr._output.settings import plain_settings
 from pyitr.beneficiaries._cohort import Columns, check_groups, read_cohort
-from pyitr.beneficiaries._groups import Groups, group_fields
+from pyitr.beneficiaries._groups import LatentGroups, group_fields
 from pyitr.beneficiaries._selection import Search
 
 # A level is inherited only together with its column.
@@ -24,12 +24,12 @@ _LEVELS_OF = {"outcome": ("positive",), "treatment": ("arm", "control"), "relaps
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class BeneficiariesEvaluation(Groups):
+class BeneficiariesEvaluation(LatentGroups):
     """A split that was fixed on one trial, against relapse in another."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class BeneficiariesResult(Groups):
+class BeneficiariesResult(LatentGroups):
     """The good outcomes of one arm, split into GE (effective) and GI (ineffective)."""
 
     medoids: pd.DataFrame = field(metadata=RECORDS)
@@ -156,7 +156,7 @@ class BeneficiariesResult(Groups):
         return columns
 
 
-def _same_figures(fields: dict[str, Any], result: Groups) -> bool:
+def _same_figures(fields: dict[str, Any], result: LatentGroups) -> bool:
     """The very table is known by its profiles, which a result of format 1 has too."""
     means = [table[["first", "second"]].round(9) for table in (fields["profiles"], result.profiles)]
     return fields["counts"] == result.counts and means[0].equals(means[1])

@@ -14,14 +14,14 @@ from pyitr._stats.levels import LEVEL
 from pyitr._stats.scales import Sample, arm_curves, contrast_table
 from pyitr._stats.survival import Curve
 from pyitr.harm._findings.false_flags import simulate_harmless
-from pyitr.harm._findings.groups import Groups, all_groups
+from pyitr.harm._findings.groups import RiskGroups, all_groups
 from pyitr.harm._findings.harm_test import HarmTest, harm_test
-from pyitr.harm._findings.tables import Tested, coefficient_table, group_table, patient_table
+from pyitr.harm._findings.tables import TestedGroups, coefficient_table, group_table, patient_table
 from pyitr.harm._limits import design_obstacle
 from pyitr.harm._model.basis import (
     MAX_COEFFICIENTS,
     Cells,
-    Terms,
+    LinearTerms,
     check_candidates,
     check_entries,
     choose_basis,
@@ -29,11 +29,11 @@ from pyitr.harm._model.basis import (
 from pyitr.harm._model.estimate import estimate
 from pyitr.harm._model.fitting import fitter_class
 from pyitr.harm._model.layout import Layout
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._reading import Rows
 from pyitr.harm._scales import HarmScale
-from pyitr.harm._trial import Trial
 from pyitr.harm._weighting import balance_strata, overlap_weights, rescale
-from pyitr.harm.result import HarmResult, Strongest
+from pyitr.harm.result import HarmResult, StrongestSignal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +67,7 @@ def analyse(
     trial = scale.arrange(trial, patients.outcome)
 
     basis = choose_basis(trial.covariates, trial.patients, options.interactions, options.select)
-    confounders = Terms.learn(trial.confounders, trial.patients)
+    confounders = LinearTerms.learn(trial.confounders, trial.patients)
     _check_size(scale, trial, len(arms), basis, confounders, options)
     cell = basis.locate(trial.covariates) if isinstance(basis, Cells) else 0
     cells = np.unique(cell * len(arms) + trial.arm, return_inverse=True)[1]
@@ -82,7 +82,7 @@ def analyse(
     groups = all_groups(basis, trial, patients.naming)
     test = harm_test(fitter, chosen, groups, dispersion, seed)
     shown = _shown(groups, basis, layout.terms_in(chosen), test)
-    tested = Tested(groups.take(shown), test.z[:, shown], test.p_adjusted[:, shown])
+    tested = TestedGroups(groups.take(shown), test.z[:, shown], test.p_adjusted[:, shown])
     harmless = simulate_harmless(fitter, found, tested.groups, seed, work.stage(0.75, 0.9))
     table, false_flag_rate = group_table(fitter, found, tested, arms, harmless, adjusted)
     competing = None
@@ -122,7 +122,9 @@ def analyse(
     )
 
 
-def _shown(groups: Groups, basis: Cells | Terms, terms: np.ndarray, test: HarmTest) -> list[int]:
+def _shown(
+    groups: RiskGroups, basis: Cells | LinearTerms, terms: np.ndarray, test: HarmTest
+) -> list[int]:
     """The cells; or everyone, and the groups of the model's covariates and of the strongest."""
     if isinstance(basis, Cells):
         return list(range(1, len(groups.codes))) or [0]
@@ -132,10 +134,10 @@ def _shown(groups: Groups, basis: Cells | Terms, terms: np.ndarray, test: HarmTe
     return [at for at, covariate in enumerate(groups.covariate) if covariate in wanted]
 
 
-def _strongest(test: HarmTest, groups: Groups, arms: tuple[Label, ...]) -> Strongest:
+def _strongest(test: HarmTest, groups: RiskGroups, arms: tuple[Label, ...]) -> StrongestSignal:
     position, group = test.strongest
     compared = arms[len(arms) > 1 :]
-    return Strongest(compared[position], groups.labels[group], test.p, int(test.tested.sum()))
+    return StrongestSignal(compared[position], groups.labels[group], test.p, int(test.tested.sum()))
 
 
 def _overall(
@@ -149,7 +151,7 @@ def _overall(
     return table, None if sample.outcome.event is None else arm_curves(sample)
 
 
-def _refuse_early(trial: Trial, arms: int, select: bool) -> None:
+def _refuse_early(trial: ModelRows, arms: int, select: bool) -> None:
     """On the least that the model can be, before any time is spent on a propensity."""
     terms = len(ModelMatrix.learn(trial.covariates).terms)
     check_candidates(terms)
@@ -159,17 +161,17 @@ def _refuse_early(trial: Trial, arms: int, select: bool) -> None:
 
 def _check_size(
     scale: HarmScale,
-    trial: Trial,
+    trial: ModelRows,
     arms: int,
-    basis: Cells | Terms,
-    confounders: Terms,
+    basis: Cells | LinearTerms,
+    confounders: LinearTerms,
     options: Options,
 ) -> None:
     columns = arms * basis.size + confounders.size - 1
     fitted = arms + confounders.size - 1 if options.select else columns
     _check_coefficients(fitted, options.select)
     patients = round(trial.patients.sum())
-    if fitted > patients and isinstance(basis, Terms) and not scale.rows_may_be_groups:
+    if fitted > patients and isinstance(basis, LinearTerms) and not scale.rows_may_be_groups:
         raise InputError(
             f"The model has {fitted:,} coefficients for {patients} patients. "
             f"{_remedy(options.select)}."

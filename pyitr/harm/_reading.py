@@ -1,4 +1,4 @@
-"""From the user's table, of patients or of published counts, to the rows of a `Trial`."""
+"""From the user's table, of patients or of published counts, to the rows of a `ModelRows`."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from pyitr._data.patients import MOST_LEVELS_AS_TERMS, Patients, read_patients
 from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
 from pyitr._output.study import Study
-from pyitr.harm._trial import Trial
+from pyitr.harm._model.rows import ModelRows
 
 STRATUM = "stratum"
 _MAX_COUNT = 10**9
@@ -62,7 +62,7 @@ class Rows:
             baseline=(),
         )
 
-    def trial(self) -> Trial:
+    def trial(self) -> ModelRows:
         patients, design, ones = self.patients, self.patients.design, np.ones(self.patients.n)
         confounders, strata = patients.adjust, None if self.has_sites else design.strata
         if strata is not None:
@@ -70,7 +70,7 @@ class Rows:
             known = patients.covariates.names + confounders.names
             if len(design.strata_names) > 1 or design.strata_names[0] not in known:
                 confounders += Covariates((spec,), (strata.astype(np.float64),), patients.n)
-        return Trial(
+        return ModelRows(
             covariates=patients.covariates,
             confounders=confounders,
             arm=np.zeros(patients.n, np.intp) if patients._arms is None else patients.arms.codes,

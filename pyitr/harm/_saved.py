@@ -4,23 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from pyitr.harm._model.basis import Cells, Terms
+from pyitr.harm._model.basis import Cells, LinearTerms
 from pyitr.harm._model.evidence import Evidence
 from pyitr.harm._model.layout import Layout
-from pyitr.harm._model.model import Draws, Model
+from pyitr.harm._model.model import Draws, HarmModel
 from pyitr.harm._scales import SCALES, HarmScale, means, rates, risks
 from pyitr.harm._screen.events import EventCounts
 from pyitr.harm._screen.result import HarmScreen
-from pyitr.harm.result import HarmResult, Strongest
+from pyitr.harm.result import HarmResult, StrongestSignal
 
 TYPES: dict[str, type] = {
     "cells": Cells,
-    "terms": Terms,
+    "terms": LinearTerms,
     "draws": Draws,
-    "model": Model,
+    "model": HarmModel,
     "evidence": Evidence,
     "result": HarmResult,
-    "strongest": Strongest,
+    "strongest": StrongestSignal,
     "layout": Layout,
     "odds_ratio": risks.OddsRatio,
     "common_odds_ratio": risks.CommonOddsRatio,
@@ -43,9 +43,9 @@ def _scale(name: str, family: str, link: str, threshold: float, turned: bool) ->
 
 FORMAT_1: dict[str, Callable[..., Any]] = {
     "Cells": Cells,
-    "Terms": Terms,
+    "Terms": LinearTerms,
     "Draws": Draws,
-    "Model": partial(Model, clears_by_vote=True),
+    "Model": partial(HarmModel, clears_by_vote=True),
     "Evidence": Evidence,
     "HarmResult": HarmResult,
     "Layout": Layout,

@@ -13,7 +13,7 @@ from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, TOO_FEW
 from pyitr.harm._model.selection import ENTRY_LEVEL, MAX_STEPS
 from pyitr.harm._subgroups import ALL_PATIENTS
 from pyitr.harm._wording import counted, interval_cell, risk_cell
-from pyitr.harm.result import HarmResult, Strongest
+from pyitr.harm.result import HarmResult, StrongestSignal
 
 _RARELY = 0.01
 
@@ -81,7 +81,7 @@ def verdict(result: HarmResult) -> str:
     return f"{text}{_inverted(result)}."
 
 
-def _where(strongest: Strongest) -> str:
+def _where(strongest: StrongestSignal) -> str:
     if strongest.group == ALL_PATIENTS:
         return " in the patients as a whole"
     return f", most clearly in patients with {strongest.group}"

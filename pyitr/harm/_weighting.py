@@ -8,8 +8,8 @@ import pandas as pd
 
 from pyitr._data.columns import Floats, Integers
 from pyitr._stats.nuisance.propensity import read_propensity
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._reading import Rows
-from pyitr.harm._trial import Trial
 
 _MOST_PATIENTS = 200_000  # published counts are scaled down to this for a propensity model
 
@@ -43,7 +43,7 @@ def overlap_weights(
     return np.bincount(each, weights) / copies, found.description
 
 
-def balance_strata(trial: Trial, strata: Integers) -> Trial:
+def balance_strata(trial: ModelRows, strata: Integers) -> ModelRows:
     """Gives every arm of a stratum the same total weight, 1 / Σ_k (1 / n_k).
 
     That adjusts for any number of strata without a term for each. With two arms these are Mantel
@@ -55,7 +55,7 @@ def balance_strata(trial: Trial, strata: Integers) -> Trial:
     return replace(trial, weight=trial.weight * factors[strata, trial.arm])
 
 
-def rescale(trial: Trial, cells: Integers) -> Trial:
+def rescale(trial: ModelRows, cells: Integers) -> ModelRows:
     """Makes the weights average 1 in each cell, so that Firth's penalty keeps its strength."""
     mean = np.bincount(cells, trial.count * trial.weight) / np.bincount(cells, trial.count)
     return replace(trial, weight=trial.weight / mean[cells])

@@ -13,14 +13,14 @@ from pyitr._data.outcomes import read_binary
 from pyitr._output.result import Finding, Result
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.survival import Curve
-from pyitr.harm._model.basis import Cells, Terms
-from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, Model
+from pyitr.harm._model.basis import Cells, LinearTerms
+from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, HarmModel
 
 _BY_CONCERN = (NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, AT_RISK)
 
 
 @dataclass(frozen=True)
-class Strongest:
+class StrongestSignal:
     """Where the evidence of harm is strongest."""
 
     arm: Label
@@ -51,16 +51,16 @@ class HarmResult(Result):
     """Each arm against control in all patients, as a textbook gives it. None for published counts,
     a single arm and a ratio of means."""
     _arms: tuple[Label, ...]
-    _basis: Cells | Terms
-    _model: Model
+    _basis: Cells | LinearTerms
+    _model: HarmModel
     _weighting: str | None
     _dispersion: float
     _events: str = ""
     """How events were read, in a result that has no `_study` to say so."""
     _labels: tuple[str, ...] = ()
     """What readers call the groups of each arm's rows in `table`."""
-    _strongest: Strongest | None = None
-    _competing: Strongest | None = None
+    _strongest: StrongestSignal | None = None
+    _competing: StrongestSignal | None = None
     _obstacle: str = ""
     """Why there can be no verdict, as a clause."""
     _sandwich: bool = False
@@ -140,7 +140,7 @@ class HarmResult(Result):
             rows = np.where(self._unseen(self._basis, data, covariates), -1, np.arange(len(data)))
         return pd.concat([known, unknown]).iloc[rows]
 
-    def _unseen(self, basis: Terms, data: pd.DataFrame, covariates: Covariates) -> Mask:
+    def _unseen(self, basis: LinearTerms, data: pd.DataFrame, covariates: Covariates) -> Mask:
         """Patients with a level that the model uses and that no patient analysed had."""
         unseen = np.zeros(len(data), dtype=np.bool_)
         for at in basis.covariates_in(self._model.layout.terms_in(self._model.chosen)):

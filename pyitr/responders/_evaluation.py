@@ -11,7 +11,7 @@ from pyitr._data.columns import Floats, Integers, Mask, column, labels, numbers
 from pyitr._data.covariates import Covariates, read_covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import Naming
-from pyitr._data.overlap import Overlap, Roster
+from pyitr._data.overlap import Roster, SharedPatients
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -24,8 +24,8 @@ from pyitr.responders._cutoffs import STANDARD_CUTOFF, Sweep, agreement
 from pyitr.responders._evaluation_result import GROUPS, ResponderEvaluation
 from pyitr.responders._learning import FEWEST_TO_JUDGE, Recipe, cross_fit
 from pyitr.responders._response import Response
-from pyitr.responders._scoring import Scorecard, Terms, term_in_words
-from pyitr.responders._survival import Cohort, Comparison
+from pyitr.responders._scoring import Predictors, Scorecard, term_in_words
+from pyitr.responders._survival import AdjustedRatio, LandmarkCohort
 from pyitr.responders.scans import scan_time_column
 
 _RULES = pd.Index(["cross-validated", "standard"], name="rule")
@@ -124,19 +124,19 @@ def _at_risk(patients: Patients, landmark: float) -> Patients:
 
 def _overlap(
     score: Score, test: pd.DataFrame, matrix: Floats, responded: Floats, trials: Integers
-) -> Overlap | None:
+) -> SharedPatients | None:
     """The very table is known by its means, which a saved result has too, also in format 1."""
     known, encoding = ~np.isnan(responded), score.card.encoding
     for rows in (known & (trials >= 0), known, np.ones_like(known)):
         if rows.sum() == score.n and np.allclose(
             encoding.columns(matrix[rows]).mean(0), 0, atol=1e-6
         ):
-            return Overlap(score.n, rows)
+            return SharedPatients(score.n, rows)
     return score.roster.overlap(test) if score.roster else None
 
 
 def _to_cross_fit(
-    score: Score, test: pd.DataFrame, overlap: Overlap | None, responded: Floats
+    score: Score, test: pd.DataFrame, overlap: SharedPatients | None, responded: Floats
 ) -> Integers:
     """The rows of the training patients. Refuses them if they cannot be cross-fitted."""
     if overlap is None:
@@ -171,7 +171,7 @@ def _trials(test: pd.DataFrame, name: Hashable | None) -> np.ndarray:
 
 def _cohort(
     test: pd.DataFrame, patients: Patients, landmark: float, components: Floats, with_them: bool
-) -> Cohort:
+) -> LandmarkCohort:
     # The accelerated failure time model has no strata, so many sites are terms like any others.
     sites = patients.design.strata_names
     others = patients.adjust + read_covariates(test, sites, sites, "adjust").take(patients.rows)
@@ -186,10 +186,12 @@ def _cohort(
         adjusters = np.hstack([adjusters, components])
         names += [f"Component {at + 1} of tumour change" for at in range(components.shape[1])]
     assert patients.outcome.event is not None
-    return Cohort.of(patients.outcome.values - landmark, patients.outcome.event, adjusters, names)
+    return LandmarkCohort.of(
+        patients.outcome.values - landmark, patients.outcome.event, adjusters, names
+    )
 
 
-def _every_term(models: list[Comparison], ratio: str) -> pd.DataFrame:
+def _every_term(models: list[AdjustedRatio], ratio: str) -> pd.DataFrame:
     rows = [
         {"rule": rule} | it for rule, one in zip(_RULES, models, strict=True) for it in one.terms
     ]
@@ -218,7 +220,7 @@ def _metrics(
     return pd.DataFrame(rows, _RULES)
 
 
-def _check_landmark(test: pd.DataFrame, terms: Terms, landmark: float, at_risk: Mask) -> None:
+def _check_landmark(test: pd.DataFrame, terms: Predictors, landmark: float, at_risk: Mask) -> None:
     """A scan after the landmark shows that the patient lived to have it, which biases the test."""
     if landmark == 0 and terms.visits:
         raise InputError(
@@ -240,7 +242,7 @@ def _check_landmark(test: pd.DataFrame, terms: Terms, landmark: float, at_risk: 
             )
 
 
-def _unseen_levels(test: pd.DataFrame, terms: Terms, patients: Covariates) -> tuple[str, ...]:
+def _unseen_levels(test: pd.DataFrame, terms: Predictors, patients: Covariates) -> tuple[str, ...]:
     notes = []
     for spec, values in zip(terms.specs, patients.columns, strict=False):
         if spec.kind != "numeric":

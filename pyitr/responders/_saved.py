@@ -6,7 +6,7 @@ from typing import Any
 from pyitr.responders._evaluation import term_table
 from pyitr.responders._evaluation_result import ResponderEvaluation
 from pyitr.responders._response import Response
-from pyitr.responders._scoring import Encoding, Scorecard, Terms
+from pyitr.responders._scoring import Encoding, Predictors, Scorecard
 from pyitr.responders._survival import Steps
 from pyitr.responders.result import ResponderResult
 
@@ -14,7 +14,7 @@ TYPES: dict[str, type] = {
     "curve": Steps,
     "encoding": Encoding,
     "scorecard": Scorecard,
-    "terms": Terms,
+    "terms": Predictors,
     "evaluation": ResponderEvaluation,
     "result": ResponderResult,
     "response": Response,
@@ -36,7 +36,7 @@ FORMAT_1: dict[str, Callable[..., Any]] = {
     "Curve": Steps,
     "Encoding": Encoding,
     "Scorecard": Scorecard,
-    "Terms": Terms,
+    "Terms": Predictors,
     "ResponderEvaluation": _evaluation,
     "ResponderResult": ResponderResult,
     "Response": Response,

@@ -36,7 +36,7 @@ def term_in_words(term: Term, name: str, specs: Sequence[Covariate]) -> str:
 
 
 @dataclass(frozen=True)
-class Terms:
+class Predictors:
     """What is measured on a patient, each in its own units."""
 
     specs: tuple[Covariate, ...]
@@ -101,7 +101,7 @@ class Encoding:
     variance_shares: Floats
 
     @classmethod
-    def learn(cls, terms: Terms, matrix: Floats, components: int | None) -> "Encoding":
+    def learn(cls, terms: Predictors, matrix: Floats, components: int | None) -> "Encoding":
         visits = terms.visits
         basis = np.eye(matrix.shape[1])
         levels: dict[int, list[int]] = {}
@@ -133,7 +133,7 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Scorecard:
-    terms: Terms
+    terms: Predictors
     encoding: Encoding
     points: Floats
     cutoff: float

@@ -29,14 +29,14 @@ class Steps:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class AdjustedRatio:
     responders: dict[str, Any]
     """The ratio for predicted responders, with the model's AIC, or a note on why there is none."""
     terms: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Cohort:
+class LandmarkCohort:
     """Patients at risk at the landmark, with times counted from it."""
 
     time: Floats
@@ -45,7 +45,7 @@ class Cohort:
     names: list[str]
 
     @classmethod
-    def of(cls, time: Floats, event: Mask, adjusters: Floats, names: list[str]) -> "Cohort":
+    def of(cls, time: Floats, event: Mask, adjusters: Floats, names: list[str]) -> "LandmarkCohort":
         """Without the adjusters that are constant, or that earlier ones determine."""
         kept = _independent(adjusters)
         return cls(time, event, adjusters[:, kept], [names[at] for at in kept])
@@ -70,18 +70,18 @@ class Cohort:
         )
         return counts | dict(zip(ends, median, strict=True)), steps
 
-    def compare(self, called: Mask, model: str) -> Comparison:
+    def compare(self, called: Mask, model: str) -> AdjustedRatio:
         """The adjusted ratios: of hazards if `model` is "cox", and else of survival times."""
         ratio = "hazard_ratio" if model == "cox" else "time_ratio"
         shown = (ratio, "lower", "upper", "p", "p_wald")
         if not (note := self._obstacle(called)):
             terms, aic = self._regress(called, model, ratio)
             if not np.isnan(terms[0]["p"]):
-                return Comparison(
+                return AdjustedRatio(
                     {it: terms[0][it] for it in shown} | {"aic": aic, "note": ""}, terms
                 )
             note = "the model did not converge"
-        return Comparison(dict.fromkeys((*shown, "aic"), np.nan) | {"note": note}, [])
+        return AdjustedRatio(dict.fromkeys((*shown, "aic"), np.nan) | {"note": note}, [])
 
     def _obstacle(self, called: Mask) -> str:
         for rows, who in ((called, "responder"), (~called, "non-responder")):

@@ -32,7 +32,7 @@ from pyitr.responders._learning import (
     stability,
 )
 from pyitr.responders._response import Response
-from pyitr.responders._scoring import Encoding, Scorecard, Terms, read_visits
+from pyitr.responders._scoring import Encoding, Predictors, Scorecard, read_visits
 from pyitr.responders.result import ResponderResult
 from pyitr.responders.scans import read_sizes, sort_sizes
 
@@ -141,7 +141,9 @@ def segment_responders(
         patients.outcome.values[order],
         trials[order],
     )
-    terms = Terms(patients.covariates.specs, tuple(sizes), tuple(changes), _learn_design(measured))
+    terms = Predictors(
+        patients.covariates.specs, tuple(sizes), tuple(changes), _learn_design(measured)
+    )
     matrix = terms.matrix(measured)
     encoding = Encoding.learn(terms, matrix, components)
     encoded = encoding.columns(matrix)
@@ -288,7 +290,11 @@ def _learn_design(patients: Covariates) -> ModelMatrix:
 
 
 def _data_notes(
-    terms: Terms, patients: Covariates, matrix: Floats, trials: Integers, names: tuple[Label, ...]
+    terms: Predictors,
+    patients: Covariates,
+    matrix: Floats,
+    trials: Integers,
+    names: tuple[Label, ...],
 ) -> tuple[str, ...]:
     notes = [*terms.unscanned_note(patients)]
     used = {term.covariate for term in terms.design.terms}

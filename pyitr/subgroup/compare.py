@@ -30,7 +30,7 @@ from pyitr._stats.scales import (
     model_sentences,
     shortage,
 )
-from pyitr.subgroup._compare.estimates import Estimates
+from pyitr.subgroup._compare.estimates import JointEstimates
 from pyitr.subgroup._compare.factors import Factor, as_settings, columns_of, divide, read_by
 from pyitr.subgroup._compare.multiplicity import adjusted_p
 from pyitr.subgroup._compare.result import SubgroupComparison
@@ -231,14 +231,14 @@ def _table(
 
 def _joint(
     scale: Scale, sample: Sample, fits: list[_Subgroup], members: Mask, places: list[Integers]
-) -> Estimates:
+) -> JointEstimates:
     values = np.array([[effect.link for effect in fit.effects] for fit in fits]).T
     # The error that would give the same interval with a normal quantile in place of t.
     errors = np.array([[it.se * it.quantile / Z for it in fit.effects] for fit in fits]).T
     influence = np.zeros((*values.shape, sample.n))
     for at, fit in enumerate(fits):
         influence[:, at, members[at]] = fit.influence.T
-    return Estimates.of(members, places, values, errors, influence, scale.units(sample))
+    return JointEstimates.of(members, places, values, errors, influence, scale.units(sample))
 
 
 def _each(

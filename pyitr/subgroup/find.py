@@ -33,7 +33,7 @@ from pyitr.subgroup._search.cost import refuse_if_too_large
 from pyitr.subgroup._search.engine import MOST_TOP, Engine
 from pyitr.subgroup._search.grid import make_grid
 from pyitr.subgroup._search.importance import COST_IN_SEARCHES, top_share, variable_importance
-from pyitr.subgroup._search.learning import Found, Learner
+from pyitr.subgroup._search.learning import BestRule, Learner
 from pyitr.subgroup.result import SubgroupResult
 
 _MODELS_SHARE = 0.15  # of the progress bar
@@ -216,7 +216,7 @@ def find_subgroup(
     )
 
 
-def _top_table(found: Found, trial: Trial, scores: Floats, costs: Floats) -> pd.DataFrame:
+def _top_table(found: BestRule, trial: Trial, scores: Floats, costs: Floats) -> pd.DataFrame:
     """Values are on the outcome's scale. Rules are ranked net of any margin."""
     ranking, sign, mean = found.ranking, trial.endpoint.sign, trial.averaging.mean
     rules, values, sizes = list(ranking.rules), ranking.values.tolist(), ranking.sizes.tolist()

@@ -14,7 +14,6 @@ from pyitr._data.scores import as_table, read_scores
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
 from pyitr._run import read_seed, start_work
-from pyitr.subgroup._inference.comparisons import from_scores
 from pyitr.subgroup._inference.inference import (
     Analysis,
     comparators_of,
@@ -22,14 +21,15 @@ from pyitr.subgroup._inference.inference import (
     inference_cost,
     read_resamples,
 )
-from pyitr.subgroup._inference.validation import Unchanging
+from pyitr.subgroup._inference.pairs import from_scores
+from pyitr.subgroup._inference.validation import FixedScores
 from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.scores import Margins
 from pyitr.subgroup._search.cost import refuse_if_too_large
 from pyitr.subgroup._search.engine import MOST_TOP, Engine
 from pyitr.subgroup._search.grid import make_grid
 from pyitr.subgroup._search.importance import COST_IN_SEARCHES, top_share, variable_importance
-from pyitr.subgroup._search.learning import Found, Learner
+from pyitr.subgroup._search.learning import BestRule, Learner
 from pyitr.subgroup.result import SearchResult
 
 FEWEST_PATIENTS = 20
@@ -110,7 +110,7 @@ def search_rules(
         shares = variable_importance(engine, matrix, share, counting) if share else None
         inferred: dict[str, Any] = {"recommended": ranking.rules[0]}
         if resamples and len(table) >= FEWEST_PATIENTS:
-            found = Found(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
+            found = BestRule(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
             analysis = _analysis(covariates, table.index, matrix, engine)
             inference = infer(analysis, found, resamples, seed, work.stage(counted / searches, 1))
             inferred = {
@@ -147,7 +147,7 @@ def _analysis(
         learner=Learner(engine),
         searched=scores,
         robust=scores,
-        training=Unchanging(np.ascontiguousarray(scores.T)),
+        training=FixedScores(np.ascontiguousarray(scores.T)),
         margins=Margins(np.zeros(scores.shape[1])),
         averaging=Averaging(len(scores)),
         absolute=from_scores(scores),

@@ -8,7 +8,7 @@ import pyitr
 from benchmarks import subgroup_regret
 from benchmarks.subgroup_cases import NULLS, REAL, Case, box_effect, constant
 from benchmarks.subgroup_study import CASES, check
-from pyitr.subgroup._inference.validation import STEPS, Refitting, Validator
+from pyitr.subgroup._inference.validation import STEPS, RefittedScores, Validator
 from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.outcome_model import LinearModel
 from pyitr.subgroup._scores.scores import Margins
@@ -88,7 +88,7 @@ def test_a_held_out_outcome_cannot_change_a_training_score(average):
         weights = 2.0 * (codes == np.arange(2)[:, None])
         validator = Validator(
             None,
-            Refitting(model, weights),
+            RefittedScores(model, weights),
             None,
             Margins(np.zeros(2), average),
             None,

@@ -12,7 +12,7 @@ from benchmarks.planning_study import FLAT, binary_comes_first, finds_what_is_de
 from benchmarks.subgroup_cases import NULLS, Case
 from pyitr._data.covariates import read_covariates
 from pyitr._native import INSTRUCTION_SETS, core
-from pyitr.subgroup._inference.factors import G, Terms, independent
+from pyitr.subgroup._inference.factors import G, StudentisedTerms, independent
 from pyitr.subgroup._inference.terms import Binned
 from tests.subgroup.trials import ROLES, clear_trial, find
 
@@ -43,7 +43,10 @@ def test_every_terms_z_and_their_average_factor_equal_the_plain_formula(n, repli
     scores = np.float32(rng.normal(size=(replicates, n)))
     scores -= scores.mean(axis=1, keepdims=True)
     for family in (binned.single, binned.boxes(np.arange(4))):
-        terms, values = Terms.of(family, information, independent(variances)), by_patient(family)
+        terms, values = (
+            StudentisedTerms.of(family, information, independent(variances)),
+            by_patient(family),
+        )
         centred = values - (values @ information / information.sum())[..., None]
         z = (centred @ scores.T)[terms.used] / np.sqrt(centred**2 @ variances)[terms.used, None]
         np.testing.assert_allclose(terms.z(scores)[terms.used], z, atol=2e-3)

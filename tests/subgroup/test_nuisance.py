@@ -19,7 +19,7 @@ from pyitr._stats.nuisance.assignment import fit_assignment
 from pyitr._stats.nuisance.crossfit import deal_folds
 from pyitr._stats.nuisance.multinomial import fit_multinomial
 from pyitr._stats.nuisance.selection import choose_terms
-from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr.subgroup._scores import censoring
 from pyitr.subgroup._scores.averaging import Averaging
 from pyitr.subgroup._scores.outcome_model import LinearModel
@@ -32,7 +32,7 @@ QUICK = settings(max_examples=15, deadline=None, derandomize=True)
 
 def candidates_of(matrix):
     table = pd.DataFrame(matrix).add_prefix("x")
-    return Candidates(read_covariates(table, list(table)))
+    return CandidateTerms(read_covariates(table, list(table)))
 
 
 def trial_of(data, covariates=("x",), event=None, horizon=None, **design):

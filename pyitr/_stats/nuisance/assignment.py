@@ -10,7 +10,7 @@ from pyitr._data.design import Design
 from pyitr._stats.nuisance.groups import design_effect
 from pyitr._stats.nuisance.multinomial import class_shares, fit_multinomial, softmax
 from pyitr._stats.nuisance.selection import NO_DESIGN, choose_terms
-from pyitr._stats.nuisance.terms import Basis, Candidates
+from pyitr._stats.nuisance.terms import Basis, CandidateTerms
 
 # Keeps a strong coefficient finite, yet lets "no one here had this arm" give a chance near zero.
 _STRONG_PENALTY = 1e-3
@@ -34,7 +34,7 @@ class AssignmentModel:
 
 
 def fit_assignment(
-    candidates: Candidates,
+    candidates: CandidateTerms,
     codes: Integers,
     classes: int,
     design: Design = NO_DESIGN,

@@ -38,7 +38,7 @@ def design_effect(residuals: Floats, design: Design) -> float:
 
 
 @dataclass(frozen=True)
-class Within:
+class WithinTransform:
     """A linear map T after which ordinary least squares allows for strata and clusters.
 
     It takes from each value its stratum's mean, which fits an intercept for each stratum (Frisch

@@ -23,7 +23,7 @@ from pyitr._stats.nuisance.assignment import (
 from pyitr._stats.nuisance.crossfit import cross_fit, deal_folds
 from pyitr._stats.nuisance.groups import design_effect
 from pyitr._stats.nuisance.selection import NO_DESIGN
-from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr._stats.regression.model import group_sums
 
 _LEAST_CHANCE = 1e-3
@@ -32,7 +32,7 @@ _CONTRADICTION = 4.0  # standard errors between an arm's size and what stated ch
 
 
 @dataclass(frozen=True)
-class Overlap:
+class Positivity:
     """Tells, for new patients too, the chance of the least likely arm."""
 
     source: AssignmentModel | StatedChances
@@ -49,7 +49,7 @@ class Propensity:
     chances: Floats
     """Patients by arms, the control first. Never zero."""
     description: str
-    overlap: Overlap | None = None
+    overlap: Positivity | None = None
     """None if the data look randomised, so that no one can lie outside the population."""
     observational: bool = False
     """Whether the chances clearly differ between patients of the same stratum."""
@@ -67,7 +67,7 @@ def read_propensity(
     data: pd.DataFrame,
     kept: Mask,
     arms: Arms,
-    covariates: Covariates | Candidates,
+    covariates: Covariates | CandidateTerms,
     seed: int = 0,
     design: Design = NO_DESIGN,
 ) -> Propensity:
@@ -104,7 +104,9 @@ def read_propensity(
     if not varies:
         return Propensity(chances, words, source="stated")
     by_design = design.strata is not None and is_constant_in(chances, design.strata)
-    return Propensity(chances, words, Overlap(stated), observational=not by_design, source="stated")
+    return Propensity(
+        chances, words, Positivity(stated), observational=not by_design, source="stated"
+    )
 
 
 def is_constant_in(values: np.ndarray, groups: Integers) -> bool:
@@ -118,8 +120,8 @@ def _one_of_each(groups: Integers) -> Integers:
     return patients
 
 
-def _columns(covariates: Covariates | Candidates) -> Covariates:
-    return covariates.covariates if isinstance(covariates, Candidates) else covariates
+def _columns(covariates: Covariates | CandidateTerms) -> Covariates:
+    return covariates.covariates if isinstance(covariates, CandidateTerms) else covariates
 
 
 def _received(arms: Arms) -> Floats:
@@ -127,7 +129,7 @@ def _received(arms: Arms) -> Floats:
 
 
 def _of_clusters(
-    propensity: Any, arms: Arms, covariates: Covariates | Candidates, seed: int, design: Design
+    propensity: Any, arms: Arms, covariates: Covariates | CandidateTerms, seed: int, design: Design
 ) -> Propensity:
     """Whole clusters were allocated, so the model has a row for each, and what describes it."""
     clusters = design.clusters
@@ -149,7 +151,7 @@ def _of_clusters(
 
 
 def _estimate(
-    propensity: Any, arms: Arms, covariates: Covariates | Candidates, seed: int, design: Design
+    propensity: Any, arms: Arms, covariates: Covariates | CandidateTerms, seed: int, design: Design
 ) -> Propensity:
     stratified, classes = design.strata is not None, len(arms.labels)
     where = " within strata" * stratified
@@ -161,9 +163,11 @@ def _estimate(
     # The built-in model decides who is in the population even beside a user's classifier, because
     # it can be saved for new patients and does not see confounding in a randomised trial. New
     # patients come from new strata, so for that it is fitted without them.
-    candidates = covariates if isinstance(covariates, Candidates) else Candidates(covariates)
+    candidates = (
+        covariates if isinstance(covariates, CandidateTerms) else CandidateTerms(covariates)
+    )
     model, chances = fit_assignment(candidates, arms.codes, classes, replace(design, strata=None))
-    overlap = Overlap(model, candidates.covariates.specs) if model.confounded else None
+    overlap = Positivity(model, candidates.covariates.specs) if model.confounded else None
     if stratified:
         model, chances = fit_assignment(candidates, arms.codes, classes, design)
     words, least = "estimated by shrunk logistic regression", _LEAST_CHANCE
@@ -183,7 +187,7 @@ def _estimate(
 
 
 def _classify(
-    classifier: Any, arms: Arms, candidates: Candidates, seed: int, design: Design
+    classifier: Any, arms: Arms, candidates: CandidateTerms, seed: int, design: Design
 ) -> Floats:
     if not hasattr(classifier, "predict_proba"):
         raise InputError(

@@ -11,8 +11,8 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.design import Design
-from pyitr._stats.nuisance.groups import Within, intraclass_correlation
-from pyitr._stats.nuisance.terms import Basis, Candidates
+from pyitr._stats.nuisance.groups import WithinTransform, intraclass_correlation
+from pyitr._stats.nuisance.terms import Basis, CandidateTerms
 
 NO_DESIGN = Design()
 _FALSE_SELECTION = 0.02  # Bonferroni's bound on the chance of a strong term in pure noise
@@ -23,7 +23,7 @@ _PENALTY_GRID = 40
 
 
 @dataclass(frozen=True)
-class Terms:
+class SelectedTerms:
     """The columns of one model. It has no intercept."""
 
     matrix: Floats
@@ -53,7 +53,7 @@ class Terms:
 
 
 def choose_terms(
-    candidates: Candidates,
+    candidates: CandidateTerms,
     responses: Floats,
     evidence: float,
     *,
@@ -61,7 +61,7 @@ def choose_terms(
     arms: Integers | None = None,
     design: Design = NO_DESIGN,
     forced: Sequence[int] = (),
-) -> Terms:
+) -> SelectedTerms:
     """The terms that predict `responses` (patients by responses) among `rows`.
 
     Each arm and each stratum has an intercept. Strong terms are found by forward selection. The
@@ -70,7 +70,7 @@ def choose_terms(
     """
     used = np.ones(len(responses)) if rows is None else rows.astype(np.float64)
     intercepts = used[:, None] if arms is None else 1.0 * (arms[:, None] == np.unique(arms))
-    within = Within(used, design.strata)
+    within = WithinTransform(used, design.strata)
     fit = _ForwardSelection(candidates, responses, intercepts, within)
     if design.clusters is not None:
         # Noise terms that describe clusters would hide the correlation, and real terms that
@@ -93,11 +93,11 @@ def choose_terms(
         weak = weak[:, ~strong]
     penalties = fit.penalties(weak, evidence)
     if penalties is None:
-        return Terms(matrix, np.zeros(len(places)), basis, places, None)
+        return SelectedTerms(matrix, np.zeros(len(places)), basis, places, None)
     penalties = np.append(np.zeros(len(places)), penalties)
     if candidates.rotation is None:
         places = np.append(places, np.flatnonzero(~strong))
-    return Terms(np.hstack([matrix, weak]), penalties, basis, places, candidates.rotation)
+    return SelectedTerms(np.hstack([matrix, weak]), penalties, basis, places, candidates.rotation)
 
 
 class _ForwardSelection:
@@ -106,7 +106,11 @@ class _ForwardSelection:
     terms so far, and both x'r and x̃'x̃ are updated by Gram-Schmidt without building x."""
 
     def __init__(
-        self, candidates: Candidates, responses: Floats, intercepts: Floats, within: Within
+        self,
+        candidates: CandidateTerms,
+        responses: Floats,
+        intercepts: Floats,
+        within: WithinTransform,
     ) -> None:
         self.candidates, self.within = candidates, within
         self.chosen: list[int] = []

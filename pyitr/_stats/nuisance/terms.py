@@ -42,7 +42,7 @@ class Basis:
         return steps + [linear[:, a] * linear[:, b] for a, b in self.pairs]
 
 
-class Candidates:
+class CandidateTerms:
     """Prepared once for all models of the same patients.
 
     Candidates are numbered: the linear terms, then the steps, then the products.

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Mask
 from pyitr._run import Work
-from pyitr.harm._findings.groups import Groups
+from pyitr.harm._findings.groups import RiskGroups
 from pyitr.harm._model.bootstrap import in_batches
 from pyitr.harm._model.estimate import Estimate
 from pyitr.harm._model.fitting import Fitter
@@ -15,7 +15,7 @@ TRIALS = 400
 
 
 @dataclass(frozen=True)
-class Harmless:
+class NullTrials:
     """Simulated trials of the same patients, in which the arm makes no difference."""
 
     coefficients: Floats
@@ -24,8 +24,8 @@ class Harmless:
 
 
 def simulate_harmless(
-    fitter: Fitter, found: Estimate, groups: Groups, seed: int, work: Work
-) -> Harmless | None:
+    fitter: Fitter, found: Estimate, groups: RiskGroups, seed: int, work: Work
+) -> NullTrials | None:
     """A single arm is harmless if all have its overall risk. None if that itself is too high.
 
     Where rows are not independent, the trials are the bootstrap's, moved to no effect. That cannot
@@ -47,7 +47,7 @@ def simulate_harmless(
         if start is None:
             return None
         draws = found.model.draws.dense()[:TRIALS]
-        return Harmless(start + draws - np.median(draws, axis=0), too_few(trial.y))
+        return NullTrials(start + draws - np.median(draws, axis=0), too_few(trial.y))
 
     refit = glm.refitter(start)
 
@@ -57,4 +57,4 @@ def simulate_harmless(
 
     trials = in_batches(batch, len(mean), seed, "harmless trials").draw(TRIALS, work)
     coefficients, thin = zip(*trials, strict=True)
-    return Harmless(np.vstack(coefficients), np.concatenate(thin, axis=2))
+    return NullTrials(np.vstack(coefficients), np.concatenate(thin, axis=2))

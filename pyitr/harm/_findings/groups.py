@@ -7,14 +7,14 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Label, Mask
 from pyitr._data.naming import Naming
-from pyitr.harm._model.basis import Cells, Terms
+from pyitr.harm._model.basis import Cells, LinearTerms
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._scales import HarmScale
 from pyitr.harm._subgroups import ALL_PATIENTS, level_words, subgroups_of
-from pyitr.harm._trial import Trial
 
 
 @dataclass(frozen=True)
-class Groups:
+class RiskGroups:
     codes: list[str]
     """With the columns' names, for the table."""
     labels: list[str]
@@ -26,10 +26,10 @@ class Groups:
     levels: dict[Hashable, list[Label]]
     """For cells, each covariate's level in each."""
 
-    def take(self, kept: Iterable[int]) -> "Groups":
+    def take(self, kept: Iterable[int]) -> "RiskGroups":
         at = list(kept)
         codes, labels = [self.codes[it] for it in at], [self.labels[it] for it in at]
-        return Groups(
+        return RiskGroups(
             codes, labels, self.members[at], [self.covariate[it] for it in at], self.levels
         )
 
@@ -37,7 +37,7 @@ class Groups:
         """Sums over each group's part of `rows`. The last axis goes from rows to groups."""
         return values[..., rows] @ self.members[:, rows].T.astype(np.float64)
 
-    def too_few(self, scale: HarmScale, trial: Trial, arm: int, y: Floats) -> Mask:
+    def too_few(self, scale: HarmScale, trial: ModelRows, arm: int, y: Floats) -> Mask:
         """Outcomes by groups: judged on the group's own counts. `y` has a row for each outcome."""
         sides = [trial.arm == side for side in ((arm,) if scale.single_arm else (arm, 0))]
         patients, events, size = np.broadcast_arrays(
@@ -49,7 +49,7 @@ class Groups:
         return scale.too_few(patients, events, size)
 
 
-def all_groups(basis: Cells | Terms, trial: Trial, naming: Naming) -> Groups:
+def all_groups(basis: Cells | LinearTerms, trial: ModelRows, naming: Naming) -> RiskGroups:
     """All patients; then the cells, or the levels or thirds of each covariate."""
     everyone = np.ones(len(trial.y), dtype=np.bool_)
     if isinstance(basis, Cells):
@@ -68,7 +68,7 @@ def all_groups(basis: Cells | Terms, trial: Trial, naming: Naming) -> Groups:
         codes = [part.code for _, part in parts]
         labels = [part.words(naming) for _, part in parts]
         members, covariate, levels = [it.rows for _, it in parts], [at for at, _ in parts], {}
-    return Groups(
+    return RiskGroups(
         [ALL_PATIENTS, *codes],
         [ALL_PATIENTS, *labels],
         np.array([everyone, *members]),

@@ -17,7 +17,7 @@ from scipy.special import log_ndtr, ndtr, ndtri, stdtr
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._stats.resampling import monte_carlo_p, random_stream
-from pyitr.harm._findings.groups import Groups
+from pyitr.harm._findings.groups import RiskGroups
 from pyitr.harm._model.evidence import wide_inverse
 from pyitr.harm._model.fitting import Fitter
 from pyitr.harm._numerics import normal_score
@@ -57,7 +57,7 @@ class _Null:
 
 
 def harm_test(
-    fitter: Fitter, chosen: Integers, groups: Groups, dispersion: float, seed: int
+    fitter: Fitter, chosen: Integers, groups: RiskGroups, dispersion: float, seed: int
 ) -> HarmTest:
     """The first of `groups` is all patients. Those with too few events are not tested."""
     trial, arms = fitter.trial, fitter.layout.compared()

@@ -8,15 +8,15 @@ from scipy.special import ndtr
 
 from pyitr._data.columns import Floats, Label, Mask
 from pyitr._stats.levels import Z
-from pyitr.harm._findings.false_flags import Harmless
-from pyitr.harm._findings.groups import Groups
-from pyitr.harm._model.basis import Cells, Terms
+from pyitr.harm._findings.false_flags import NullTrials
+from pyitr.harm._findings.groups import RiskGroups
+from pyitr.harm._model.basis import Cells, LinearTerms
 from pyitr.harm._model.estimate import Estimate
 from pyitr.harm._model.evidence import LARGEST_ETA
 from pyitr.harm._model.fitting import Fitter
-from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, STATUSES, TOO_FEW, Model
+from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, STATUSES, TOO_FEW, HarmModel
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._scales.scale import NO_COMPARISON, Comparison, whole
-from pyitr.harm._trial import Trial
 
 TEST_LEVEL = 0.1
 """Of the paper's comparator: a two-sided test within each subgroup."""
@@ -24,10 +24,10 @@ _OFTEN_SELECTED = 0.1
 
 
 @dataclass(frozen=True)
-class Tested:
+class TestedGroups:
     """The groups that the table shows. Arrays are arms compared by groups."""
 
-    groups: Groups
+    groups: RiskGroups
     z: Floats
     p_adjusted: Floats
 
@@ -35,9 +35,9 @@ class Tested:
 def group_table(
     fitter: Fitter,
     found: Estimate,
-    tested: Tested,
+    tested: TestedGroups,
     arms: tuple[Label, ...],
-    harmless: Harmless | None,
+    harmless: NullTrials | None,
     adjusted: bool,
 ) -> tuple[pd.DataFrame, float | None]:
     """A row for each arm and group, and the chance that a harmless drug has any row flagged.
@@ -108,7 +108,7 @@ class _Crude:
 
 
 def _crude(
-    fitter: Fitter, trial: Trial, groups: Groups, sides: list[Mask], dispersion: float
+    fitter: Fitter, trial: ModelRows, groups: RiskGroups, sides: list[Mask], dispersion: float
 ) -> _Crude:
     def compare(members: Mask) -> Comparison:
         own = [members & side for side in sides]
@@ -119,7 +119,7 @@ def _crude(
     return _Crude(*np.array([compare(members) for members in groups.members]).T)
 
 
-def _representatives(fitter: Fitter, model: Model, groups: Groups, arm: int) -> Floats:
+def _representatives(fitter: Fitter, model: HarmModel, groups: RiskGroups, arm: int) -> Floats:
     """For each group, the mean of its rows of the basis at which the effect is the whole group's.
 
     The plain mean would understate harm, since events crowd among those at high risk.
@@ -138,10 +138,10 @@ def _representatives(fitter: Fitter, model: Model, groups: Groups, arm: int) -> 
 
 def patient_table(
     fitter: Fitter,
-    model: Model,
+    model: HarmModel,
     cells: pd.DataFrame | None,
     arms: tuple[Label, ...],
-    harmless: Harmless | None,
+    harmless: NullTrials | None,
 ) -> pd.DataFrame:
     """For each arm, how many of all the patients analysed would have each status under it.
 
@@ -169,7 +169,11 @@ def patient_table(
 
 
 def coefficient_table(
-    fitter: Fitter, found: Estimate, basis: Cells | Terms, confounders: Terms, arm_names: list[str]
+    fitter: Fitter,
+    found: Estimate,
+    basis: Cells | LinearTerms,
+    confounders: LinearTerms,
+    arm_names: list[str],
 ) -> pd.DataFrame:
     """The terms under control, then what each arm adds to them, then the confounders.
 

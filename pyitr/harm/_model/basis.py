@@ -89,7 +89,7 @@ def _keys(covariates: Covariates) -> pd.MultiIndex:
 
 
 @dataclass(frozen=True)
-class Terms:
+class LinearTerms:
     """An intercept, then standardised products of the design's columns."""
 
     specs: tuple[Covariate, ...]
@@ -103,7 +103,7 @@ class Terms:
     @classmethod
     def learn(
         cls, covariates: Covariates, patients: Floats, products: Sequence[Sequence[int]] = ()
-    ) -> "Terms":
+    ) -> "LinearTerms":
         terms = []
         for term in ModelMatrix.learn(covariates).terms:
             values = covariates.columns[term.covariate]
@@ -154,7 +154,7 @@ class Terms:
 
 def choose_basis(
     covariates: Covariates, patients: Floats, interactions: Any, select: bool
-) -> Cells | Terms:
+) -> Cells | LinearTerms:
     """Saturated if asked for, or by default if the covariates make only a few cells."""
     levels = [len(np.unique(values[~np.isnan(values)])) for values in covariates.columns]
     pairs = zip(covariates.specs, levels, strict=True)
@@ -162,7 +162,7 @@ def choose_basis(
         few = len(levels) <= 1 or math.prod(max(count, 1) for count in levels) <= _FEW_CELLS
         if interactions is True or (interactions is None and few):
             return Cells.learn(covariates)
-    return Terms.learn(covariates, patients, _products(interactions, covariates.names))
+    return LinearTerms.learn(covariates, patients, _products(interactions, covariates.names))
 
 
 def _products(interactions: Any, names: list[Hashable]) -> list[tuple[int, ...]]:

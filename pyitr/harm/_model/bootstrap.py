@@ -9,8 +9,8 @@ from pyitr._data.columns import Floats, Integers
 from pyitr._run import Work
 from pyitr._stats.resampling import Batches, batch_size, bootstrap_copies
 from pyitr.harm._model.fitting import Fitter
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._scales.rates import draw_events
-from pyitr.harm._trial import Trial
 
 _BATCH_ENTRIES = 1 << 20  # 8 MB of weights
 _LEAST_BATCH = 128  # or the design would be prepared too often
@@ -53,7 +53,7 @@ def bootstrap(
     return in_batches(batch, len(cells), seed, "votes")
 
 
-def _strata_of_units(trial: Trial, cells: Integers) -> Integers:
+def _strata_of_units(trial: ModelRows, cells: Integers) -> Integers:
     """What each unit is redrawn within."""
     if trial.unit is None:
         first = np.arange(len(cells))

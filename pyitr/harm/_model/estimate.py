@@ -13,7 +13,7 @@ from pyitr._stats.profile import profile_intervals
 from pyitr.harm._model.bootstrap import bootstrap
 from pyitr.harm._model.evidence import Evidence, wide_inverse
 from pyitr.harm._model.fitting import Fitter
-from pyitr.harm._model.model import Draws, Model
+from pyitr.harm._model.model import Draws, HarmModel
 from pyitr.harm._scales.scale import Fitted, Intervals, quadratic
 
 _SCATTER_POINTS = 8
@@ -28,7 +28,7 @@ _NEARLY_ALL = 0.999  # of the information: one cluster may hold all that there i
 class Estimate:
     """The model, and what is known of it only while the data are at hand."""
 
-    model: Model
+    model: HarmModel
     intervals: Intervals
     fitted: Fitted
 
@@ -66,7 +66,7 @@ def estimate(fitter: Fitter, cells: Integers, resamples: int, seed: int, work: W
     start = np.zeros(fitter.layout.size)
     start[chosen] = beta
     draws = np.vstack(bootstrap(fitter, cells, start, dispersion, seed).draw(resamples, work))
-    model = Model(
+    model = HarmModel(
         scale=scale,
         layout=fitter.layout,
         chosen=chosen,

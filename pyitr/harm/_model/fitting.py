@@ -15,9 +15,9 @@ from pyitr._stats.refit import Refitter
 from pyitr._stats.regression.cox import Cox
 from pyitr._stats.regression.model import Contributions
 from pyitr.harm._model.layout import Layout
-from pyitr.harm._model.selection import Candidates, choose_columns
+from pyitr.harm._model.rows import ModelRows
+from pyitr.harm._model.selection import SelectionProblem, choose_columns
 from pyitr.harm._scales import HarmScale
-from pyitr.harm._trial import Trial
 
 _LANES = 8  # fits in the solver's widest vector
 _FEW_ROWS = 1000
@@ -33,7 +33,7 @@ class Fitter:
     """For a generalised linear model. `fitter_class` gives the class for a scale."""
 
     scale: HarmScale
-    trial: Trial
+    trial: ModelRows
     layout: Layout
     x: Floats
     firth: bool
@@ -109,7 +109,7 @@ class Fitter:
         if not self.select:
             return np.ones((1, self.layout.size), dtype=np.bool_)
         exposure = self.as_glm().exposure
-        candidates = Candidates(self.scale, self.layout, self.x, self.trial.arm, exposure)
+        candidates = SelectionProblem(self.scale, self.layout, self.x, self.trial.arm, exposure)
         return choose_columns(candidates, weights, y)
 
     def identified(self, columns: Mask) -> Mask:

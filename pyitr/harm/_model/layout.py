@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers
-from pyitr.harm._model.basis import Cells, Terms
-from pyitr.harm._trial import Trial
+from pyitr.harm._model.basis import Cells, LinearTerms
+from pyitr.harm._model.rows import ModelRows
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,12 @@ class Layout:
 
     @classmethod
     def learn(
-        cls, trial: Trial, arms: int, basis: Cells | Terms, confounders: Terms, shared: bool
+        cls,
+        trial: ModelRows,
+        arms: int,
+        basis: Cells | LinearTerms,
+        confounders: LinearTerms,
+        shared: bool,
     ) -> tuple["Layout", Floats]:
         """The layout and the trial's design."""
         known, others = basis.matrix(trial.covariates), confounders.matrix(trial.confounders)[:, 1:]

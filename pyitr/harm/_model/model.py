@@ -43,7 +43,7 @@ class Draws:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model:
+class HarmModel:
     scale: HarmScale
     layout: Layout
     chosen: Integers

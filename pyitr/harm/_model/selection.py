@@ -15,7 +15,7 @@ MAX_STEPS = 10
 _EXPLAINED = 1e-8  # of a column's information: what is left when others explain it
 
 
-class Candidates(NamedTuple):
+class SelectionProblem(NamedTuple):
     scale: HarmScale
     layout: Layout
     x: Floats
@@ -23,7 +23,7 @@ class Candidates(NamedTuple):
     exposure: Floats
 
 
-def choose_columns(candidates: Candidates, weights: Floats, y: Floats) -> Mask:
+def choose_columns(candidates: SelectionProblem, weights: Floats, y: Floats) -> Mask:
     """Fits by columns. The arms and the confounders are always in.
 
     A term enters at `ENTRY_LEVEL` with Bonferroni's correction, and its product with an arm brings
@@ -53,7 +53,7 @@ class _Scores:
     Only the entered columns' products with the others are computed: n times p a step and fit.
     """
 
-    def __init__(self, candidates: Candidates, weights: Floats, y: Floats) -> None:
+    def __init__(self, candidates: SelectionProblem, weights: Floats, y: Floats) -> None:
         in_arm = np.eye(candidates.layout.arms)[candidates.arm]
         added = HALF * candidates.scale.is_likelihood
         size = (weights * candidates.exposure) @ in_arm + 2 * added

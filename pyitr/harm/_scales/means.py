@@ -13,6 +13,7 @@ from pyitr._stats import scales
 from pyitr._stats.glm import Family
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.tests import satterthwaite, welch
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._numerics import divide
 from pyitr.harm._scales.scale import (
     NO_COMPARISON,
@@ -23,7 +24,6 @@ from pyitr.harm._scales.scale import (
     quadratic,
     whole,
 )
-from pyitr.harm._trial import Trial
 
 _LOG_OF_NOTHING = -12  # a mean this far below the overall one is the fit to a group of zeros
 
@@ -39,13 +39,13 @@ class OfMeans(HarmScale):
     def suits(cls, outcome: Outcome) -> bool:
         return outcome.kind in ("continuous", "binary")
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         return trial.merge_alike()
 
     def describe(self, patients: Floats, total: Floats, size: Floats) -> dict[str, np.ndarray]:
         return {"n": whole(patients), "mean": divide(total, size)}
 
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         samples = [np.repeat(trial.y[rows], whole(trial.count[rows])) for rows in sides]
         means = np.array([sample.mean() for sample in samples])
         if min(map(len, samples)) < 2 or not any(np.ptp(sample) for sample in samples):
@@ -76,7 +76,7 @@ class OfMeans(HarmScale):
         reach = stdtrit(np.minimum(freedom, fit.freedom), 1 - LEVEL / 2) * error
         return contrast @ fit.beta - reach, contrast @ fit.beta + reach
 
-    def _squares(self, trial: Trial, fitted: Fitted) -> Floats:
+    def _squares(self, trial: ModelRows, fitted: Fitted) -> Floats:
         """Each row's own estimate of its variance."""
         n = trial.count.sum()
         return (trial.y - fitted.mean) ** 2 * n / max(n - fitted.coefficients, 1)
@@ -100,7 +100,7 @@ class MeanDifference(OfMeans):
         return float(np.ptp(y) / 100 + 1e-6 * np.abs(y).max()) or 1.0
 
     def simulate(
-        self, trial: Trial, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
+        self, trial: ModelRows, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
     ) -> Floats:
         spread = np.sqrt(self._squares(trial, fitted) / trial.count)
         return rng.normal(mean, spread, (size, len(mean)))
@@ -117,7 +117,7 @@ class Mean(MeanDifference):
     test_words: ClassVar[str] = "the t test against the threshold"
     single_arm: ClassVar[bool] = True
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         y, threshold = trial.y, self.threshold
         if self.turned and y.min() * threshold >= 0 and y.max() * threshold > 0:
             raise InputError(
@@ -142,7 +142,7 @@ class MeanRatio(OfMeans):
     family: ClassVar[Family] = "poisson"
     model_words: ClassVar[str] = "log-linear"
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         if trial.y.min() < 0:
             raise InputError(
                 f"Column {outcome.name!r} has negative values, down to {trial.y.min():g}, so a "
@@ -159,7 +159,7 @@ class MeanRatio(OfMeans):
         return super().crude(np.log(means), variances / means**2)
 
     def simulate(
-        self, trial: Trial, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
+        self, trial: ModelRows, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
     ) -> Floats:
         """Gamma, with the data's coefficient of variation."""
         squares = trial.count @ self._squares(trial, fitted)

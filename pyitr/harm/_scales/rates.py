@@ -14,6 +14,7 @@ from pyitr._stats import scales
 from pyitr._stats.glm import Family
 from pyitr._stats.levels import LEVEL, critical_value
 from pyitr._stats.survival import log_rank
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._numerics import HALF, divide
 from pyitr.harm._scales.scale import (
     NO_COMPARISON,
@@ -24,7 +25,6 @@ from pyitr.harm._scales.scale import (
     totals,
     whole,
 )
-from pyitr.harm._trial import Trial
 
 NO_PATIENTS = 1e-3
 """An effective number of patients below this is rounding error."""
@@ -52,7 +52,7 @@ class OverTime(HarmScale):
         return information - HALF, information * np.exp(-eta)
 
     def simulate(
-        self, trial: Trial, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
+        self, trial: ModelRows, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
     ) -> Floats:
         return draw_events(rng, mean, trial.count, fitted.dispersion, size)
 
@@ -68,7 +68,7 @@ class RateRatio(OverTime):
     takes_totals: ClassVar[bool] = True
     rows_may_be_groups: ClassVar[bool] = True
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         """Without an exposure, each patient counts as one unit of time."""
         time = trial.patients if outcome.exposure is None else outcome.exposure
         return replace(trial, exposure=time).merge_alike()
@@ -76,7 +76,7 @@ class RateRatio(OverTime):
     def too_few(self, patients: Floats, events: Floats, size: Floats) -> Mask:
         return (patients < NO_PATIENTS).any(axis=0) | lacks_events(events, size)
 
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         """Given the total, the drug's events are binomial in its share of the time."""
         from scipy.stats import binomtest
 
@@ -92,7 +92,7 @@ class RateRatio(OverTime):
         score = self.sign * np.log(events[0] / time[0] * time[1] / events[1])
         return Comparison(float(score), float(np.sqrt(dispersion * np.sum(1 / events))), float(p))
 
-    def dispersion(self, trial: Trial, fitted: Floats, leverages: Floats) -> float:
+    def dispersion(self, trial: ModelRows, fitted: Floats, leverages: Floats) -> float:
         """1 unless Dean and Lawless' (1989) test finds that counts vary beyond Poisson's law.
 
         Its statistic is Σ((y - μ)² - y + hμ) / √(2Σμ²), where h is the leverage.
@@ -121,7 +121,7 @@ class HazardRatio(OverTime):
     def printed(self) -> str:
         return "risk"
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         assert outcome.event is not None
         competing = None if outcome.competing is None else outcome.competing.astype(np.float64)
         timed = replace(
@@ -132,7 +132,7 @@ class HazardRatio(OverTime):
     def too_few(self, patients: Floats, events: Floats, size: Floats) -> Mask:
         return super().too_few(patients, events, size) | lacks_events(events, size)
 
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         rows = sides[0] | sides[1]
         time, event, count = trial.exposure[rows], trial.y[rows] == 1, trial.count[rows]
         p = log_rank(time, event, sides[0][rows], counts=count).p

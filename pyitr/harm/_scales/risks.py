@@ -13,6 +13,7 @@ from pyitr._stats import scales
 from pyitr._stats.glm import Family
 from pyitr._stats.tests import fisher
 from pyitr.harm._exact import null_table
+from pyitr.harm._model.rows import ModelRows
 from pyitr.harm._numerics import HALF, divide
 from pyitr.harm._scales.scale import (
     NO_COMPARISON,
@@ -25,7 +26,6 @@ from pyitr.harm._scales.scale import (
     totals,
     whole,
 )
-from pyitr.harm._trial import Trial
 
 _MOST_TABULATED = 10_000  # events; for more, SciPy's search for the tails is quicker
 
@@ -49,7 +49,7 @@ class Logistic(HarmScale):
     def suits(cls, outcome: Outcome) -> bool:
         return outcome.kind == "binary"
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         y = trial.patients - trial.y if self.turned else trial.y
         return replace(trial, y=y, count=trial.patients).split_counts().merge_alike()
 
@@ -60,7 +60,7 @@ class Logistic(HarmScale):
         few = super().too_few(patients, events, size) | lacks_events(events, size)
         return few if self.single_arm else few | lacks_events(size - events, size)
 
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         events, n = totals(trial, sides)
         (count, _), total = whole(events), round(events.sum())
         if total > _MOST_TABULATED:
@@ -101,7 +101,7 @@ class Logistic(HarmScale):
         return np.clip((size + 1) * expit(eta) - HALF, 0, size), size
 
     def simulate(
-        self, trial: Trial, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
+        self, trial: ModelRows, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
     ) -> Floats:
         if trial.count.max() == 1:
             return (rng.random((size, len(mean))) < mean).astype(np.float64)
@@ -144,14 +144,14 @@ class CommonOddsRatio(OddsRatio):
     def suits(cls, outcome: Outcome) -> bool:
         return cls.units.suits(outcome)
 
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         return replace(trial, y=-trial.y if self.turned else trial.y).merge_alike().stack_cuts()
 
     def describe(self, patients: Floats, total: Floats, size: Floats) -> dict[str, np.ndarray]:
         """The mean is of the steps from the best level."""
         return {"n": whole(patients), "mean": divide(total, patients)}
 
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         """Mantel and Haenszel's ratio over the cuts. The test is the design's score test."""
         cut = trial.confounders.columns[-1].astype(np.intp)
         (a, b), (c, d) = (
@@ -252,7 +252,7 @@ class Risk(Logistic):
     def check_threshold(self) -> None:
         self._check_share(0)
 
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         from scipy.stats import binomtest
 
         (events,), (n,) = totals(trial, sides)

@@ -12,7 +12,7 @@ from pyitr._data.outcomes import Outcome
 from pyitr._errors import InputError
 from pyitr._stats.glm import Family
 from pyitr._stats.scales import Scale
-from pyitr.harm._trial import Trial
+from pyitr.harm._model.rows import ModelRows
 
 MIN_EVENTS = 3
 MIN_PATIENTS = 5
@@ -131,7 +131,7 @@ class HarmScale(ABC):
     def suits(cls, outcome: Outcome) -> bool: ...
 
     @abstractmethod
-    def arrange(self, trial: Trial, outcome: Outcome) -> Trial:
+    def arrange(self, trial: ModelRows, outcome: Outcome) -> ModelRows:
         """The rows to fit, from a row of the user's table each, with `y` as it was read."""
 
     @abstractmethod
@@ -146,7 +146,7 @@ class HarmScale(ABC):
         return np.asarray((patients < MIN_PATIENTS - 0.5).any(axis=0))
 
     @abstractmethod
-    def compare(self, trial: Trial, sides: list[Mask], dispersion: float) -> Comparison:
+    def compare(self, trial: ModelRows, sides: list[Mask], dispersion: float) -> Comparison:
         """The crude effect and the usual test. Each side has rows."""
 
     # The model
@@ -161,7 +161,7 @@ class HarmScale(ABC):
     def third_cumulant(self, mean: Floats) -> Floats:
         return mean
 
-    def dispersion(self, trial: Trial, fitted: Floats, leverages: Floats) -> float:
+    def dispersion(self, trial: ModelRows, fitted: Floats, leverages: Floats) -> float:
         """What the likelihood's variance is multiplied by."""
         return 1.0
 
@@ -185,7 +185,7 @@ class HarmScale(ABC):
 
     @abstractmethod
     def simulate(
-        self, trial: Trial, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
+        self, trial: ModelRows, mean: Floats, fitted: Fitted, rng: np.random.Generator, size: int
     ) -> Floats:
         """Trials by rows, around `mean`. Each is the average over the row's copies."""
 
@@ -216,7 +216,7 @@ def lacks_events(events: Floats, size: Floats) -> Mask:
     return np.asarray((silent | (total < MIN_EVENTS - 0.5)).any(axis=0))
 
 
-def totals(trial: Trial, sides: list[Mask]) -> tuple[Floats, Floats]:
+def totals(trial: ModelRows, sides: list[Mask]) -> tuple[Floats, Floats]:
     """Each side's events, and its patients or time."""
     events = np.array([trial.count[rows] @ trial.y[rows] for rows in sides])
     return events, np.array([trial.count[rows] @ trial.exposure[rows] for rows in sides])

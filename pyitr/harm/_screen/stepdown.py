@@ -18,7 +18,7 @@ from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._run import Work
 from pyitr._stats.resampling import Batches, batch_size, monte_carlo_p, random_subsets
 from pyitr.harm._screen.shuffle import Shuffle
-from pyitr.harm._screen.tests import Singles, Test
+from pyitr.harm._screen.tests import PermutationTest, Singles
 
 SUBGROUPS_WEIGHT = 0.25
 """Of a term's tests in all subgroups together, beside 1 for its test in all patients."""
@@ -30,15 +30,15 @@ _LEAST_FOR_A_MEAN = 1000
 
 
 @dataclass(frozen=True)
-class Family:
+class ArmTests:
     """The tests of one arm against control."""
 
     shuffle: Shuffle
-    overall: Test
-    subgroups: list[Test]
+    overall: PermutationTest
+    subgroups: list[PermutationTest]
 
     @property
-    def tests(self) -> list[Test]:
+    def tests(self) -> list[PermutationTest]:
         return [self.overall, *self.subgroups]
 
     @property
@@ -67,7 +67,7 @@ def evidence(z: np.ndarray, handicap: float, out: np.ndarray | None = None) -> n
 
 
 def adjust(
-    families: list[Family], discoveries: Mask, resamples: int, seed: int, work: Work
+    families: list[ArmTests], discoveries: Mask, resamples: int, seed: int, work: Work
 ) -> Adjusted:
     """`discoveries` marks the tests that the false discovery rate is taken over."""
     observed = np.concatenate(
@@ -100,7 +100,7 @@ def adjust(
 class _Counter:
     """Runs a batch of permutations. Counts are by rank in the data, the strongest first."""
 
-    families: list[Family]
+    families: list[ArmTests]
     observed: Floats
     discoveries: Mask
 
@@ -125,13 +125,13 @@ class _Counter:
         """Tests by permutations."""
         permuted, first = np.empty((len(self.observed), count), np.float32), 0
 
-        def fill(test: Test, handicap: float, dealt: np.ndarray, rows: slice) -> None:
+        def fill(test: PermutationTest, handicap: float, dealt: np.ndarray, rows: slice) -> None:
             evidence(test.permuted(dealt), handicap, permuted[rows])
 
         with ThreadPoolExecutor(threads) as pool:
             for family in self.families:
                 shuffle = family.shuffle
-                jobs: list[tuple[Test, float, np.ndarray, slice]] = []
+                jobs: list[tuple[PermutationTest, float, np.ndarray, slice]] = []
                 dealt = random_subsets(shuffle.sizes, shuffle.dealt, count, generator)
                 singles = dealt.astype(np.float32) if family.subgroups else dealt
                 for test, handicap in zip(family.tests, family.handicaps, strict=True):

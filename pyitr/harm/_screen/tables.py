@@ -14,7 +14,7 @@ from pyitr.harm._screen.estimates import Measure, contrasts
 from pyitr.harm._screen.events import Incidence
 from pyitr.harm._screen.pair import Pair
 from pyitr.harm._screen.shuffle import Shuffle
-from pyitr.harm._screen.stepdown import Family, adjust
+from pyitr.harm._screen.stepdown import ArmTests, adjust
 from pyitr.harm._screen.tests import ExactTest, ScoreTest
 from pyitr.harm._subgroups import ALL_PATIENTS, Subgroup, subgroups_of
 
@@ -34,11 +34,11 @@ class Screen:
 
 
 @dataclass(frozen=True)
-class _Comparison:
+class _ArmScreen:
     arm: Label
     pair: Pair
     patients: Integers
-    family: Family
+    family: ArmTests
     tested: list[tuple[int, Integers]]
     """For each of the family's tests, the subgroup (-1 for all patients) and the terms."""
 
@@ -89,23 +89,23 @@ def run_screen(
     return _rank(pd.concat(overall), pd.concat(within), incidence.terms, len(tests))
 
 
-def _compare(arm: Label, everyone: Pair, patients: Integers, parts: list[Subgroup]) -> _Comparison:
+def _compare(arm: Label, everyone: Pair, patients: Integers, parts: list[Subgroup]) -> _ArmScreen:
     pair = everyone.take(patients) if len(patients) < everyone.n else everyone
     shuffle = Shuffle.of(pair)
     whole = np.ones(pair.n, np.bool_)
     overall = ExactTest.of(pair) if pair.is_plain else ScoreTest.of(pair, shuffle, whole)
-    family = Family(shuffle, overall, [])
+    family = ArmTests(shuffle, overall, [])
     tested = [(-1, np.arange(pair.had.shape[0]))]
     for at, part in enumerate(parts):
         members = part.rows[patients]
         if len(rows := np.flatnonzero(pair.had @ members >= LEAST_EVENTS)):
             family.subgroups.append(ScoreTest.of(pair.terms(rows), shuffle, members))
             tested.append((at, rows))
-    return _Comparison(arm, pair, patients, family, tested)
+    return _ArmScreen(arm, pair, patients, family, tested)
 
 
 def _overall(
-    each: _Comparison,
+    each: _ArmScreen,
     tests: pd.DataFrame,
     within: pd.DataFrame,
     incidence: Incidence,
@@ -136,7 +136,7 @@ def _stands_out(levels: pd.DataFrame, in_all: bool) -> str | None:
 
 
 def _by_subgroup(
-    each: _Comparison,
+    each: _ArmScreen,
     tests: pd.DataFrame,
     parts: list[Subgroup],
     patients: Patients,

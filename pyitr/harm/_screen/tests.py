@@ -27,7 +27,7 @@ _TERMS_AT_ONCE = 64
 _TIME_POINTS = 32  # quantiles that stand for an arm's times at risk
 
 
-class Test(Protocol):
+class PermutationTest(Protocol):
     @property
     def observed(self) -> Floats:
         """Each term's normal score."""

@@ -9,7 +9,7 @@ from pyitr._stats.regression.model import group_sums
 
 
 @dataclass(frozen=True)
-class Estimates:
+class JointEstimates:
     """On the link scale. Subgroup 0 is all patients, and the factors' levels follow."""
 
     members: Mask
@@ -32,7 +32,7 @@ class Estimates:
         errors: Floats,
         influence: Floats,
         clusters: Integers | None,
-    ) -> "Estimates":
+    ) -> "JointEstimates":
         """Takes the correlations from the influence, and the variances from the reported errors."""
         known = np.isfinite(values + errors)
         found = cls(members, factors, np.where(known, values, np.nan), errors, influence, clusters)

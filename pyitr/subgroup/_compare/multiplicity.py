@@ -5,13 +5,13 @@ from scipy import special
 
 from pyitr._data.columns import Floats, Integers
 from pyitr._stats.resampling import random_stream
-from pyitr.subgroup._compare.estimates import Estimates
+from pyitr.subgroup._compare.estimates import JointEstimates
 
 _DRAWS = 10_000
 """With the ratio below, an adjusted p-value near 0.05 is then within about 0.001."""
 
 
-def adjusted_p(p: Floats, estimates: Estimates, tested: list[Integers], seed: int) -> Floats:
+def adjusted_p(p: Floats, estimates: JointEstimates, tested: list[Integers], seed: int) -> Floats:
     """Westfall and Young's (1993) step-down minimum p, under the tests' joint normal law.
 
     `tested` has the subgroups that each p-value compares. If A_j is the event that test j is at
@@ -33,7 +33,7 @@ def adjusted_p(p: Floats, estimates: Estimates, tested: list[Integers], seed: in
 
 
 def _null_statistics(
-    estimates: Estimates, tested: list[Integers], seed: int
+    estimates: JointEstimates, tested: list[Integers], seed: int
 ) -> tuple[Floats, Floats]:
     """Draws of each test's chi-square (tests by draws), and its degrees of freedom."""
     covariance = estimates.covariance(slice(None))
@@ -47,7 +47,7 @@ def _null_statistics(
     return (blocks == np.arange(len(tested))[:, None]) @ squares, sizes.astype(np.float64)
 
 
-def _whitened_contrasts(estimates: Estimates, rows: Integers, covariance: Floats) -> Floats:
+def _whitened_contrasts(estimates: JointEstimates, rows: Integers, covariance: Floats) -> Floats:
     """Differences between these subgroups' effects, recombined to be independent with variance 1.
 
     If there are none, a row of zeros stands for a test that is independent of all others.

@@ -22,7 +22,7 @@ from pyitr._data.columns import Floats, Integers
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.regression.model import centre_within
 from pyitr._stats.scales import Sample
-from pyitr.subgroup._compare.estimates import Estimates
+from pyitr.subgroup._compare.estimates import JointEstimates
 
 # The prior's standard deviations are in standard errors of the overall effect, which is what the
 # trial was sized for. At 1, two halves typically differ by 0.7 of that difference's error.
@@ -43,7 +43,7 @@ _HALVINGS = 14
 
 
 @dataclass(frozen=True)
-class _Mixture:
+class _NormalMixture:
     """Of normal laws. The matrices are components by subgroups."""
 
     weights: Floats
@@ -65,7 +65,7 @@ class _Mixture:
         return np.vstack([mean, limits])
 
 
-def shrunken(estimates: Estimates, arm: int, sample: Sample, is_ratio: bool) -> Floats:
+def shrunken(estimates: JointEstimates, arm: int, sample: Sample, is_ratio: bool) -> Floats:
     """The posterior mean, lower and upper limit by subgroups. `arm` does not count control."""
     values, unit = estimates.values[arm], estimates.errors[arm, 0]
     if np.isnan(values[0]):
@@ -92,11 +92,11 @@ def shrunken(estimates: Estimates, arm: int, sample: Sample, is_ratio: bool) -> 
         shift, explained = _chance_imbalance(estimates, arm, centring, sample)
         centres, centre_variances = centres - shift, centre_variances * (1 - explained)
     means, variances = centres + unit * found.means, centre_variances + unit**2 * found.variances
-    summary = _Mixture(found.weights, means, variances).summary()
+    summary = _NormalMixture(found.weights, means, variances).summary()
     return np.where(estimates.members.any(axis=1), summary, np.nan)
 
 
-def _centring(estimates: Estimates, arm: int, is_ratio: bool) -> Floats:
+def _centring(estimates: JointEstimates, arm: int, is_ratio: bool) -> Floats:
     """Subgroups by subgroups: the mean of estimates towards which each is shrunk.
 
     It is the overall effect, but for a ratio the precision-weighted mean of the factor's levels:
@@ -113,7 +113,7 @@ def _centring(estimates: Estimates, arm: int, is_ratio: bool) -> Floats:
     return centring
 
 
-def _differences(estimates: Estimates, arm: int) -> tuple[Floats, Integers]:
+def _differences(estimates: JointEstimates, arm: int) -> tuple[Floats, Integers]:
     """Each level less its factor's most precise one, as rows over the subgroups; and the factor."""
     values, errors = estimates.values[arm], estimates.errors[arm]
     identity, differences, blocks = np.eye(len(values)), [], []
@@ -132,10 +132,10 @@ def _posterior(
     blocks: Integers,
     factor_of: Integers,
     wanted: Floats,
-) -> _Mixture:
+) -> _NormalMixture:
     """The law of `wanted` @ b, where `observed` ~ N(`design` @ b, `noise`)."""
     if not len(observed):
-        return _Mixture(np.ones(1), *np.zeros((2, 1, len(wanted))))
+        return _NormalMixture(np.ones(1), *np.zeros((2, 1, len(wanted))))
     noise = noise + 1e-6 * np.diag(np.diag(noise))
     tested, squares = np.unique(blocks), observed**2 / np.diag(noise)
     strongest = tested[np.argsort(-np.bincount(blocks, squares - 1)[tested], kind="stable")]
@@ -154,7 +154,7 @@ def _posterior(
         log_weights[part] -= log_roots + (residuals**2).sum(axis=1) / 2
         means[part] = np.einsum("kd,kdg->kg", residuals, gains)
         variances[part] = prior @ (wanted**2).T - (gains**2).sum(axis=1)
-    return _Mixture(softmax(log_weights), means, np.maximum(variances, 0))
+    return _NormalMixture(softmax(log_weights), means, np.maximum(variances, 0))
 
 
 def _prior(strongest: Integers, factor_of: Integers, reach: float) -> tuple[Floats, Floats]:
@@ -178,7 +178,7 @@ def _prior(strongest: Integers, factor_of: Integers, reach: float) -> tuple[Floa
 
 
 def _chance_imbalance(
-    estimates: Estimates, arm: int, centring: Floats, sample: Sample
+    estimates: JointEstimates, arm: int, centring: Floats, sample: Sample
 ) -> tuple[Floats, Floats]:
     """The part of each centre that imbalance in the factors explains, and its share of variance.
 

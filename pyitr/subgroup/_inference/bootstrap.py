@@ -11,7 +11,7 @@ from pyitr._data.columns import Floats, Integers
 from pyitr._output.result import PER_PATIENT
 from pyitr._run import Work
 from pyitr._stats.resampling import Batches, Units, batch_size
-from pyitr.subgroup._inference.comparisons import Comparison
+from pyitr.subgroup._inference.pairs import ArmPair
 from pyitr.subgroup._inference.terms import as_singles
 from pyitr.subgroup._search.importance import covariate_series
 from pyitr.subgroup._search.learning import Learner, noise_in
@@ -52,7 +52,7 @@ def bootstrap(
     learner: Learner,
     scores: Floats,
     assigned: pd.Series,
-    comparisons: Sequence[Comparison],
+    comparisons: Sequence[ArmPair],
     units: Units,
     count: int,
     seed: int,
@@ -79,7 +79,7 @@ def _learn(
     learner: Learner,
     scores: Floats,
     assigned: Integers,
-    comparisons: Sequence[Comparison],
+    comparisons: Sequence[ArmPair],
     units: Units,
     count: int,
     generator: np.random.Generator,

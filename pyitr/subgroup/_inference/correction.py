@@ -6,13 +6,13 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers
 from pyitr._stats.levels import Z
-from pyitr.subgroup._inference.comparisons import Comparison
+from pyitr.subgroup._inference.pairs import ArmPair
 
-_LEAST_DOUBT = 0.35
+_LEAST_RELATIVE_ERROR = 0.35
 """The correction's own standard error, as a share of it, when none of the departure is kept.
 
-The correction is right for a subgroup that is noise and too strong for one that is real. So the
-doubt widens only the side towards the apparent estimate, and rises to 1 with the share kept."""
+The correction is right for a subgroup that is noise and too strong for one that is real. So this
+error widens only the side towards the apparent estimate, and rises to 1 with the share kept."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Correction:
     held_out: Floats
     """Arms by patients: how often a rule that had not seen the patient chose that arm."""
 
-    def kept_share(self, arm: int, comparison: Comparison, optimism: float) -> float:
+    def kept_share(self, arm: int, comparison: ArmPair, optimism: float) -> float:
         """From 0 to 1, among those whom the rule gives `arm`."""
         members = self.assigned == arm
         apparent = comparison.departure(members)
@@ -48,8 +48,8 @@ def corrected_interval(
     """The estimate and its limits, on the link scale. `half_width` is that of the ordinary
     95% interval."""
     removed = (1 - kept_share) * (apparent - overall)
-    doubt = _LEAST_DOUBT + (1 - _LEAST_DOUBT) * kept_share
-    corrected, wider = apparent - removed, np.hypot(half_width, Z * doubt * removed)
+    relative_error = _LEAST_RELATIVE_ERROR + (1 - _LEAST_RELATIVE_ERROR) * kept_share
+    corrected, wider = apparent - removed, np.hypot(half_width, Z * relative_error * removed)
     below, above = (
         np.where(removed < 0, wider, half_width),
         np.where(removed > 0, wider, half_width),

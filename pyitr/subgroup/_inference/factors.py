@@ -18,7 +18,7 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._native import _tables
-from pyitr.subgroup._inference.terms import Binned, Family, Singles, as_singles
+from pyitr.subgroup._inference.terms import Binned, Singles, TermTables, as_singles
 
 G = 10.0
 """The prior variance of a modifier's z: about 3 standard errors, what a trial can just detect."""
@@ -28,14 +28,14 @@ _SHARED_G = 2 * G
 _TINY = 1e-30
 _ROUNDING = 1e-5  # of single precision, in a difference of sums
 
-Variance = Callable[[Family, Singles], Singles]
+Variance = Callable[[TermTables, Singles], Singles]
 """From a family and each term's mean ḡ, the null variance of Σ (g - ḡ) ψ."""
 
 
 def independent(variances: Floats) -> Variance:
     """Patients' scores are independent, with these variances."""
 
-    def variance(family: Family, means: Singles) -> Singles:
+    def variance(family: TermTables, means: Singles) -> Singles:
         sums = family.sums(variances[None])[..., 0]
         # A box is its own square.
         squares = sums if family.stride else family.sums(variances[None], squared=True)[..., 0]
@@ -65,10 +65,10 @@ def log_of(weights: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Terms:
+class StudentisedTerms:
     """A family's terms, studentised for one comparison of arms. Arrays are tables by terms."""
 
-    family: Family
+    family: TermTables
     shares: Floats
     """Each patient's share of the information."""
     means: Singles
@@ -78,7 +78,7 @@ class Terms:
     """The term's coefficient for each unit of z."""
 
     @classmethod
-    def of(cls, family: Family, information: Floats, variance: Variance) -> "Terms":
+    def of(cls, family: TermTables, information: Floats, variance: Variance) -> "StudentisedTerms":
         shares = information / information.sum()
         means = family.sums(shares[None])[..., 0]
         own = means - means**2 if family.stride else independent(shares)(family, means)
@@ -113,18 +113,18 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Singly:
+class OneWayTerms:
     """Each covariate alone. For a category, the slope's place is that of all levels differing."""
 
-    terms: Terms
+    terms: StudentisedTerms
     prior: Floats
     """Within each covariate. Its cuts share one half, so that many cuts earn nothing."""
     level_g: Singles
     """For a category, the prior variance of each level's z if all levels differ. Else 0."""
 
     @classmethod
-    def of(cls, binned: Binned, information: Floats, variance: Variance) -> "Singly":
-        terms = Terms.of(binned.single, information, variance)
+    def of(cls, binned: Binned, information: Floats, variance: Variance) -> "OneWayTerms":
+        terms = StudentisedTerms.of(binned.single, information, variance)
         cuts = terms.used[:, 1:]
         count = np.maximum(cuts.sum(axis=1, keepdims=True), 1)
         sloped = terms.used[:, :1] | (binned.nominal & cuts.any(axis=1))[:, None]

@@ -9,11 +9,11 @@ import pandas as pd
 from pyitr._data.columns import Floats, plain
 from pyitr._stats.levels import Z
 from pyitr._stats.scales import contrast_table
-from pyitr.subgroup._inference.comparisons import Allocation
 from pyitr.subgroup._inference.correction import corrected_interval
 from pyitr.subgroup._inference.inference import Analysis, Inference
+from pyitr.subgroup._inference.pairs import Allocation
 from pyitr.subgroup._inference.profiles import Profile, effect_profile
-from pyitr.subgroup._inference.validation import Refitting
+from pyitr.subgroup._inference.validation import RefittedScores
 from pyitr.subgroup._scores.scores import Margins, Scores
 from pyitr.subgroup._scores.tables import Group
 from pyitr.subgroup._scores.trial import Trial
@@ -49,7 +49,7 @@ def analysis_of(
         learner=learner,
         searched=searched,
         robust=scores.robust,
-        training=Refitting(scores.model, np.ascontiguousarray(scores.weights.T)),
+        training=RefittedScores(scores.model, np.ascontiguousarray(scores.weights.T)),
         margins=margins,
         averaging=trial.averaging,
         absolute=allocation.on_difference_scale(scores.residuals, means - means[0]),

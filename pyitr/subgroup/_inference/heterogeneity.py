@@ -16,10 +16,10 @@ from pyitr._stats.resampling import (
     monte_carlo_p,
     random_stream,
 )
-from pyitr.subgroup._inference.comparisons import Comparison, Comparisons, Draw
 from pyitr.subgroup._inference.factors import SHRINKAGE, G, estimated_from, independent, log_sum
 from pyitr.subgroup._inference.mixture import Mixture, Posterior
-from pyitr.subgroup._inference.prior import Candidates
+from pyitr.subgroup._inference.pairs import ArmPair, ArmPairs, Draw
+from pyitr.subgroup._inference.prior import CandidateModifiers
 from pyitr.subgroup._inference.terms import as_singles
 
 POWER = 0.8
@@ -29,18 +29,18 @@ _ENOUGH_EXCEEDING = 1 / 16
 """Of `resamples`. A large p-value is known well enough from so many (Besag and Clifford, 1991)."""
 _MOST_ROUNDS = 8  # of `resamples`, while the seed could decide the verdict
 _WORTH_CHECKING = 0.15  # the second null is drawn only below this p-value
-_BEYOND_DOUBT = 100
+_DECISIVE_EVIDENCE = 100
 """If E exceeds so many times `resamples`, no replicate is to be expected above it, since under
 the null P(E > c) < 1 / c. A quarter of the replicates then confirm that."""
 _TIE = 1e-3  # in log E: sums are in single precision, so a tie may fall short
 _CLUSTER_DRAWS = 256
-_HALF_PRIOR, _HALF_LEANING, _CRITICAL_EXCESS = 0.4, 0.045, 1.3
+_HALF_PRIOR, _HALF_PROGNOSTIC, _CRITICAL_EXCESS = 0.4, 0.045, 1.3
 """The prior on terms close to one half-split, for one covariate and from being prognostic, and
 what they must add to E. Fitted by simulation: see benchmarks/planning_study.py."""
 
 
 @dataclass(frozen=True)
-class Test:
+class HeterogeneityTest:
     p: float
     p_adjusted: Floats
     """For each covariate alone, allowing for all of them (Westfall and Young's single step)."""
@@ -50,8 +50,8 @@ class Test:
 class Heterogeneity:
     """The model of a varying effect, for every pair of arms on one scale."""
 
-    candidates: Candidates
-    comparisons: Comparisons
+    candidates: CandidateModifiers
+    comparisons: ArmPairs
     seed: int
 
     @cached_property
@@ -81,7 +81,7 @@ class Heterogeneity:
         return [mixture.posterior(it.scores / it.unit) for mixture, it in pairs]
 
     @property
-    def leading(self) -> Comparison:
+    def leading(self) -> ArmPair:
         """The pair of arms with the most evidence."""
         return self.comparisons.pairs[int(np.argmax(self.by_pair[:, 0]))]
 
@@ -101,19 +101,19 @@ class Heterogeneity:
         The test rejects about when the half's own terms, of prior w, add c to E. So its z must
         reach √(2 (1 + G) / G · log(c √(1 + G) / w)).
         """
-        pair, terms = self.comparisons.pairs[0], self.mixtures[0].singly.terms
+        pair, terms = self.comparisons.pairs[0], self.mixtures[0].one_way.terms
         means, used = terms.means[:, 1:], terms.used[:, 1:]
         if not used.any():
             return np.nan
         # Each cut's standard error, had it split the patients evenly.
         error = np.median(terms.per_z[:, 1:][used] * 2 * np.sqrt(means * (1 - means))[used])
         arms = max(it.arm for it in self.comparisons.pairs) + 1
-        prior = (_HALF_PRIOR / used.any(axis=1).sum() + _HALF_LEANING) * 2 / arms
+        prior = (_HALF_PRIOR / used.any(axis=1).sum() + _HALF_PROGNOSTIC) * 2 / arms
         needed = np.sqrt(2 / SHRINKAGE * np.log(_CRITICAL_EXCESS * np.sqrt(1 + G) / prior))
         z = needed + critical_value(1 - POWER)
         return float(z * error * pair.unit / pair.information.mean())
 
-    def test(self, resamples: int, work: Work) -> Test:
+    def test(self, resamples: int, work: Work) -> HeterogeneityTest:
         """Two nulls guard each other: a small p-value is checked by the second, and the larger
         stands."""
         nulls = {"redrawn": self.comparisons.redraw, "wild": self.comparisons.wild}
@@ -123,7 +123,7 @@ class Heterogeneity:
                 p = self._p_values(draw, name, resamples, work.share(at, len(nulls)))
                 found = p if found is None else np.maximum(found, p)
         assert found is not None
-        return Test(float(found[0]), found[1:])
+        return HeterogeneityTest(float(found[0]), found[1:])
 
     def _p_values(self, draw: Draw, stream: str, resamples: int, work: Work) -> Floats:
         """Of E, and then of each covariate."""
@@ -131,7 +131,7 @@ class Heterogeneity:
         size = min(batch_size(self.comparisons.units.n), _BATCH)
         batches = Batches(partial(self._null, draw), size, self.seed, stream)
         thresholds, exceeding = observed - _TIE, np.zeros(len(observed), np.intp)
-        decisive = observed[0] > np.log(_BEYOND_DOUBT * resamples)
+        decisive = observed[0] > np.log(_DECISIVE_EVIDENCE * resamples)
         wanted = min(_BATCH, resamples)
         while wanted:
             stage = work.stage(
@@ -172,5 +172,5 @@ def _further(exceeding: int, drawn: int, resamples: int, decisive: bool) -> int:
             else min(max(drawn // 2, _BATCH) // _BATCH * _BATCH, resamples - drawn)
         )
     error = np.sqrt(LEVEL * (1 - LEVEL) / drawn)
-    in_doubt = abs(monte_carlo_p(exceeding, drawn) - LEVEL) < SETTLED_ERRORS * error
-    return resamples if in_doubt and drawn < _MOST_ROUNDS * resamples else 0
+    is_borderline = abs(monte_carlo_p(exceeding, drawn) - LEVEL) < SETTLED_ERRORS * error
+    return resamples if is_borderline and drawn < _MOST_ROUNDS * resamples else 0

@@ -14,10 +14,10 @@ from pyitr._output.result import Finding
 from pyitr._run import Work
 from pyitr._stats.levels import LEVEL
 from pyitr.subgroup._inference.bootstrap import Stability, bootstrap, samples_in
-from pyitr.subgroup._inference.comparisons import Comparisons
 from pyitr.subgroup._inference.correction import Correction
-from pyitr.subgroup._inference.heterogeneity import Heterogeneity, Test
-from pyitr.subgroup._inference.prior import Candidates
+from pyitr.subgroup._inference.heterogeneity import Heterogeneity, HeterogeneityTest
+from pyitr.subgroup._inference.pairs import ArmPairs
+from pyitr.subgroup._inference.prior import CandidateModifiers
 from pyitr.subgroup._inference.recommendation import recommend
 from pyitr.subgroup._inference.validation import (
     FIRST_ORDERS,
@@ -32,7 +32,7 @@ from pyitr.subgroup._scores.gain import Comparators
 from pyitr.subgroup._scores.scores import Margins
 from pyitr.subgroup._search.cost import REPLICATE_COST
 from pyitr.subgroup._search.engine import Engine
-from pyitr.subgroup._search.learning import Found, Learner
+from pyitr.subgroup._search.learning import BestRule, Learner
 
 _UNSMOOTHED = 0.25
 """The share of each patient's own score that is kept once the effect is shown to vary, in case
@@ -78,9 +78,9 @@ class Analysis:
     training: Training
     margins: Margins
     averaging: Averaging
-    absolute: Comparisons
+    absolute: ArmPairs
     """On the difference scale, which a rule's value is on."""
-    relative: Comparisons | None = None
+    relative: ArmPairs | None = None
     """On the reported scale, if that is a ratio."""
     outcome: Floats | None = None
     """Net of its arm's mean, to tell which covariates are prognostic."""
@@ -94,8 +94,8 @@ class Inference:
     recommended: Rule
     heterogeneity: Heterogeneity
     """On the reported scale, as is `test`."""
-    absolute: Comparisons
-    test: Test
+    absolute: ArmPairs
+    test: HeterogeneityTest
     p_absolute: float
     ranking: pd.DataFrame
     validation: Validation
@@ -109,9 +109,9 @@ class Inference:
     """Whether the gain is gone once a competing event counts as a failure too."""
 
 
-def infer(analysis: Analysis, found: Found, resamples: int, seed: int, work: Work) -> Inference:
+def infer(analysis: Analysis, found: BestRule, resamples: int, seed: int, work: Work) -> Inference:
     learner, margins = analysis.learner, analysis.margins
-    candidates = Candidates.of(analysis.covariates, analysis.outcome)
+    candidates = CandidateModifiers.of(analysis.covariates, analysis.outcome)
     reported = absolute = Heterogeneity(candidates, analysis.absolute, seed)
     test = absolute_test = absolute.test(resamples, work.stage(0, 0.15))
     pairs, arms = analysis.absolute.pairs, analysis.robust.shape[1]
@@ -170,7 +170,7 @@ def _recommend(
     analysis: Analysis,
     reported: Heterogeneity,
     absolute: Heterogeneity,
-    found: Found,
+    found: BestRule,
     varies: bool,
     work: Work,
 ) -> Rule:
@@ -204,7 +204,7 @@ def _recommend(
     return recommend(learner, expected, found, float(error), varies, work)
 
 
-def _ranking(covariates: Covariates, model: Heterogeneity, test: Test) -> pd.DataFrame:
+def _ranking(covariates: Covariates, model: Heterogeneity, test: HeterogeneityTest) -> pd.DataFrame:
     probability = model.probabilities()
     # Among covariates that are all but certain, the one with the most evidence of its own leads.
     order = np.lexsort((-model.by_pair[:, 1:].max(axis=0), -probability.round(6)))

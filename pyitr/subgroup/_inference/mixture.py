@@ -16,9 +16,9 @@ import numpy as np
 from pyitr._data.columns import Floats
 from pyitr.subgroup._inference.factors import (
     SHRINKAGE,
+    OneWayTerms,
     Ridge,
-    Singly,
-    Terms,
+    StudentisedTerms,
     Variance,
     log_factor,
     log_of,
@@ -27,9 +27,9 @@ from pyitr.subgroup._inference.factors import (
 from pyitr.subgroup._inference.prior import (
     CLEAR,
     MOST_ROUNDS,
-    Candidates,
-    Foreseen,
-    Weights,
+    CandidateModifiers,
+    PredictiveOnlyPrior,
+    TermWeights,
     even_prior,
 )
 from pyitr.subgroup._inference.terms import Singles, as_singles
@@ -53,51 +53,55 @@ class Mixture:
     """For one comparison of two arms. Scores must add up to 0."""
 
     information: Floats
-    singly: Singly
-    boxes: Terms
+    one_way: OneWayTerms
+    boxes: StudentisedTerms
     ridge: Ridge
-    even: Weights
-    leaning: Weights
-    foreseen: Foreseen
+    even: TermWeights
+    prognostic_prior: TermWeights
+    predictive_only: PredictiveOnlyPrior
     pooled_ratio: float
 
     @classmethod
     def of(
-        cls, candidates: Candidates, information: Floats, variance: Variance, pooled_ratio: float
+        cls,
+        candidates: CandidateModifiers,
+        information: Floats,
+        variance: Variance,
+        pooled_ratio: float,
     ) -> "Mixture":
-        singly = Singly.of(candidates.binned, information, variance)
-        boxes = Terms.of(candidates.boxes, information, variance)
-        sloped = candidates.in_ridge[singly.terms.used[candidates.in_ridge, 0]]
-        even = even_prior(singly, boxes)
+        one_way = OneWayTerms.of(candidates.binned, information, variance)
+        boxes = StudentisedTerms.of(candidates.boxes, information, variance)
+        sloped = candidates.in_ridge[one_way.terms.used[candidates.in_ridge, 0]]
+        even = even_prior(one_way, boxes)
         ridge = Ridge.of(candidates.binned, sloped, information)
         return cls(
             information,
-            singly,
+            one_way,
             boxes,
             ridge,
             even,
-            candidates.leaning,
-            candidates.foreseen,
+            candidates.prognostic_prior,
+            candidates.predictive_only,
             pooled_ratio,
         )
 
     @cached_property
-    def prior(self) -> Weights:
-        return self.even + self.leaning
+    def prior(self) -> TermWeights:
+        return self.even + self.prognostic_prior
 
     def evidence(self, scores: Singles, threads: int = 1) -> tuple[Floats, Singles]:
         """For replicates by patients: log E, and each covariate's own log factor."""
-        z, prior = self.singly.terms.z(scores, threads), self.prior
-        logs = self.singly.log_factors(z)
+        z, prior = self.one_way.terms.z(scores, threads), self.prior
+        logs = self.one_way.log_factors(z)
         factors = np.exp(np.minimum(logs, _LARGEST_LOG)).reshape(-1, len(scores))
         averaged = as_singles(prior.single).ravel() @ factors
         parts = [
             log_of(averaged + self.boxes.mean_factor(scores, as_singles(prior.box), threads)),
             self.ridge.log_factor(z) + np.log(prior.ridge),
         ]
-        foreseen = self.foreseen.log_factors(z, self.pooled_ratio)
-        total = prior.total + self.foreseen.weights.sum()
-        return log_sum(np.vstack([*parts, foreseen])) - np.log(total), self.singly.own(logs)
+        predictive_only = self.predictive_only.log_factors(z, self.pooled_ratio)
+        total = prior.total + self.predictive_only.weights.sum()
+        return log_sum(np.vstack([*parts, predictive_only])) - np.log(total), self.one_way.own(logs)
 
     def posterior(self, scores: Floats) -> Posterior:
         """Once a modifier is clear it is taken out, and the rest are weighed again.
@@ -118,23 +122,23 @@ class Mixture:
         return found
 
     def _one_effect(self, scores: Floats) -> Posterior:
-        z, box_z = self.singly.terms.z(scores[None]), self.boxes.z(scores[None])[..., 0]
-        single_logs, box_logs = self.singly.log_factors(z), log_factor(box_z)
-        # The leaning counts only beside evidence of a term's own. Or, with no modifier at all, a
-        # merely prognostic covariate would come first in 4 trials of 10.
-        hinted = self.singly.own(single_logs) > _HINT
+        z, box_z = self.one_way.terms.z(scores[None]), self.boxes.z(scores[None])[..., 0]
+        single_logs, box_logs = self.one_way.log_factors(z), log_factor(box_z)
+        # Being prognostic counts only beside evidence of a term's own. Or, with no modifier at all,
+        # a merely prognostic covariate would come first in 4 trials of 10.
+        hinted = self.one_way.own(single_logs) > _HINT
         logs = [
-            single_logs[..., 0] + log_of(self.even.single + hinted * self.leaning.single),
-            box_logs + log_of(self.even.box + (box_logs > _HINT) * self.leaning.box),
+            single_logs[..., 0] + log_of(self.even.single + hinted * self.prognostic_prior.single),
+            box_logs + log_of(self.even.box + (box_logs > _HINT) * self.prognostic_prior.box),
             self.ridge.log_factor(z) + np.log(self.even.ridge),
         ]
         total = np.logaddexp(0, log_sum(np.concatenate([part.ravel() for part in logs])))
         single, box, (ridge,) = (np.exp(part - total) for part in logs)
 
-        expected = self.singly.expected_z(z[..., 0], single)
+        expected = self.one_way.expected_z(z[..., 0], single)
         slopes = self.ridge.expected_z(z[:, 0, 0])
         expected[self.ridge.covariates, 0] += ridge * slopes
-        effects = self.singly.terms.effects(expected) + self.boxes.effects(SHRINKAGE * box * box_z)
+        effects = self.one_way.terms.effects(expected) + self.boxes.effects(SHRINKAGE * box * box_z)
 
         probability, pairs = single.sum(axis=1), self.boxes.family.covariates
         probability += np.bincount(pairs.ravel(), box.sum(axis=1).repeat(2), len(probability))

@@ -1,4 +1,4 @@
-"""The prior on modifiers: even over the covariates, and leaning to what predicts the outcome.
+"""The prior on modifiers: even over the covariates, with more on what predicts the outcome.
 
 Many modifiers are prognostic. One that is not still shows in the pooled outcome, through the
 treated arm alone. That evidence is uncorrelated with the interaction's, so it costs no validity
@@ -14,14 +14,14 @@ from pyitr._data.covariates import Covariates
 from pyitr.subgroup._inference.factors import (
     SHRINKAGE,
     G,
-    Singly,
-    Terms,
+    OneWayTerms,
+    StudentisedTerms,
     independent,
     log_factor,
     log_of,
     log_sum,
 )
-from pyitr.subgroup._inference.terms import Binned, Family, Singles
+from pyitr.subgroup._inference.terms import Binned, Singles, TermTables
 
 SINGLE_PRIOR, BOX_PRIOR, RIDGE_PRIOR = 0.45, 0.45, 0.1
 """One covariate (half its slope, and half its cuts), a box of two, and many small slopes."""
@@ -31,7 +31,7 @@ PREDICTIVE_ONLY = 0.6
 """Further weight, in the test, on a modifier that does nothing in the control arm."""
 _LARGEST_POOLED_Z = 5.0
 """A term with more is taken to be prognostic. Were it only predictive, any test would find it."""
-_MOST_FORESEEN = 64
+_MOST_PREDICTIVE_ONLY = 64
 MOST_PAIRED, MOST_IN_RIDGE = 40, 200
 """Past these many covariates, the most prognostic. One pair among thousands could never lead."""
 MOST_ROUNDS = 5
@@ -40,33 +40,35 @@ CLEAR = 0.6
 
 
 @dataclass(frozen=True)
-class Weights:
+class TermWeights:
     """A prior or a posterior: covariates by terms, pairs by boxes, and the ridge."""
 
     single: Floats
     box: Floats
     ridge: float = 0.0
 
-    def __add__(self, other: "Weights") -> "Weights":
-        return Weights(self.single + other.single, self.box + other.box, self.ridge + other.ridge)
+    def __add__(self, other: "TermWeights") -> "TermWeights":
+        return TermWeights(
+            self.single + other.single, self.box + other.box, self.ridge + other.ridge
+        )
 
     @property
     def total(self) -> float:
         return float(self.single.sum() + self.box.sum() + self.ridge)
 
 
-def even_prior(singly: Singly, boxes: Terms) -> Weights:
+def even_prior(one_way: OneWayTerms, boxes: StudentisedTerms) -> TermWeights:
     """Every covariate, and every pair, has the same weight however many cuts it has."""
     by_pair = boxes.used / np.maximum(boxes.used.sum(axis=1, keepdims=True), 1)
-    return Weights(
-        SINGLE_PRIOR * singly.prior / max(singly.prior.sum(), 1),
+    return TermWeights(
+        SINGLE_PRIOR * one_way.prior / max(one_way.prior.sum(), 1),
         BOX_PRIOR * by_pair / max(by_pair.sum(), 1),
         RIDGE_PRIOR,
     )
 
 
 @dataclass(frozen=True)
-class Foreseen:
+class PredictiveOnlyPrior:
     """The terms that the pooled outcome points to, if they are only predictive.
 
     Such a term's true interaction z, δ ~ N(0, G), shows in the pooled outcome as m ~ N(r δ, 1),
@@ -80,10 +82,10 @@ class Foreseen:
     pooled_z: Singles
 
     @classmethod
-    def of(cls, predictors: "list[_Predictor]", shape: tuple[int, ...]) -> "Foreseen":
+    def of(cls, predictors: "list[_Predictor]", shape: tuple[int, ...]) -> "PredictiveOnlyPrior":
         modest = [it for it in predictors if np.abs(it.z).max() < _LARGEST_POOLED_Z]
         weights = np.ravel([it.weights / max(it.weights.sum(), 1e-300) for it in modest])
-        best = np.argsort(-weights, kind="stable")[:_MOST_FORESEEN]
+        best = np.argsort(-weights, kind="stable")[:_MOST_PREDICTIVE_ONLY]
         _, covariates, terms = np.unravel_index(best, (max(len(modest), 1), *shape))
         shares = PREDICTIVE_ONLY * weights[best] / max(len(modest), 1)
         return cls(covariates, terms, shares, np.ravel([it.z for it in modest])[best])
@@ -96,34 +98,34 @@ class Foreseen:
 
 
 @dataclass(frozen=True)
-class Candidates:
-    """The terms, and how the prior leans."""
+class CandidateModifiers:
+    """The terms, and the further prior weight on those that are prognostic."""
 
     binned: Binned
-    boxes: Family
+    boxes: TermTables
     in_ridge: Integers
-    leaning: Weights
-    foreseen: Foreseen
+    prognostic_prior: TermWeights
+    predictive_only: PredictiveOnlyPrior
 
     @classmethod
-    def of(cls, covariates: Covariates, outcome: Floats | None) -> "Candidates":
+    def of(cls, covariates: Covariates, outcome: Floats | None) -> "CandidateModifiers":
         """`outcome` is net of its arm's mean, and 0 where it is missing."""
         binned, ones = Binned.of(covariates), np.ones(covariates.n)
-        singly = Singly.of(binned, ones, independent(ones))
-        predictors, left = _predictors(singly, 0 * ones if outcome is None else outcome)
-        found = sum((it.weights for it in predictors), np.zeros_like(singly.prior))
+        one_way = OneWayTerms.of(binned, ones, independent(ones))
+        predictors, left = _predictors(one_way, 0 * ones if outcome is None else outcome)
+        found = sum((it.weights for it in predictors), np.zeros_like(one_way.prior))
         order = np.argsort(-found.sum(axis=1), kind="stable")
         boxes = binned.boxes(np.sort(order[:MOST_PAIRED]))
         by_covariate = np.minimum(found.sum(axis=1, keepdims=True), 1)
-        single = SAME_COVARIATE * by_covariate / max(by_covariate.sum(), 1) * singly.prior
+        single = SAME_COVARIATE * by_covariate / max(by_covariate.sum(), 1) * one_way.prior
         single += SAME_TERM * found / max(found.sum(), 1)
         box = np.zeros(boxes.coding.shape[:2])
         if predictors:
-            terms = Terms.of(boxes, ones, independent(ones))
-            box = _prognostic_boxes(terms, even_prior(singly, terms).box, predictors, left)
-        leaning = Weights(single, SAME_BOX * box / max(box.sum(), 1))
-        foreseen = Foreseen.of(predictors, found.shape)
-        return cls(binned, boxes, np.sort(order[:MOST_IN_RIDGE]), leaning, foreseen)
+            terms = StudentisedTerms.of(boxes, ones, independent(ones))
+            box = _prognostic_boxes(terms, even_prior(one_way, terms).box, predictors, left)
+        prognostic_prior = TermWeights(single, SAME_BOX * box / max(box.sum(), 1))
+        predictive_only = PredictiveOnlyPrior.of(predictors, found.shape)
+        return cls(binned, boxes, np.sort(order[:MOST_IN_RIDGE]), prognostic_prior, predictive_only)
 
 
 @dataclass(frozen=True)
@@ -136,16 +138,16 @@ class _Predictor:
     log_evidence: float
 
 
-def _predictors(singly: Singly, outcome: Floats) -> tuple[list[_Predictor], Floats]:
+def _predictors(one_way: OneWayTerms, outcome: Floats) -> tuple[list[_Predictor], Floats]:
     """An additive model, fitted forwards, and its residuals."""
     left, found = outcome - outcome.mean(), list[_Predictor]()
-    log_prior = log_of(singly.prior / max(singly.prior.sum(), 1))
+    log_prior = log_of(one_way.prior / max(one_way.prior.sum(), 1))
     while len(found) < MOST_ROUNDS and (spread := left.std()) > 1e-6 * np.abs(outcome).max():
-        z = singly.terms.z(left[None] / spread)
-        logs = singly.log_factors(z)[..., 0] + log_prior
+        z = one_way.terms.z(left[None] / spread)
+        logs = one_way.log_factors(z)[..., 0] + log_prior
         total = np.logaddexp(0, log_sum(logs.ravel()))
         weights = np.exp(logs - total)
-        fitted = singly.terms.effects(singly.expected_z(z[..., 0], weights)) * spread / SHRINKAGE
+        fitted = one_way.terms.effects(one_way.expected_z(z[..., 0], weights)) * spread / SHRINKAGE
         found.append(_Predictor(weights, z[..., 0], fitted, float(total)))
         left = left - fitted
         if weights.sum() < CLEAR:
@@ -154,7 +156,7 @@ def _predictors(singly: Singly, outcome: Floats) -> tuple[list[_Predictor], Floa
 
 
 def _prognostic_boxes(
-    boxes: Terms, prior: Floats, predictors: list[_Predictor], left: Floats
+    boxes: StudentisedTerms, prior: Floats, predictors: list[_Predictor], left: Floats
 ) -> Floats:
     """For each pair, the posterior that a box predicts the outcome in place of the pair's own
     additive terms. Weighed all together, a box would win by standing for two of those."""

@@ -8,7 +8,7 @@ from scipy import special
 
 from pyitr._data.columns import Floats
 from pyitr._stats.levels import LEVEL
-from pyitr.subgroup._inference.comparisons import Comparisons
+from pyitr.subgroup._inference.pairs import ArmPairs
 
 _KNOTS = np.array([0.1, 0.5, 0.9])
 """Quantiles, as Harrell (2015, Regression Modeling Strategies, section 2.4.6) places three."""
@@ -29,7 +29,7 @@ class Profile:
 
 
 def effect_profile(
-    name: Hashable, values: Floats, comparisons: Comparisons, arm: int, sign: int
+    name: Hashable, values: Floats, comparisons: ArmPairs, arm: int, sign: int
 ) -> Profile:
     """One scoring step from the common effect to a restricted cubic spline B(x) β:
 

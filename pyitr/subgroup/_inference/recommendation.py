@@ -5,7 +5,7 @@ import numpy as np
 from pyitr._data.columns import Floats
 from pyitr._run import Work
 from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._search.learning import Found, Learner
+from pyitr.subgroup._search.learning import BestRule, Learner
 
 _PRICE_WITH_EVIDENCE, _PRICE_WITHOUT = 0.02, 0.1
 """What each condition must be expected to gain, in standard errors of the overall effect, if the
@@ -13,7 +13,7 @@ effect was shown to vary and if it was not. A rule costs something to follow."""
 
 
 def recommend(
-    learner: Learner, expected: Floats, best: Found, error: float, varies: bool, work: Work
+    learner: Learner, expected: Floats, best: BestRule, error: float, varies: bool, work: Work
 ) -> Rule:
     """The rule of highest posterior mean value. It is usually one arm for all.
 

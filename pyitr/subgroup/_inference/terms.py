@@ -35,7 +35,7 @@ def as_singles(values: ArrayLike) -> Singles:
 
 
 @dataclass(frozen=True)
-class Family:
+class TermTables:
     """Tables of one shape, each with the same number of terms."""
 
     bins: Bins
@@ -81,7 +81,7 @@ class Family:
 class Binned:
     """Covariates in bins, with the terms of each. Term 0 is the slope, and the rest are cuts."""
 
-    single: Family
+    single: TermTables
     nominal: Mask
     """A category of three or more levels has no slope, and an indicator for each level."""
     classes: Bins
@@ -103,7 +103,7 @@ class Binned:
             classes[at] = class_of_bin.take(bins[at])
         positions = np.arange(count)
         tables = np.column_stack([positions, positions]).astype(np.int32)
-        family = Family(bins, tables, 0, coding, positions[:, None])
+        family = TermTables(bins, tables, 0, coding, positions[:, None])
         return cls(family, nominal, classes, class_count)
 
     def slopes(self, chosen: Integers) -> Singles:
@@ -111,7 +111,7 @@ class Binned:
         coding, bins = self.single.coding, self.single.bins
         return np.take_along_axis(coding[chosen, 0], bins[chosen], axis=1)
 
-    def boxes(self, chosen: Integers) -> Family:
+    def boxes(self, chosen: Integers) -> TermTables:
         """For each pair of these covariates, each side of each split of one with the other's."""
         pairs = np.array(list(combinations(chosen, 2)), np.intp).reshape(-1, 2)
         classes, splits = np.arange(self.class_count), np.arange(self.class_count - 1)[:, None]
@@ -123,7 +123,9 @@ class Binned:
         first, second = sides[pairs.T]
         both = first[:, :, None, :, None] * second[:, None, :, None, :]
         coding = both.reshape(len(pairs), real.shape[1] ** 2, self.class_count**2)
-        return Family(self.classes, pairs.astype(np.int32), self.class_count, coding, pairs, sides)
+        return TermTables(
+            self.classes, pairs.astype(np.int32), self.class_count, coding, pairs, sides
+        )
 
 
 def _code_ordered(values: Floats, coding: Singles, classes: int) -> tuple[Integers, Integers]:

@@ -48,7 +48,7 @@ class _Orders(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Refitting:
+class RefittedScores:
     """The `Training` of doubly robust scores: the outcome model is fitted again for each step."""
 
     model: LinearModel
@@ -73,7 +73,7 @@ class Refitting:
 
 
 @dataclass(frozen=True)
-class Unchanging:
+class FixedScores:
     """The `Training` of a user's own scores, which are taken to be cross-fitted already."""
 
     scores: Floats
@@ -104,8 +104,12 @@ class Validator:
             assigned = np.sum([batch.assigned for batch in found], axis=0)
             errors = self._error_of_mean(np.vstack([batch.errors for batch in found]), assigned)
             lower, done = estimates.mean(axis=0) - Z * errors, batches.drawn
-            doubt = SETTLED_ERRORS * estimates.std(axis=0) / np.sqrt(done)
-            if done >= most or np.any(lower + doubt <= 0) or np.all(lower - doubt > 0):
+            monte_carlo_error = SETTLED_ERRORS * estimates.std(axis=0) / np.sqrt(done)
+            if (
+                done >= most
+                or np.any(lower + monte_carlo_error <= 0)
+                or np.all(lower - monte_carlo_error > 0)
+            ):
                 return Validation(least_gain(estimates.mean(axis=0), errors), assigned, done)
             more = min(done, most - done)
             stage = work.stage(0.5 + done / most / 2, 0.5 + (done + more) / most / 2)

@@ -7,10 +7,10 @@ import numpy as np
 from pyitr._data.columns import Floats
 from pyitr._data.patients import Patients
 from pyitr._stats.nuisance.assignment import fit_assignment, shares_of_arms
-from pyitr._stats.nuisance.groups import Within
+from pyitr._stats.nuisance.groups import WithinTransform
 from pyitr._stats.nuisance.propensity import Propensity
 from pyitr._stats.nuisance.selection import choose_terms
-from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr._stats.scales import Effect, Sample, Scale
 
 _NEGLIGIBLE_SHIFT = 0.5
@@ -22,7 +22,7 @@ _STRONG_PENALTY = 1e-2
 
 
 def is_observational(
-    patients: Patients, propensity: Propensity, candidates: Candidates, values: Floats
+    patients: Patients, propensity: Propensity, candidates: CandidateTerms, values: Floats
 ) -> bool:
     """True if the chances clearly differ between patients, or the arms differ in prognosis.
 
@@ -38,7 +38,7 @@ def is_observational(
     terms = choose_terms(candidates, outcome, 0, rows=seen, arms=codes, design=design)
     if terms.matrix.size == 0:
         return False
-    within, received = Within(seen.astype(float), design.strata), _received(patients)
+    within, received = WithinTransform(seen.astype(float), design.strata), _received(patients)
     columns = within(np.hstack([terms.matrix, received]))
     ridge = np.append(terms.ridge(_STRONG_PENALTY), np.full(received.shape[1], 1e-6))
     fitted = np.linalg.solve(columns.T @ columns + np.diag(ridge), columns.T @ outcome)
@@ -51,7 +51,7 @@ def is_observational(
 
 
 def balancing_weights(
-    patients: Patients, propensity: Propensity, candidates: Candidates, chances: Floats
+    patients: Patients, propensity: Propensity, candidates: CandidateTerms, chances: Floats
 ) -> Floats:
     """The arm's share of the stratum over the patient's chance of it: the stabilised weights of
     Robins, Hernán and Brumback (2000).

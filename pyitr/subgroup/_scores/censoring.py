@@ -21,7 +21,7 @@ from pyitr._data.design import Design
 from pyitr._data.patients import Patients
 from pyitr._stats.glm import fit_glm
 from pyitr._stats.nuisance.selection import choose_terms
-from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr._stats.regression.model import group_sums
 
 _LEAST_UNCENSORED_CHANCE = 0.01  # so no patient stands for more than 100
@@ -47,7 +47,9 @@ class RestrictedTimes:
     """Competing events end it too. If there are none, the two are the same."""
 
 
-def restricted_times(patients: Patients, horizon: float, candidates: Candidates) -> RestrictedTimes:
+def restricted_times(
+    patients: Patients, horizon: float, candidates: CandidateTerms
+) -> RestrictedTimes:
     """Censoring is modelled within each arm: on `adjust`, and on the strata and other covariates
     if they clearly predict it. If nothing does, an arm's mean is that of its Kaplan-Meier or
     Aalen-Johansen curve."""
@@ -159,7 +161,7 @@ def _blocks(steps: Integers, size: int) -> Iterator[tuple[Integers, Integers, In
 
 
 def _log_risk(
-    censoring: _Censoring, rows: Mask, candidates: Candidates, forced: list[int], design: Design
+    censoring: _Censoring, rows: Mask, candidates: CandidateTerms, forced: list[int], design: Design
 ) -> Floats:
     """The log hazard ratio of censoring, by a Cox model chosen on the martingale residuals."""
     censored, log_risk = censoring.censored, np.zeros(len(censoring.times))

@@ -12,7 +12,7 @@ from pyitr._data.patients import Patients
 from pyitr._stats.glm import fit_glm
 from pyitr._stats.nuisance.propensity import Propensity
 from pyitr._stats.nuisance.selection import choose_terms
-from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr._stats.scales import Effect, Sample, Scale, shortage
 from pyitr.subgroup._scores.censoring import restricted_times
 
@@ -100,7 +100,7 @@ def describe_endpoint(
 
 
 def absolute_outcomes(
-    patients: Patients, scale: Scale, candidates: Candidates
+    patients: Patients, scale: Scale, candidates: CandidateTerms
 ) -> tuple[Floats, Floats | None]:
     """What a rule's value is the mean of, and the time free of any event if risks compete."""
     outcome = patients.outcome
@@ -112,7 +112,7 @@ def absolute_outcomes(
     return outcome.values, None
 
 
-def _linearised_rates(patients: Patients, candidates: Candidates) -> Floats:
+def _linearised_rates(patients: Patients, candidates: CandidateTerms) -> Floats:
     """r + (y - r t) / E(t | x, arm), for y events in time t at risk, and the arm's crude rate r.
 
     Given the covariates its mean is the rate E(y | x) / E(t | x), by the linearisation of a ratio

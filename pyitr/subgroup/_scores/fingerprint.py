@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyitr._data.columns import Mask, plain
 from pyitr._data.hashes import Hashes, can_hash, hash_cells, hash_rows, mix
-from pyitr._data.overlap import Overlap, Roster
+from pyitr._data.overlap import Roster, SharedPatients
 from pyitr._data.patients import Patients
 
 _MOST_COVARIATES = 4  # with the outcome and the arm, they leave no room for a chance match
@@ -60,7 +60,7 @@ class Fingerprint:
             if all(can_hash(data, name) for name in pair)
         )
 
-    def overlap(self, data: pd.DataFrame, patients: Patients) -> Overlap | None:
+    def overlap(self, data: pd.DataFrame, patients: Patients) -> SharedPatients | None:
         if self.outcome not in data.columns:
             data = data.rename(columns={patients.outcome.name: self.outcome})
         return self.roster.overlap(data)

@@ -71,7 +71,7 @@ class FixedRule:
         return clusters is not None and np.ptp(clusters[rows]) == 0
 
     def _pooled_error(self, contrast: Floats) -> float:
-        squares = (self.residuals * self.trial.stands_for) ** 2
+        squares = (self.residuals * self.trial.outcome_weights) ** 2
         if (clusters := self.trial.averaging.clusters) is not None:
             # Arms that are compared within a cluster do not carry the variance that it shares.
             seen = self.trial.seen.astype(float)

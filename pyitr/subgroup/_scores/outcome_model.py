@@ -7,7 +7,7 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.design import Design
-from pyitr._stats.nuisance.groups import Within, design_effect
+from pyitr._stats.nuisance.groups import WithinTransform, design_effect
 from pyitr._stats.nuisance.selection import best_penalty, choose_terms
 from pyitr.subgroup._scores.trial import Trial
 
@@ -44,7 +44,9 @@ class LinearModel:
         )
         if trial.patients.design.strata is None:
             return model
-        within = Within(trial.seen.astype(float), trial.patients.design.strata)(model.columns)
+        within = WithinTransform(trial.seen.astype(float), trial.patients.design.strata)(
+            model.columns
+        )
         slopes = model.solve(within.T @ within, centred @ within)
         effects = stratum_effects(centred - model.columns @ slopes, trial)
         return replace(model, centre=centre + effects, centred=trial.seen * (centred - effects))

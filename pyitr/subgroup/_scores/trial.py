@@ -18,8 +18,8 @@ from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._run import Progress, Work
 from pyitr._stats.nuisance.assignment import fit_assignment
-from pyitr._stats.nuisance.propensity import Overlap, Propensity, read_propensity
-from pyitr._stats.nuisance.terms import Candidates
+from pyitr._stats.nuisance.propensity import Positivity, Propensity, read_propensity
+from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr._stats.resampling import Units
 from pyitr._stats.scales import Effect, Sample, Scale, choose_scale
 from pyitr.subgroup._scores.averaging import Averaging
@@ -64,7 +64,7 @@ def shared_settings(roles: Roles, estimation: Estimation) -> dict[str, Any]:
 class Population:
     """Those who could have had any arm. Others get no recommendation."""
 
-    overlap: Overlap
+    overlap: Positivity
     least: float
 
     def holds(self, data: pd.DataFrame, rows: Mask) -> Mask:
@@ -82,7 +82,7 @@ class Trial:
     """For the scale's fits. It has balancing weights if the data are observational."""
     population: Population | None
     confounding: Confounding | None
-    candidates: Candidates
+    candidates: CandidateTerms
     """Terms for the nuisance models: the covariates and `adjust`."""
     benefit: Floats
     """The outcome, turned so that higher is better. NaN where it is missing."""
@@ -128,7 +128,7 @@ class Trial:
         return Averaging.of(self.n, self.patients.design)
 
     @cached_property
-    def stands_for(self) -> Floats:
+    def outcome_weights(self) -> Floats:
         """How many patients each outcome stands for, beside any sampling weight: itself, and its
         share of those who lack an outcome or whose stratum lacks an arm."""
         share = 1.0 if self.compared.all() else self.averaging.mean(self.compared)
@@ -136,9 +136,11 @@ class Trial:
 
     @cached_property
     def weights(self) -> Floats:
-        """Patients by arms: `stands_for` over the chance of this arm, or 0 for other arms."""
+        """Patients by arms: `outcome_weights` over the chance of this arm, or 0 for other arms."""
         by_arm = enumerate(self.chances.T)
-        return np.column_stack([(self.arms.codes == a) * self.stands_for / p for a, p in by_arm])
+        return np.column_stack(
+            [(self.arms.codes == a) * self.outcome_weights / p for a, p in by_arm]
+        )
 
 
 def prepare_trial(
@@ -226,8 +228,8 @@ def _with_outcomes(patients: Patients, missing: str) -> Patients:
     return patients.leave_out(gaps, "missing outcome") if missing == "drop" else patients
 
 
-def _candidates(patients: Patients) -> Candidates:
-    return Candidates(patients.covariates + patients.adjust.without(patients.covariates.names))
+def _candidates(patients: Patients) -> CandidateTerms:
+    return CandidateTerms(patients.covariates + patients.adjust.without(patients.covariates.names))
 
 
 def _compared(patients: Patients, propensity: Propensity) -> Mask:
@@ -257,7 +259,7 @@ def _check_arms(arms: Arms, who: str) -> None:
         )
 
 
-def _seen_chance(patients: Patients, candidates: Candidates) -> Floats:
+def _seen_chance(patients: Patients, candidates: CandidateTerms) -> Floats:
     """Each patient's chance of having an outcome, by a model within each arm.
 
     The strata are left to the outcome model: in a small one, an arm may have no outcome at all.

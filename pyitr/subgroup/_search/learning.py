@@ -20,7 +20,7 @@ Assignments = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
-class Found:
+class BestRule:
     """The best rule, and those that the exact search ranked."""
 
     rule: Rule
@@ -42,11 +42,11 @@ class Learner:
     def at_depth(self, depth: int) -> "Learner":
         return replace(self, engine=self.engine.at_depth(depth), auto=False)
 
-    def find(self, scores: Floats, top: int, work: Work) -> Found:
+    def find(self, scores: Floats, top: int, work: Work) -> BestRule:
         """From patients by arms."""
         engine = self.final_engine(scores, work.stage(0, 0))
         ranking = engine.search(scores, top, work)
-        found = Found(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
+        found = BestRule(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
         value = ranking.values[0] * len(scores)
         for split in level_splits(engine, scores.T[None]) if self.joins_levels else ():
             if split.values[0] > value:

@@ -13,7 +13,7 @@ CUT = "outcome above level"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class ModelRows:
     """Each array has an entry for each row."""
 
     covariates: Covariates
@@ -54,7 +54,7 @@ class Trial:
             values = np.add.reduceat(values[order], starts)
         return values / np.sqrt(self.copies)[:, None]
 
-    def take(self, rows: Mask | Integers) -> "Trial":
+    def take(self, rows: Mask | Integers) -> "ModelRows":
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
         taken: dict[str, Any]
         taken = {name: it[rows] for name, it in parts.items() if isinstance(it, np.ndarray)}
@@ -63,14 +63,14 @@ class Trial:
         covariates, confounders = self.covariates.take(rows), self.confounders.take(rows)
         return replace(self, covariates=covariates, confounders=confounders, **taken)
 
-    def split_counts(self) -> "Trial":
+    def split_counts(self) -> "ModelRows":
         """From `y` events among `count` patients to rows of events and rows of none."""
         both = self.take(np.tile(np.arange(len(self.y)), 2))
         count = np.concatenate([self.y, self.count - self.y])
         y = np.repeat([1.0, 0.0], len(self.y))
         return replace(both, y=y, count=count, patients=count).take(count > 0)
 
-    def merge_alike(self, survival: bool = False) -> "Trial":
+    def merge_alike(self, survival: bool = False) -> "ModelRows":
         """Sorts and merges the rows, so that neither their order nor their grouping matters."""
         described = (*self.covariates.columns, *self.confounders.columns)
         keys = [-self.exposure] if survival else []
@@ -89,7 +89,7 @@ class Trial:
             patients=np.add.reduceat(self.patients[order], starts),
         )
 
-    def stack_cuts(self) -> "Trial":
+    def stack_cuts(self) -> "ModelRows":
         """An ordered outcome as a yes-or-no row for each cut (Stram, Wei and Ware, 1988)."""
         rows, cuts = len(self.y), np.unique(self.y)[:-1] if np.ptp(self.y) else self.y[:1]
         whole = self if self.unit is not None else replace(self, unit=np.arange(rows))

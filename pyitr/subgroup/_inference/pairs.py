@@ -17,7 +17,7 @@ Draw = Callable[[int, np.random.Generator], Iterator[np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ArmPair:
     """`arm` against `other`. In any group, Σ scores / Σ information is how far its effect departs
     from the common one (a one-step estimate)."""
 
@@ -36,7 +36,7 @@ class Comparison:
     @classmethod
     def of(
         cls, arm: int, other: int, scores: Floats, information: Floats, variances: Floats
-    ) -> "Comparison":
+    ) -> "ArmPair":
         step = float(scores.sum() / information.sum())
         scores = scores - information * step
         total = max(variances.sum(), 1e-300)
@@ -64,11 +64,11 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Comparisons:
+class ArmPairs:
     """Every pair of arms on one scale, turned so that higher is better. Those against control
     come first, in the arms' order."""
 
-    pairs: tuple[Comparison, ...]
+    pairs: tuple[ArmPair, ...]
     effects: Floats
     """Each arm's common effect against control, which the scores are residuals from."""
     slopes: Floats
@@ -83,7 +83,7 @@ class Comparisons:
         weights = self.units.multipliers(count, generator)
         return (it.like_observed(weights * as_singles(it.scores / it.unit)) for it in self.pairs)
 
-    def against_control(self, arm: int) -> Comparison:
+    def against_control(self, arm: int) -> ArmPair:
         return self.pairs[arm - 1]
 
 
@@ -91,17 +91,17 @@ def _pairs(arms: int) -> list[tuple[int, int]]:
     return [(arm, other) for other, arm in combinations(range(arms), 2)]
 
 
-def from_scores(scores: Floats) -> Comparisons:
+def from_scores(scores: Floats) -> ArmPairs:
     """A user's own scores, patients by arms. With no design known, patients are shuffled."""
     n, pairs = len(scores), _pairs(scores.shape[1])
     ones, units = np.ones(n), Units(n)
-    found = tuple(Comparison.of(a, b, scores[:, a] - scores[:, b], ones, ones) for a, b in pairs)
+    found = tuple(ArmPair.of(a, b, scores[:, a] - scores[:, b], ones, ones) for a, b in pairs)
 
     def shuffle(count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
         order = units.shuffle(np.arange(n, dtype=np.int32), count, generator)
         return (as_singles(it.scores / it.unit)[order] for it in found)
 
-    return Comparisons(found, scores.mean(axis=0) - scores[:, 0].mean(), ones, units, shuffle)
+    return ArmPairs(found, scores.mean(axis=0) - scores[:, 0].mean(), ones, units, shuffle)
 
 
 @dataclass(frozen=True)
@@ -116,13 +116,13 @@ class Allocation:
     """Their expected value."""
     units: Units
 
-    def on_difference_scale(self, residuals: Floats, effects: Floats) -> Comparisons:
+    def on_difference_scale(self, residuals: Floats, effects: Floats) -> ArmPairs:
         """ψ = (1[A = a] - π_a) r, for the residuals r of a linear model with a constant effect."""
         received = self.arms[:, None] == np.arange(self.chances.shape[1])
         scores = (received - self.chances) * residuals[:, None]
         return self._compare(scores, residuals, np.ones(len(residuals)), effects)
 
-    def on_ratio_scale(self, found: ScoreResiduals, sign: int) -> Comparisons:
+    def on_ratio_scale(self, found: ScoreResiduals, sign: int) -> ArmPairs:
         """`sign` is -1 if a lower ratio is better, as it is for the hazard of death."""
         spread = np.sum(self.chances * (1 - self.chances), axis=1)
         variances = found.information.sum(axis=1) / np.maximum(spread, 1e-300)
@@ -135,7 +135,7 @@ class Allocation:
 
     def _compare(
         self, scores: Floats, residuals: Floats, variances: Floats, effects: Floats
-    ) -> Comparisons:
+    ) -> ArmPairs:
         """(π_b ψ_a - π_a ψ_b) / (π_a + π_b). Its information, π_a π_b / (π_a + π_b) times the
         outcome's variance function, is the overlap weight of Li and Li (2019): no one dominates."""
         pairs, weighted = [], residuals * self.weights
@@ -144,14 +144,14 @@ class Allocation:
             overlap = own * self.chances[:, other]
             score = (others * scores[:, arm] - own * scores[:, other]) * self.weights
             information = overlap * variances * self.sampling
-            pair = Comparison.of(arm, other, score, information, overlap * weighted**2)
+            pair = ArmPair.of(arm, other, score, information, overlap * weighted**2)
             ratio = (other == 0) * self.chances[:, arm].mean() / np.sqrt(overlap.mean())
             pairs.append(replace(pair, pooled_ratio=float(ratio)))
         # Within clusters the arms could be redrawn, but that would miss a cluster's own effect.
         one_arm_each = np.array_equal(self.units.spread(self.units.first(self.arms)), self.arms)
         redrawing = _Redrawing(self, tuple(pairs), weighted / max(np.abs(weighted).max(), 1e-300))
         redraw = redrawing if one_arm_each else None
-        return Comparisons(tuple(pairs), effects, variances, self.units, redraw)
+        return ArmPairs(tuple(pairs), effects, variances, self.units, redraw)
 
     def _shares(self, arm: int, other: int) -> tuple[Floats, Floats]:
         """The chance of each, given one of the two."""
@@ -172,7 +172,7 @@ class Allocation:
 @dataclass(frozen=True)
 class _Redrawing:
     allocation: Allocation
-    pairs: tuple[Comparison, ...]
+    pairs: tuple[ArmPair, ...]
     residuals: Floats
 
     def __call__(self, count: int, generator: np.random.Generator) -> Iterator[np.ndarray]:
