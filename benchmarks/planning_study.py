@@ -35,7 +35,7 @@ def finds_what_is_detectable(case: Case, seed: int, crossing: bool = False) -> b
     """The difference is planted between the halves of x0. It is in the treated arm alone, or if
     `crossing` half in each arm, where the pooled outcome shows nothing of it."""
     result = case.analyse(case.draw(10**6 + seed)[0], depth=0, resamples=20)
-    size = abs(result._scale.link(result.detectable))
+    size = abs(result._trial.scale.link(result.detectable))
 
     def effect(x: np.ndarray) -> np.ndarray:
         return size * ((x[:, 0] > 0.5) - 0.5)
@@ -65,7 +65,7 @@ def planned_power(case: Case, effect: float, ratio: int, runs: int) -> list[str]
     case = replace(case, effect=constant(effect))
     earlier = replace(case, n=20_000)
     result = earlier.analyse(earlier.draw(0)[0], depth=0, resamples=20)
-    stated = result._scale.natural(-effect if case.noise == "survival" else effect)
+    stated = result._trial.scale.natural(-effect if case.noise == "survival" else effect)
     design = pyitr.plan_trial(result, effect=stated, ratio=ratio).designs.loc["enriched"]
     planned = replace(case, n=int(design["randomised"]), treated=constant(ratio / (1 + ratio)))
     return [f"{planned.n:,}", f"{np.mean(simulate(partial(succeeds, planned), runs)):.1%}"]

@@ -28,12 +28,12 @@ def true_gain(result: SubgroupResult, means: np.ndarray, weights: np.ndarray) ->
     """What the rules that validation learned truly gain, in the patients held out from them."""
     given = result._held_out * weights
     given /= given.sum()
-    net = (means - result._costs).T
+    net = (means - result._policy.costs).T
     if result.settings["margin"] == "average":
         net = net - net.mean(axis=1, keepdims=True)
     by_arm = net @ given.sum(axis=0)
-    others = [by_arm[arm] for arm in result._comparators.single_arms]
-    others += [given.sum(axis=1) @ by_arm] * result._comparators.random_allocation
+    others = [by_arm[arm] for arm in result._policy.comparators.single_arms]
+    others += [given.sum(axis=1) @ by_arm] * result._policy.comparators.random_allocation
     return float(np.sum(given * net) - max(others))
 
 
@@ -41,7 +41,7 @@ def true_effect(
     case: Case, result: SubgroupResult, table: pd.DataFrame, means: np.ndarray, leaf: int
 ) -> float:
     """Of the first arm against control in one of the rule's groups, on the link scale."""
-    scale = result._scale
+    scale = result._trial.scale
     if case.noise in ("survival", "competing", "ordered") or (
         case.design == "sites" and scale.is_ratio
     ):
@@ -82,7 +82,7 @@ def check(case: Case, seed: int, **options: object) -> dict[str, float]:
     # The smallest group is the one that the search flatters most.
     smallest = int(np.argmin(np.bincount(leaves)))
     row = result.contrasts.query("arm == 1").iloc[(smallest + 1) * bool(result.rule.box)]
-    apparent, corrected, lower, upper, plain_lower, plain_upper = result._scale.link(
+    apparent, corrected, lower, upper, plain_lower, plain_upper = result._trial.scale.link(
         row[_ENDS].astype(float)
     )
     truth = true_effect(case, result, table, means, smallest)

@@ -17,6 +17,7 @@ if _typing.TYPE_CHECKING:
     from pyitr._output.loading import load as load
     from pyitr._output.result import Result as Result
     from pyitr.beneficiaries import *  # noqa: F403
+    from pyitr.forest import *  # noqa: F403
     from pyitr.harm import *  # noqa: F403
     from pyitr.responders import *  # noqa: F403
     from pyitr.subgroup import *  # noqa: F403

@@ -1,13 +1,11 @@
 """How a call runs: its threads, progress bar and seed, and the joblib backend if one is set."""
 
-import math
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pyitr._data.arguments import whole_number
@@ -19,7 +17,6 @@ Value = TypeVar("Value")
 
 _QUIET_SECONDS = 0.5
 _LARGEST_SEED = 2**63 - 1
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def read_seed(seed: int) -> int:
@@ -30,13 +27,9 @@ def thread_count(threads: int | None) -> int:
     """The number asked for, or all that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, 1024)
-    # Windows and macOS have no affinity to ask for.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # A container sees all of its host's cores, but is throttled past its quota ("max" if none).
-    with suppress(OSError, ValueError):
-        quota, period = map(int, _CPU_QUOTA.read_bytes().split())
-        return min(cores or 1, math.ceil(quota / period))
-    return cores or 1
+    from joblib import cpu_count  # It heeds the affinity, and a container's quota.
+
+    return cpu_count()
 
 
 def part_of(progress: Progress, start: float, stop: float) -> Progress:
@@ -95,6 +88,16 @@ class Work:
 
     def share(self, index: int, count: int) -> "Work":
         return self.stage(index / count, (index + 1) / count)
+
+    def map(self, function: Callable[[Any], Value], items: Sequence[Any]) -> list[Value]:
+        """Each item's value, in order, on this work's threads."""
+        values = []
+        with ThreadPoolExecutor(self.threads) as pool:
+            apply = pool.map if min(self.threads, len(items)) > 1 else map
+            for value in apply(function, items):
+                values.append(value)
+                self.progress(len(values) / len(items))
+        return values
 
     def spread(self, pieces: Sequence[Callable[["Work"], Value]]) -> list[Value]:
         """Each piece's value, in order. On a joblib backend each piece gets one thread."""

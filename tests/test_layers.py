@@ -2,12 +2,13 @@
 
 import ast
 import graphlib
+from collections import Counter
 from pathlib import Path
 
 import pyitr
 
 ROOT = Path(pyitr.__file__).parent
-METHODS = ("subgroup", "harm", "beneficiaries", "responders")
+METHODS = ("subgroup", "forest", "harm", "beneficiaries", "responders")
 # A part may import its own modules, and those of a lower layer.
 LAYERS = (
     ("_errors",),
@@ -15,6 +16,7 @@ LAYERS = (
     ("_data",),
     ("_io", "_run"),
     ("_stats",),
+    ("_saved", "_trial"),
     ("_output",),
     (*METHODS, "simulate"),
     ("rbridge",),
@@ -58,3 +60,10 @@ def test_no_part_imports_its_own_layer_or_a_higher_one():
 def test_a_result_never_imports_its_report():
     for method in METHODS:
         assert f"pyitr.{method}.report" not in IMPORTS[f"pyitr.{method}.result"]
+
+
+def test_no_two_classes_have_one_name():
+    trees = (ast.parse(file.read_bytes()) for file in FILES.values())
+    names = [it.name for tree in trees for it in tree.body if isinstance(it, ast.ClassDef)]
+    counts = Counter(name.lstrip("_") for name in names)
+    assert [name for name, count in counts.items() if count > 1] == []

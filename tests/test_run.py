@@ -1,32 +1,16 @@
 """Counting cores, and joblib's backends for one machine."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from pyitr import _run
 
 
-@pytest.mark.parametrize(
-    ("quota", "expected"),
-    [("150000 100000", 2), ("max 100000", 8), ("6400000 100000", 8), (None, 8)],
-)
-@pytest.mark.parametrize("has_affinity", [True, False])
-def test_threads_are_the_cores_within_the_quota(
-    tmp_path, monkeypatch, quota, expected, has_affinity
-):
-    if has_affinity:
-        monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
-    else:
-        monkeypatch.delattr(os, "sched_getaffinity", raising=False)
-    monkeypatch.setattr(os, "cpu_count", lambda: 64 if has_affinity else 8)
-    monkeypatch.setattr(_run, "_CPU_QUOTA", tmp_path / "cpu.max")
-    if quota:
-        (tmp_path / "cpu.max").write_text(quota)
-    assert _run.thread_count(None) == expected
+def test_threads_are_the_cores_that_joblib_allows(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert _run.thread_count(None) == 1
+    assert _run.thread_count(5) == 5
 
 
 # A process of its own, since the backend forks, which is unsafe beside other tests' threads.

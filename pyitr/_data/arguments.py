@@ -1,11 +1,26 @@
 """Checks of arguments that are not columns."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 from pyitr._errors import InputError
+
+Gathered = TypeVar("Gathered")
+
+_NAME_LISTS = ("covariates", "adjust", "nominal", "strata", "sizes", "changes")
+
+
+def call_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A public function's arguments, from its `locals()` on entry. Lists of names become lists."""
+    return {name: as_list(it) if name in _NAME_LISTS else it for name, it in given.items()}
+
+
+def gather(cls: type[Gathered], arguments: Mapping[str, Any], /, **others: Any) -> Gathered:
+    """A dataclass, from those of a call's arguments that have the names of its fields."""
+    names = vars(cls)["__dataclass_fields__"]
+    return cls(**{name: arguments[name] for name in names if name in arguments} | others)
 
 
 def listing(values: Iterable[Any], limit: int = 8) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyitr._data.arguments import listing
 from pyitr._data.columns import (
+    Floats,
     Integers,
     Label,
     Mask,
@@ -39,6 +40,10 @@ class Arms:
 
     def counts(self) -> Integers:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
+
+    def indicators(self) -> Floats:
+        """Patients by arms: 1 for the patient's own."""
+        return 1.0 * (self.codes[:, None] == np.arange(len(self.labels)))
 
 
 def read_labels(data: pd.DataFrame, treatment: Hashable) -> Arms:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyitr._data.arguments import listing
 from pyitr._data.arms import Arms
-from pyitr._data.columns import Floats, Mask, column, find_level, numbers
+from pyitr._data.columns import Floats, Integers, column, find_level, numbers
 from pyitr._errors import InputError
 
 _ROUNDING = 0.015  # lets 0.33 stand for a third
@@ -43,9 +43,9 @@ class StatedChances:
     def constant(self) -> bool:
         return all(chance is None or isinstance(chance, Real) for chance in self.by_arm)
 
-    def read(self, data: pd.DataFrame, rows: Mask) -> Floats:
+    def read(self, data: pd.DataFrame, rows: Integers) -> Floats:
         """Patients by arms, for `rows`."""
-        chances = np.zeros((int(rows.sum()), len(self.by_arm)))
+        chances = np.zeros((len(rows), len(self.by_arm)))
         for arm, stated in enumerate(self.by_arm):
             if stated is None:
                 continue

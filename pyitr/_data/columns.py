@@ -169,6 +169,13 @@ def labels(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:
     return recode[codes], tuple(levels)
 
 
+def commonest_first(codes: Integers | Mask) -> tuple[Integers, Integers]:
+    """New codes 0, 1, ..., and the old code of each. Of two as common, the earlier met leads."""
+    by_appearance, met = pd.factorize(codes)
+    order = np.argsort(-np.bincount(by_appearance), kind="stable")
+    return np.argsort(order)[by_appearance], met[order]
+
+
 def blanks(series: pd.Series) -> Mask:
     """Who has no value, in a column of any type."""
     if series.dtype.kind == "O":

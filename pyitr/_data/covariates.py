@@ -1,7 +1,7 @@
 """Covariates: their kind is learned once, and new patients are then read the same way."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -46,6 +46,14 @@ class Covariate:
     pair: tuple[int, ...] = ()
     """(0, 1) or (1, 2), if those are a numeric covariate's only values."""
     storage: Storage = "double"
+    rank: int = field(default=0, compare=False)
+    """Its place among a trial's covariates, in an order that follows from the data alone."""
+    precedence: tuple[int, ...] = field(default=(), compare=False)
+    """Likewise for a nominal covariate: the positions of its levels, the commonest first.
+
+    Whatever takes one level or covariate before another goes by these, so that neither their
+    spelling nor the order in which they were named has any say.
+    """
 
     def read(self, data: pd.DataFrame) -> Floats:
         """The numbers, or positions in `levels`; NaN for a missing value or an unseen level."""
@@ -75,9 +83,14 @@ class Covariates:
         return Covariates(self.specs, tuple(values[rows] for values in self.columns), n)
 
     def without(self, names: Sequence[Hashable]) -> "Covariates":
-        kept = [at for at, name in enumerate(self.names) if name not in names]
-        specs, columns = [self.specs[at] for at in kept], [self.columns[at] for at in kept]
-        return Covariates(tuple(specs), tuple(columns), self.n)
+        return self.only([at for at, name in enumerate(self.names) if name not in names])
+
+    def only(self, positions: Sequence[int]) -> "Covariates":
+        specs = tuple(self.specs[at] for at in positions)
+        return Covariates(specs, tuple(self.columns[at] for at in positions), self.n)
+
+    def by_rank(self) -> "Covariates":
+        return self.only(sorted(range(len(self.specs)), key=lambda at: self.specs[at].rank))
 
     def __add__(self, other: "Covariates") -> "Covariates":
         return Covariates(self.specs + other.specs, self.columns + other.columns, self.n)

@@ -26,10 +26,13 @@ class Design:
 
     def take(self, rows: Mask | Integers) -> "Design":
         weights = None if self.weights is None else self.weights[rows]
+        if weights is not None and len(weights):
+            # Sorted, they have the same mean to the last digit in any order of rows.
+            weights = weights / np.nanmean(np.sort(weights))
         return Design(
             None if self.strata is None else _without_gaps(self.strata[rows]),
             None if self.clusters is None else _without_gaps(self.clusters[rows]),
-            None if weights is None or not len(weights) else weights / np.nanmean(weights),
+            None if weights is None or not len(weights) else weights,
             self.strata_names,
         )
 
@@ -47,7 +50,9 @@ def read_design(
     for name in names:
         codes, levels = labels(column(data, name, "strata"))
         check_spelling(name, levels)
-        strata = _without_gaps(codes + (0 if strata is None else strata * (len(levels) + 1)))
+        strata = np.unique(
+            codes + (0 if strata is None else strata * (len(levels) + 1)), return_inverse=True
+        )[1]
     if strata is not None and np.mean(np.bincount(strata)[strata] == 1) > _MOST_ALONE:
         raise InputError(
             f"Most patients are alone in their stratum of {listing(names)}, with nobody to be "
@@ -68,4 +73,4 @@ def read_design(
 
 
 def _without_gaps(codes: Integers) -> Integers:
-    return np.unique(codes, return_inverse=True)[1]
+    return np.cumsum(np.bincount(codes) > 0)[codes] - 1

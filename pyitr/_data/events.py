@@ -13,6 +13,7 @@ from pyitr._data.columns import Floats, Label, Mask, column, fold, measurements,
 from pyitr._data.identifiers import bare_name
 from pyitr._data.levels import NO, Levels, coding_in_words
 from pyitr._data.missing_codes import means_left_study, means_unknown
+from pyitr._data.times import without_round_off
 from pyitr._errors import InputError
 
 _EVENT_FREE = re.compile(
@@ -54,7 +55,7 @@ def read_survival(
             "A time to event needs either event= (1 is an event) or censored= (0 is an event), "
             "and not both."
         )
-    times = measurements(column(data, time, argument))
+    times = without_round_off(measurements(column(data, time, argument)))
     if (times < 0).any():
         raise InputError(
             f"Column {time!r} has {(times < 0).sum()} negative time(s), down to "

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr._data.columns import Floats, labels, parse_numbers
+from pyitr._data.columns import Floats, Integers, labels, parse_numbers
 
 Hashes = NDArray[np.uint64]
 
@@ -41,6 +41,19 @@ def hash_rows(columns: Iterable[Hashes]) -> Hashes:
     for cells in columns:
         hashes = mix(hashes ^ cells)
     return hashes
+
+
+def distinct_rows(columns: Iterable[np.ndarray]) -> tuple[Integers, Integers]:
+    """The first row of each kind, in order, and each row's kind. Missing equals missing.
+
+    Rows are told apart by a 64-bit hash, so among a million two merge once in 40 million tables.
+    """
+    hashes = np.zeros(1, np.uint64)
+    for values in columns:
+        bits = np.fmin(values + 0.0, np.inf).view(np.uint64)
+        hashes = mix(hashes ^ bits)
+    kinds = pd.factorize(hashes)[0]
+    return np.flatnonzero(np.diff(np.maximum.accumulate(kinds), prepend=-1)), kinds
 
 
 def mix(hashes: Hashes) -> Hashes:

@@ -1,5 +1,6 @@
 """Which levels of a column count as 1, as 0 and as missing."""
 
+import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,7 @@ from pyitr._errors import InputError
 YES = frozenset({"yes", "y", "true"})
 NO = frozenset({"no", "n", "false"})
 _MOST_LEVELS_IN_WORDS = 12
+_BAND = re.compile(r"([<>≤≥]?)=? ?(\d+\.?\d*)")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,15 @@ class Levels:
             refuse_missing_codes(
                 self.name, np.append(parse_numbers(self.found), np.nan)[self.codes]
             )
+
+
+def reading_order(levels: tuple[str, ...]) -> list[int]:
+    """Bands that the alphabet has ordered, such as 65-80, <65 and >80, go by their numbers."""
+    bands = [band for level in levels if (band := _BAND.match(level))]
+    if len(bands) < len(levels) or list(levels) != sorted(levels):
+        return list(range(len(levels)))
+    keys = [(float(band[2]), band[1] in (">", "≥"), band[1] not in ("<", "≤")) for band in bands]
+    return sorted(range(len(levels)), key=keys.__getitem__)
 
 
 def either(levels: Iterable[Label]) -> str:

@@ -24,9 +24,8 @@ class Term:
         missing = np.isnan(values)
         if self.kind == "missing":
             return missing.astype(np.float64)
-        return np.where(
-            missing, self.fill, values == self.level if self.kind == "level" else values
-        )
+        own = (values == self.level).astype(np.float64) if self.kind == "level" else values
+        return np.where(missing, self.fill, own) if missing.any() else own
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,10 @@ class ModelMatrix:
     terms: tuple[Term, ...]
 
     @classmethod
-    def learn(cls, covariates: Covariates) -> "ModelMatrix":
+    def learn(cls, covariates: Covariates, by_precedence: bool = False) -> "ModelMatrix":
+        """A penalised or selected fit depends on the reference level, and needs `by_precedence`."""
         pairs = enumerate(zip(covariates.specs, covariates.columns, strict=True))
-        return cls(tuple(term for at, (spec, values) in pairs for term in _terms(at, spec, values)))
+        return cls(tuple(term for at, it in pairs for term in _terms(at, *it, by_precedence)))
 
     @property
     def names(self) -> list[str]:
@@ -55,16 +55,18 @@ class ModelMatrix:
         return matrix
 
 
-def _terms(index: int, spec: Covariate, values: Floats) -> list[Term]:
-    seen = values[~np.isnan(values)]
+def _terms(index: int, spec: Covariate, values: Floats, by_precedence: bool) -> list[Term]:
+    missing = np.isnan(values)
+    seen = values[~missing] if missing.any() else values
     if len(seen) == 0:
         return []
     terms = []
     if spec.kind != "numeric":
-        shares = np.bincount(seen.astype(np.intp)) / len(seen)
+        shares = np.bincount(seen.astype(np.intp), minlength=len(spec.levels)) / len(seen)
+        order = spec.precedence if by_precedence and spec.precedence else range(len(shares))
         terms = [
             Term(f"{spec.name}[{spec.levels[level]}]", index, "level", level, float(shares[level]))
-            for level in np.flatnonzero(shares)[1:].tolist()
+            for level in [level for level in order if shares[level]][1:]
         ]
     elif seen.min() < seen.max():
         terms = [Term(str(spec.name), index, "value", fill=float(seen.mean()))]

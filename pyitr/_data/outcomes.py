@@ -25,6 +25,7 @@ from pyitr._data.levels import NO, YES, Levels, coding_in_words, either
 from pyitr._data.missing_codes import means_left_study, means_unknown
 from pyitr._data.roles import OutcomeRoles
 from pyitr._data.text_columns import refuse_disguised_numbers
+from pyitr._data.times import without_round_off
 from pyitr._errors import InputError
 
 Kind = Literal["continuous", "binary", "ordered", "count", "survival"]
@@ -185,7 +186,7 @@ def level_numbers(levels: Sequence[Label]) -> Floats:
 
 
 def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:
-    counts, exposure = outcome.values, numbers(time_at_risk)
+    counts, exposure = outcome.values, without_round_off(numbers(time_at_risk))
     if (wrong := counts[(counts < 0) | (counts % 1 > 0)]).size:
         raise InputError(
             f"With exposure=, column {outcome.name!r} must count events, but it has {wrong[0]:g}. "

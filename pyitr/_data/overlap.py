@@ -90,7 +90,7 @@ class Roster:
             # The identifier or else the finest other columns, which another trial may number alike.
             others = [it for it in data.columns if it not in chosen and it not in outcomes]
             spare = _fine_first(data, rows, others if id is None else [id])
-            twin = _chance_of_twin(records)
+            twin = _chance_of_twin(records[np.argsort(rows)])
             for name, cells, pair in sorted(spare, key=lambda it: it[2]):
                 if pair > _COMMON or not isinstance(name, str | int):
                     break

@@ -11,6 +11,7 @@ import pandas as pd
 from pyitr._data.arguments import as_list, distinct_roles
 from pyitr._data.arms import Arms, Exclusions, read_arms
 from pyitr._data.columns import (
+    Floats,
     Integers,
     Mask,
     check_patients,
@@ -48,6 +49,24 @@ class Patients:
     exclusions: Exclusions
     _arms: Arms | None
     _outcome: Outcome | None
+    counts: Floats | None = None
+    """How many patients each entry stands for, if they come from a large table of counts."""
+
+    @classmethod
+    def of(cls, data: pd.DataFrame, covariates: Covariates) -> "Patients":
+        """Every row of the table, known by its covariates alone."""
+        n, unadjusted = len(data), covariates.only([])
+        return cls(
+            np.arange(n),
+            data.index,
+            covariates,
+            unadjusted,
+            Design(),
+            Naming(),
+            Exclusions(n),
+            None,
+            None,
+        )
 
     @property
     def n(self) -> int:
@@ -55,8 +74,8 @@ class Patients:
 
     @property
     def arms(self) -> Arms:
-        assert self._arms is not None, "The roles name no treatment."
-        return self._arms
+        """Without a treatment, everyone is in one arm that has no column."""
+        return self._arms or Arms(None, ("all",), np.zeros(self.n, np.intp))
 
     @property
     def outcome(self) -> Outcome:
@@ -64,20 +83,24 @@ class Patients:
         return self._outcome
 
     @property
-    def kept(self) -> Mask:
-        """By row of the user's table."""
-        return self.exclusions.kept
+    def baseline(self) -> Covariates:
+        """The covariates and the columns adjusted for, each once."""
+        return self.covariates + self.adjust.without(self.covariates.names)
+
+    def with_outcome(self, outcome: Outcome | None) -> "Patients":
+        return replace(self, _outcome=outcome)
 
     def leave_out(self, patients: Mask, reason: str) -> "Patients":
         """Without these patients, who are counted in `exclusions` under `reason`."""
         if not patients.any():
             return self
-        exclusions, leaving = deepcopy(self.exclusions), np.zeros_like(self.kept)
+        exclusions, leaving = deepcopy(self.exclusions), np.zeros_like(self.exclusions.kept)
         leaving[self.rows[patients]] = True
         exclusions.drop(leaving, reason)
-        return replace(self._take(~patients), exclusions=exclusions)
+        return replace(self.take(~patients), exclusions=exclusions)
 
-    def _take(self, patients: Mask) -> "Patients":
+    def take(self, patients: Mask | Integers) -> "Patients":
+        """Reorders or repeats them. To drop any, use `leave_out`, which counts them."""
         return replace(
             self,
             rows=self.rows[patients],
@@ -87,13 +110,14 @@ class Patients:
             design=self.design.take(patients),
             _arms=self._arms and self._arms.take(patients),
             _outcome=self._outcome and self._outcome.take(patients),
+            counts=None if self.counts is None else self.counts[patients],
         )
 
 
 def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
     """Leaves out, and counts, those who lack an arm, a cluster or a weight.
 
-    Those who lack the outcome stay, since each method has its own way with them.
+    Those who lack the outcome stay: `missing=` says what becomes of them.
     """
     check_table(data)
     _check_distinct(roles)
@@ -123,7 +147,7 @@ def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
     if exclusions.kept.all():
         patients = replace(everyone, design=design.take(exclusions.kept))
     else:
-        patients = everyone._take(exclusions.kept)
+        patients = everyone.take(exclusions.kept)
     if arms is not None and roles.design.cluster is None:
         _check_individually_assigned(data, patients)
     return patients
@@ -173,6 +197,6 @@ def _check_individually_assigned(data: pd.DataFrame, patients: Patients) -> None
     for name in patients.design.strata_names:
         codes = labels(data[name])[0][patients.rows]
         refuse_hidden_clusters(name, np.where(codes < 0, np.nan, codes), False, arms, outcome)
-    in_use = patients.covariates + patients.adjust
+    in_use = patients.baseline
     for spec, values in zip(in_use.specs, in_use.columns, strict=True):
         refuse_hidden_clusters(spec.name, values, spec.kind != "nominal", arms, outcome)

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pyitr._data.arguments import gather
 from pyitr._data.covariates import Names
 
 
@@ -39,3 +40,14 @@ class Roles:
     design: DesignRoles = DesignRoles()
     id: Hashable | None = None
     labels: Mapping[Hashable, str] | None = None
+
+    @classmethod
+    def of(
+        cls, arguments: Mapping[str, Any], outcome: str | None = "outcome", **changes: Any
+    ) -> "Roles":
+        """From `call_arguments`. `outcome` is the argument that names it, if there is one."""
+        own = None
+        if outcome is not None:
+            own = gather(OutcomeRoles, arguments, name=arguments[outcome], argument=outcome)
+        design = gather(DesignRoles, arguments)
+        return gather(cls, arguments, outcome=own, design=design, **changes)

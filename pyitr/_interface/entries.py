@@ -74,7 +74,7 @@ pyitr evaluate-rule phase3.csv --rule rule.json --outcome change --better higher
     ),
     Entry(
         "compare_subgroups",
-        "subgroup",
+        "forest",
         gives="SubgroupComparison",
         formula="by",
         command=Command(

@@ -1,13 +1,13 @@
 """The table of baseline characteristics by arm, as a study report prints it (ICH E3, 11.2)."""
 
 import math
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers, fold
 from pyitr._data.covariates import Covariate
+from pyitr._data.levels import reading_order
 from pyitr._data.outcomes import is_binary
 
 Row = tuple[str, ...]
@@ -17,7 +17,6 @@ MOST_LEVELS = 10
 _MOST_GRADES = 5
 FEWEST_DESCRIBED = 3
 """The mean and SD of one or two patients give away their values, so those are not shown."""
-_BAND = re.compile(r"([<>≤≥]?)=? ?(\d+\.?\d*)")
 NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"))
 
 
@@ -68,15 +67,6 @@ def _shown_levels(levels: tuple[str, ...], counts: Integers) -> list[tuple[str, 
     rest = counts.sum(axis=0) - counts[commonest].sum(axis=0)
     others = f"{len(levels) - MOST_LEVELS} other levels"
     return [*((levels[at], counts[at]) for at in commonest), (others, rest)]
-
-
-def reading_order(levels: tuple[str, ...]) -> list[int]:
-    """Bands that the alphabet has ordered, such as 65-80, <65 and >80, go by their numbers."""
-    bands = [band for level in levels if (band := _BAND.match(level))]
-    if len(bands) < len(levels) or list(levels) != sorted(levels):
-        return list(range(len(levels)))
-    keys = [(float(band[2]), band[1] in (">", "≥"), band[1] not in ("<", "≤")) for band in bands]
-    return sorted(range(len(levels)), key=keys.__getitem__)
 
 
 def _shares(counts: Integers, sizes: Integers) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,18 @@ import pandas as pd
 from pyitr._data.columns import Label
 from pyitr._output.charts import Forest, SurvivalCurves
 from pyitr._output.document import Block, captioned
-from pyitr._output.text import format_number, format_p, format_p_cell
-from pyitr._stats.scales import MeanDifference, Scale
+from pyitr._output.numbers import (
+    CI,
+    IntervalText,
+    format_count,
+    format_effect,
+    format_measurement,
+    format_number,
+    format_p,
+    format_p_cell,
+    format_share,
+)
+from pyitr._stats.scales import Scale
 from pyitr._stats.survival import Curve
 
 Row = Mapping[Any, Any]
@@ -35,33 +45,33 @@ class EffectWords:
 
     @property
     def heading(self) -> str:
-        return f"{self.scale.words.capitalize()} (95% CI)"
+        return f"{self.scale.words.capitalize()} ({CI})"
+
+    def number(self, value: float) -> str:
+        return format_effect(self.scale, value)
+
+    def text(self, row: Row, prefix: str = "") -> IntervalText:
+        return IntervalText.of_effect(self.scale, _ends(row, prefix))
 
     def interval(self, row: Row, prefix: str = "") -> str:
-        """For a cell: "0.66 (0.47 to 0.92)", with a mark if the estimate is penalised."""
-        estimate, lower, upper = _ends(row, prefix)
-        if math.isnan(estimate):
-            return "-"
-        middle, low, high = self.scale.format_interval(estimate, lower, upper)
-        limits = "" if math.isnan(lower) else f" ({low} to {high})"
-        return middle + limits + _MARK * _is_sparse(row, prefix)
+        """For a cell, with a mark if the estimate is penalised."""
+        return self.text(row, prefix).cell + _MARK * _is_sparse(row, prefix)
 
     def phrase(self, row: Row, prefix: str = "") -> str:
         """For brackets in a sentence: "hazard ratio 0.66, 95% CI 0.47 to 0.92, p = 0.014"."""
-        estimate, lower, upper = _ends(row, prefix)
-        if math.isnan(estimate):
+        if math.isnan(_ends(row, prefix)[0]):
             return f"{self.scale.words} not estimable"
-        middle, low, high = self.scale.format_interval(estimate, lower, upper)
-        parts = [f"{self.scale.words} {middle}"]
-        if not math.isnan(lower):
-            parts.append(f"95% CI {low} to {high}")
+        parts = [f"{self.scale.words} {self.text(row, prefix).phrase}"]
         if not math.isnan(p := row.get(f"{prefix}_p" if prefix else "p", math.nan)):
             parts.append(format_p(p))
         return ", ".join(parts + ["from sparse data"] * _is_sparse(row, prefix))
 
+    def against(self, arm: Label) -> str:
+        return f"{self.arm(arm)} against {self.arm(self.control)}"
+
     def sentence(self, row: Row, where: str = "") -> str:
         """Such as "Drug against Placebo in all patients: hazard ratio 0.66, 95% CI ...."."""
-        compared = f"{self.arm(row['arm'])} against {self.arm(self.control)} {where}".strip()
+        compared = f"{self.against(row['arm'])} {where}".strip()
         sentence = f"{compared}: {self.phrase(row)}."
         if "competing_estimate" in row:
             sentence += f" For the competing event: {self.phrase(row, 'competing')}."
@@ -87,12 +97,10 @@ class EffectWords:
         return self._framed(rows, labels, columns)
 
     def medians(self, contrasts: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame | None:
-        if "median" not in contrasts or contrasts[["median", "median_control"]].isna().all(
-            axis=None
-        ):
+        if contrasts.filter(["median", "median_control"]).isna().all(axis=None):
             return None
         rows = contrasts.to_dict("records")
-        table = self._framed(rows, labels, self._by_arm(rows, "median (95% CI)", _median))
+        table = self._framed(rows, labels, self._by_arm(rows, f"median ({CI})", _median))
         return captioned(table, "Median time to the event (NR: not reached)")
 
     def competing(self, contrasts: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame | None:
@@ -125,7 +133,7 @@ class EffectWords:
         """The first row is all patients, and gets a line if there is one arm.
 
         `second` is the prefix and name of another estimate, such as ("shrunk", "Shrunken"). A row
-        whose `n` is NaN is only a label. `extra` are further printed columns.
+        without an `n` or an estimate is only a label. `extra` are further printed columns.
         """
         rows = contrasts.to_dict("records")
         arms = list(dict.fromkeys(row["arm"] for row in rows))
@@ -135,7 +143,9 @@ class EffectWords:
         overall = rows[0]["estimate"]
 
         def cells(write: Callable[[Row], str]) -> list[str]:
-            return ["" if math.isnan(row["n"]) else write(row) for row in rows]
+            return [
+                "" if np.isnan([row["n"], row["estimate"]]).all() else write(row) for row in rows
+            ]
 
         def ends(prefix: str) -> tuple[Any, Any, Any]:
             estimate, lower, upper = np.array([_ends(row, prefix) for row in rows], float).T
@@ -165,6 +175,23 @@ class EffectWords:
             names=("Observed", second[1]) if second else ("", ""),
             favours=favours if self.scale.benefit_sign(self.direction) < 0 else favours[::-1],
         )
+
+    def competing_forest(
+        self,
+        contrasts: pd.DataFrame,
+        labels: Sequence[str],
+        title: str,
+        headings: Sequence[bool] = (),
+    ) -> list[Forest]:
+        """Empty without a competing event, which is bad whichever way the outcome is good."""
+        if "competing" not in contrasts:
+            return []
+        rival = contrasts[["arm", "n", "n_control"]].assign(
+            events=contrasts["competing"],
+            events_control=contrasts["competing_control"],
+            **{it: contrasts[f"competing_{it}"] for it in ("estimate", "lower", "upper", "sparse")},
+        )
+        return [replace(self, direction=1).forest(rival, labels, title, headings=headings)]
 
     def _treated(self, rows: Sequence[Row]) -> str:
         arms = {row["arm"] for row in rows}
@@ -236,22 +263,18 @@ def _what_is_counted(contrasts: pd.DataFrame) -> str:
 
 
 def _counts(row: Row, side: str, percent: bool = False) -> str:
-    n = f"{row[f'n{side}']:,.0f}"
+    n = format_count(row[f"n{side}"])
     if "exposure" in row:
-        return f"{row[f'events{side}']:,.0f}/{format_number(row[f'exposure{side}'])} ({n})"
+        return f"{format_count(row[f'events{side}'])}/{format_number(row[f'exposure{side}'])} ({n})"
     if "mean" in row:
-        return f"{MeanDifference().format(row[f'mean{side}'])} ({n})"
+        return f"{format_measurement(row[f'mean{side}'])} ({n})"
     return n if math.isnan(row[f"events{side}"]) else _share(row, "events", side, percent)
 
 
 def _share(row: Row, column: str, side: str, percent: bool) -> str:
-    count, n = row[f"{column}{side}"], row[f"n{side}"]
-    return f"{count:,.0f}/{n:,.0f}" + (f" ({count / n:.1%})" if percent and n else "")
+    return format_share(row[f"{column}{side}"], row[f"n{side}"], percent)
 
 
 def _median(row: Row, side: str) -> str:
-    if row[f"n{side}"] == 0:
-        return "-"
     ends = (row[f"{name}{side}"] for name in ("median", "median_lower", "median_upper"))
-    median, lower, upper = ("NR" if math.isnan(end) else format_number(end) for end in ends)
-    return "NR" if lower == "NR" else f"{median} ({lower} to {upper})"
+    return IntervalText.of_median(ends).cell if row[f"n{side}"] else "-"

@@ -22,7 +22,8 @@ _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 def to_json(result: Result) -> str:
     """The verdict and the public fields and properties, but none with any patient's record."""
     content = {"verdict": result._document().verdict, **_public(result)}
-    return json.dumps(_simple(content | {"versions": result._versions}), indent=2, allow_nan=False)
+    content["versions"] = result._study.versions
+    return json.dumps(_simple(content), indent=2, allow_nan=False)
 
 
 def to_csv(table: pd.DataFrame) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pyitr._io.paths import PathLike, readable
 from pyitr._output.result import Result
-from pyitr._output.saving import damaged, dumps, loads
+from pyitr._saved.envelope import damaged, dumps, loads
 
 
 def load(path: PathLike) -> Any:

@@ -14,10 +14,9 @@ from pyitr._io.paths import PathLike, write_whole
 from pyitr._output.charts import Chart
 from pyitr._output.document import Document
 from pyitr._output.formats import report_format
-from pyitr._output.saving import dumps
 from pyitr._output.study import Study, opening_sections
-from pyitr._output.text import render_text
-from pyitr._output.versions import current_versions
+from pyitr._output.text import render_text, with_named_index
+from pyitr._saved.envelope import dumps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +36,8 @@ class Result:
     """Subclasses are dataclasses like this one. Their `report.py` registers with `describe`.
 
     Fields hold plain data: numbers, text, tuples, dicts, arrays, frames and frozen dataclasses
-    of those. That is what lets one piece of code save any result and hand it to R.
+    of those. That is what lets one piece of code hand any result to R. Each also has `table`, its
+    main table, as a field or a property.
     """
 
     n: int
@@ -46,10 +46,8 @@ class Result:
     """Those left out, counted by arm and reason."""
     settings: dict[str, Any]
     """The arguments of the call, as plain values."""
-    _versions: tuple[str, ...] = field(default_factory=current_versions)
-    """Of the software that ran the analysis, which may not be what later loads it."""
-    _study: Study | None = None
-    """`Study.of(patients)`. None if the result was saved in format 1, or has no patients' table."""
+    _study: Study = field(default_factory=Study)
+    """Who was studied, when and with what software."""
 
     def __getattribute__(self, name: str) -> Any:
         # Handing out copies is what makes a result immutable. Properties build their own.
@@ -71,15 +69,15 @@ class Result:
     @property
     def baseline(self) -> pd.DataFrame:
         """The patients' baseline characteristics by arm, as text: mean (SD) or n (%)."""
-        return (self._study or Study(sizes=(self.n,))).baseline_table()
+        return self._study.baseline_table()
 
     def _naming(self, column: Hashable) -> str:
         """What readers call a column."""
-        return (self._study or Study()).naming(column)
+        return self._study.naming(column)
 
     def _arm(self, label: Any) -> str:
         """What readers call an arm."""
-        return (self._study or Study()).arm(label)
+        return self._study.arm(label)
 
     def _document(self) -> Document:
         return describe(self)
@@ -88,7 +86,7 @@ class Result:
         return self._document().charts
 
     def _whole_document(self) -> Document:
-        document, study = self._document(), self._study or Study()
+        document, study = self._document(), self._study
         opening = opening_sections(study, self.n, self.excluded, document.population)
         return replace(
             document,
@@ -163,7 +161,7 @@ class Result:
 
         document = self._whole_document()
         report = lay_out(
-            replace(document, title=title or document.title), self.settings, self._versions
+            replace(document, title=title or document.title), self.settings, self._study.versions
         )
         if kind == "word":
             from pyitr._output.word import render_word
@@ -194,13 +192,20 @@ class Result:
         from pyitr._output.layout import lay_out
         from pyitr._output.page import render_fragment
 
-        return render_fragment(lay_out(self._whole_document(), self.settings, self._versions))
+        return render_fragment(lay_out(self._whole_document(), self.settings, self._study.versions))
 
 
 @singledispatch
 def describe(result: Result) -> Document:
     """A result in words, tables and charts."""
     raise NotImplementedError(f"No report is registered for a {type(result).__name__}.")
+
+
+def with_estimate(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """For `table`: a named index becomes columns, and `column` is repeated as `estimate`."""
+    table = with_named_index(table)
+    table.insert(table.columns.get_loc(column) + 1, "estimate", table[column])
+    return table
 
 
 def _is_mutable(value: Any) -> bool:

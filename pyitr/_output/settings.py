@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 
-_NOT_SETTINGS = ("data", "threads", "progress")
+_INPUTS = ("self", "data", "test", "patients", "events", "X", "scores", "result")
+_NOT_SETTINGS = (*_INPUTS, "threads", "progress")
 
 
-def plain_settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Collections become tuples, and a model or other object becomes its text."""
-    return {name: _plain(value) for name, value in arguments.items() if name not in _NOT_SETTINGS}
+def plain_settings(arguments: Mapping[str, Any], **as_read: Any) -> dict[str, Any]:
+    """Collections become tuples, and a model or other object becomes its text.
+
+    `as_read` replaces arguments by what they were taken to mean, such as the default scale.
+    """
+    given = {**arguments, **as_read}
+    return {name: _plain(value) for name, value in given.items() if name not in _NOT_SETTINGS}
 
 
 def _plain(value: Any) -> Any:

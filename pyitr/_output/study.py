@@ -15,6 +15,7 @@ from pyitr._data.patients import Patients
 from pyitr._output.baseline import NO_AND_YES, Row, baseline_rows
 from pyitr._output.document import Block, Section, captioned
 from pyitr._output.text import in_a_list
+from pyitr._output.versions import current_versions
 
 MOST_BASELINE_COVARIATES = 40
 """About two pages of the table. It describes the first so many, in the order given."""
@@ -38,6 +39,8 @@ class Study:
     naming: Naming = field(default_factory=Naming)
     date: str = ""
     """The day of the analysis, in ISO 8601."""
+    versions: tuple[str, ...] = field(default_factory=current_versions)
+    """Of the software that ran it, which may not be what later loads it."""
     treatment: Hashable | None = None
     arms: tuple[Label, ...] = ()
     """Those that have a patient. The control comes first."""
@@ -56,20 +59,21 @@ class Study:
     @classmethod
     def of(cls, patients: Patients) -> "Study":
         """Give it the patients who were analysed, after the method's own `leave_out`."""
-        naming, arms, outcome = patients.naming, patients._arms, patients._outcome
-        groups, sizes = np.zeros(patients.n, np.intp), np.array([patients.n])
-        present: tuple[Label, ...] = ()
-        if arms is not None:
-            codes, groups, sizes = np.unique(arms.codes, return_inverse=True, return_counts=True)
-            present = tuple(arms.labels[code] for code in codes)
-        covariates = patients.covariates + patients.adjust.without(patients.covariates.names)
+        naming, arms, outcome = patients.naming, patients.arms, patients._outcome
+        sizes = arms.counts()
+        present = tuple(label for label, size in zip(arms.labels, sizes, strict=True) if size)
+        groups, sizes, covariates = (
+            np.cumsum(sizes > 0)[arms.codes] - 1,
+            sizes[sizes > 0],
+            patients.baseline,
+        )
         columns = list(zip(covariates.specs, covariates.columns, strict=True))
         lacking = [(spec.name, int(np.count_nonzero(np.isnan(x)))) for spec, x in columns]
         return cls(
             naming=naming,
             date=datetime.date.today().isoformat(),
-            treatment=None if arms is None else arms.name,
-            arms=present,
+            treatment=arms.name,
+            arms=() if arms.name is None else present,
             sizes=tuple(sizes.tolist()),
             endpoint="" if outcome is None else naming(outcome.name),
             endpoint_words="" if outcome is None else endpoint_words(outcome, naming),

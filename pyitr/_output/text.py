@@ -1,6 +1,5 @@
 """A document as plain text."""
 
-import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,34 +8,20 @@ import pandas as pd
 
 from pyitr._output.charts import Chart
 from pyitr._output.document import Document
+from pyitr._output.numbers import format_number
 from pyitr._output.tables import GAP, Column, Part, fold, printable
 
 _WIDTH = 100
 _TABLE_INDENT = "    "
 
 
-def format_number(value: float) -> str:
-    """Three significant digits, but never fewer than the whole part has."""
-    if math.isnan(value):
-        return "-"
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
-
-
-def format_percent(share: float) -> str:
-    return "-" if math.isnan(share) else f"{share:.1%}"
-
-
-def format_p(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def format_p_cell(p: float) -> str:
-    return "-" if math.isnan(p) else format_p(p).removeprefix("p ").removeprefix("= ")
-
-
 def in_a_list(items: Sequence[str]) -> str:
     """As in a sentence: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def format_cell(value: Any) -> str:

@@ -18,6 +18,7 @@ from pyitr._run import Work
 
 Value = TypeVar("Value")
 
+MAX_RESAMPLES = 1_000_000
 SETTLED_ERRORS = 3.0
 """Resampling goes on while a verdict lies within this many Monte Carlo errors of changing."""
 
@@ -31,11 +32,6 @@ _MOST_VALUES = 2**23  # in one batch: 32 MB in single precision
 def random_stream(seed: int, name: str, start: int = 0) -> np.random.Generator:
     """Each use of randomness has its own name, so that adding one never changes another."""
     return np.random.default_rng([seed, zlib.crc32(name.encode()), start])
-
-
-def own_order(*values: np.ndarray) -> Integers:
-    """Sorts patients by their values, the first foremost, so that the table's order has no say."""
-    return np.lexsort(values[::-1])
 
 
 def batch_size(values_per_replicate: int) -> int:
@@ -183,13 +179,15 @@ class Units:
         return self.spread(shuffled)
 
     def redraw_arms(
-        self, chances: Floats, count: int, generator: np.random.Generator
+        self, chances: Floats, order: Integers, count: int, generator: np.random.Generator
     ) -> NDArray[np.uint8]:
-        """Each unit's arm, drawn anew from `chances` (patients by arms)."""
+        """Each unit's arm, drawn anew from `chances` (patients by arms), laid out in this order."""
         draws = generator.random((count, self.count), dtype=np.float32)
-        arms = np.zeros(draws.shape, dtype=np.uint8)
-        for below in chances[self._first].cumsum(axis=1, dtype=np.float32).T[:-1]:
-            arms += draws >= below
+        labels = order.astype(np.uint8)
+        arms = np.full(draws.shape, labels[0])
+        below = chances[self._first][:, order].cumsum(axis=1, dtype=np.float32).T
+        for edge, step in zip(below, np.diff(labels), strict=False):
+            arms += (draws >= edge) * step  # modulo 256
         return self.spread(arms)
 
     def folds(self, count: int, generator: np.random.Generator) -> Integers:

@@ -78,7 +78,7 @@ class _Proportions:
 
 
 @dataclass(frozen=True)
-class _Rates:
+class _EventRates:
     """Controls = z² φ (1/m₀ + 1/(r m₁)) / θ², for m events a patient and the dispersion φ."""
 
     control_events: float
@@ -119,7 +119,7 @@ def sizing_for(scale: Scale, row: Row, link: float, clustered: bool) -> Sizing:
     counts = [row["events"] + 0.5, row["events_control"] + 0.5]  # a half, in case there are none
     if scale.name == "rate_ratio":
         dispersion = max(variance / sum(1 / count for count in counts), 1)
-        return _Rates(events / (controls + treated * math.exp(link)), dispersion)
+        return _EventRates(events / (controls + treated * math.exp(link)), dispersion)
     if scale.name not in _TREATED_RISK or math.isnan(events):
         return _Normal(variance / (1 / treated + 1 / controls), events / patients)
 

@@ -58,7 +58,7 @@ class Curve:
         return float(self.times[first] + self.times[passed.argmax() if passed.any() else first]) / 2
 
 
-class _Table(NamedTuple):
+class _LifeTable(NamedTuple):
     """The life table: by distinct time, but for `place`, which is each patient's row in it."""
 
     times: Floats
@@ -71,7 +71,7 @@ class _Table(NamedTuple):
     """The share that is free of every event just before the time."""
 
     @classmethod
-    def of(cls, time: Floats, event: Mask, ended: Mask, weights: Floats) -> "_Table":
+    def of(cls, time: Floats, event: Mask, ended: Mask, weights: Floats) -> "_LifeTable":
         times, place = np.unique(time, return_inverse=True)
         at_risk = np.maximum(_from_end(np.bincount(place, weights)), 1e-300)
         hazard = np.bincount(place, weights * event) / at_risk
@@ -114,7 +114,7 @@ def aalen_johansen(
     """
     event = event.astype(np.bool_)
     ended, weights = event | competing, np.ones(len(time)) if weights is None else weights
-    table = _Table.of(time, event, ended, weights)
+    table = _LifeTable.of(time, event, ended, weights)
     place, incidence, squares = table.place, table.incidence, weights**2
     # A patient's influence on F(t) is a - F(t) b. Those still at risk share one a and one b.
     by_any = table.per_survivor / table.at_risk
@@ -151,7 +151,7 @@ def restricted_pseudo_values(
     """
     ended = event if competing is None else event | competing
     weights = np.ones(len(time)) if weights is None else weights
-    table = _Table.of(time, event, ended, weights)
+    table = _LifeTable.of(time, event, ended, weights)
     lost = np.maximum(horizon - table.times, 0) * table.before
     lost_later = np.append(_from_end(lost * table.hazard), 0)
     by_event = lost / table.at_risk

@@ -60,11 +60,16 @@ def pearson(counts: ArrayLike) -> Test:
     return Test(statistic, df, float(special.chdtrc(df, statistic)))
 
 
-def fisher(counts: ArrayLike) -> float:
-    """The p-value of Fisher's exact test of a 2 by 2 table."""
-    from scipy.stats import fisher_exact
+def cochran_q(links: Floats, variances: Floats) -> Floats:
+    """The p-value that independent estimates, along the last axis, have one mean (Cochran, 1954).
 
-    return float(fisher_exact(np.asarray(counts, dtype=np.int64)).pvalue)
+    Q = Σ w (θ - θ̄)², with w = 1 / variance. Estimates that are NaN are left out.
+    """
+    known = np.isfinite(links + variances)
+    weights, links = np.where(known, 1 / variances, 0), np.where(known, links, 0)
+    mean = np.sum(weights * links, axis=-1) / np.maximum(weights.sum(axis=-1), 1e-300)
+    q, freedom = np.sum(weights * (links - mean[..., None]) ** 2, axis=-1), known.sum(axis=-1) - 1
+    return special.chdtrc(np.where(freedom > 0, freedom, np.nan), q)
 
 
 def wilson(events: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:

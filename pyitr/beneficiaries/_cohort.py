@@ -1,7 +1,7 @@
 """Reads the table into the four groups that can be observed: G, P, CG and CP."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,6 @@ from pyitr._data.arguments import as_list, distinct_roles, listing
 from pyitr._data.arms import Arms, read_arms, read_labels
 from pyitr._data.columns import (
     Floats,
-    Integers,
     Label,
     Mask,
     check_table,
@@ -27,19 +26,16 @@ from pyitr._data.outcomes import Outcome, direction, read_endpoint
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import OutcomeRoles, Roles
 from pyitr._errors import InputError
-from pyitr._stats.resampling import own_order
+from pyitr._trial.order import in_canonical_order
 
 REFERENCES = {"poor": "P", "control": "CG"}
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Arrays follow the patients' own values and not the table, so its order breaks no tie."""
+    """Arrays follow `patients`, in whose canonical order the table's own breaks no tie."""
 
     patients: Patients
-    rows: Integers
-    """Each entry's position in the user's table."""
-    covariates: Covariates
     groups: dict[str, Mask]
     """G and P in the arm that is split; CG and CP in the control arm, empty if there is none."""
     relapse: Floats | None
@@ -48,11 +44,9 @@ class Cohort:
     good_means: str
     relapse_coding: str | None
 
-    def only(self, positions: Sequence[int]) -> Covariates:
-        every = self.covariates
-        specs = tuple(every.specs[at] for at in positions)
-        columns = tuple(every.columns[at] for at in positions)
-        return Covariates(specs, columns, every.n)
+    @property
+    def covariates(self) -> Covariates:
+        return self.patients.covariates
 
     def labelled(self, like_gi: Mask) -> dict[str, Mask]:
         good = self.groups["G"]
@@ -123,9 +117,8 @@ def read_cohort(
 
     later = None if relapse is None else _read_relapse(data, relapse, columns.relapsed)
     relapses = np.zeros(patients.n) if later is None else later.values[patients.rows]
+    patients = in_canonical_order(patients, 1 if higher else -1, numbers=[relapses])
     good, in_arm = patients.outcome.values == higher, codes[patients.rows] == split
-    order = own_order(*patients.covariates.columns, good, relapses)
-    good, in_arm = good[order], in_arm[order]
     yes = (
         str(int(higher))
         if columns.positive is None
@@ -133,10 +126,8 @@ def read_cohort(
     )
     return Cohort(
         patients,
-        patients.rows[order],
-        patients.covariates.take(order),
         {"G": in_arm & good, "P": in_arm & ~good, "CG": ~in_arm & good, "CP": ~in_arm & ~good},
-        None if later is None else relapses[order],
+        None if later is None else later.values[patients.rows],
         None if arms is None else arms.labels[split],
         None if arms is None or compared is None else arms.labels[compared],
         f"{naming(outcome)} is {yes}",

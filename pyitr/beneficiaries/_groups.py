@@ -10,7 +10,7 @@ import pandas as pd
 from pyitr._data.columns import Label
 from pyitr._data.covariates import Covariates, read_like
 from pyitr._interface.arguments import documented
-from pyitr._output.result import PER_PATIENT, Finding, Result
+from pyitr._output.result import PER_PATIENT, Finding, Result, with_estimate
 from pyitr._output.study import Study
 from pyitr._stats.levels import LEVEL
 from pyitr.beneficiaries._clustering import MedoidPair
@@ -52,6 +52,11 @@ class LatentGroups(Result):
         gap = self.gaps["gap"].iloc[0]
         return "supported" if self.p_relapse <= LEVEL and gap > 0 else "none"
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """The main table: `gaps`, with the gap as `estimate`. Without relapse it is `profiles`."""
+        return self.profiles if self.gaps is None else with_estimate(self.gaps, "gap")
+
     @documented
     def predict(self, data: pd.DataFrame) -> pd.Series:
         """The group, "GE" or "GI", that each patient would join given a good outcome.
@@ -80,7 +85,7 @@ def group_fields(
     groups, labelled = cohort.groups, cohort.labelled(like_gi)
     labels = np.full(len(data), None, object)
     for label, members in labelled.items():
-        labels[cohort.rows[members]] = label
+        labels[cohort.patients.rows[members]] = label
     relapse = gaps = None
     if cohort.relapse is not None:
         control_good = None if cohort.control is None else groups["CG"]

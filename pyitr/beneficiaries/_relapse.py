@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Floats, Mask
-from pyitr._stats.tests import expected_counts, fisher, newcombe, pearson
+from pyitr._stats.fisher import fisher
+from pyitr._stats.tests import expected_counts, newcombe, pearson
 
 CONTROL_GROUPS = ("CG like GE", "CG like GI")
 _LARGE_COUNT = 5

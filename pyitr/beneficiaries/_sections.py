@@ -8,7 +8,16 @@ import pandas as pd
 
 from pyitr._output.charts import Bars, Forest
 from pyitr._output.document import Block, Section, captioned
-from pyitr._output.text import format_number, format_p, format_p_cell
+from pyitr._output.numbers import (
+    CI,
+    IntervalText,
+    format_decimals,
+    format_number,
+    format_p,
+    format_p_cell,
+    format_points,
+    format_share,
+)
 from pyitr._stats.tests import pearson
 from pyitr.beneficiaries._groups import LatentGroups
 from pyitr.beneficiaries._profiles import standardised_differences
@@ -65,7 +74,7 @@ def groups(result: LatentGroups) -> Section:
     blocks: list[Block] = [pd.DataFrame(rows, columns=["Group", "Meaning", "Patients"])]
     if counts.get("CG") or counts.get("CP"):
         table = [(counts["GE"] + counts["GI"], counts["PI"]), (counts["CG"], counts["CP"])]
-        treated, control = (_share(good, good + poor) for good, poor in table)
+        treated, control = (format_share(good, good + poor) for good, poor in table)
         chi2, _, p = pearson(table)
         test = "" if np.isnan(p) else f"; chi-square {chi2:.2f}, {format_p(p)}"
         arms = f"{treated} on {result._arm(result.arm)} against {control} in the control arm"
@@ -89,13 +98,13 @@ def relapse(result: LatentGroups, selected: bool = False) -> Section:
     arms = ["All patients" if result.arm is None else result._arm(result.arm)]
     arms += [] if result.control is None else [f"{result._arm(result.control)} (control)"]
     names = [*arms, "Difference between arms"][: len(gaps)]
-    shares = list(map(_share, counts["relapsed"], counts["n"]))
+    shares = list(map(format_share, counts["relapsed"], counts["n"]))
     blank = [""] * (len(gaps) - len(arms))
     sides = {"GE, relapsed/N": shares[0::2] + blank, "GI, relapsed/N": shares[1::2] + blank}
     rows = gaps.to_dict("records")
-    gap = {"Gap in points (95% CI)": list(map(_points, rows))}
+    gap = {f"Gap in points ({CI})": list(map(_points, rows))}
     tests = {
-        "Chi-square": list(map(_two_decimals, gaps["chi2"])),
+        "Chi-square": [format_decimals(it, 2) for it in gaps["chi2"]],
         "Naive p" if selected else "p": list(map(format_p_cell, gaps["p"])),
     }
     table = pd.DataFrame({"Arm": names} | sides | gap | tests)
@@ -155,7 +164,7 @@ def profile(result: LatentGroups, first: str, second: str) -> Section:
     rows, previous = [], None
     for row in table.to_dict("records"):
         cells = [_cell(row, side) for side in ("first", "second")]
-        test = [_two_decimals(row["statistic"]), format_p_cell(row["p"])]
+        test = [format_decimals(row["statistic"], 2), format_p_cell(row["p"])]
         name, *test = (
             ["", "", ""]
             if row["covariate"] == previous
@@ -212,16 +221,5 @@ def _cell(row: Mapping[Any, Any], side: str) -> str:
     return f"{row[side]:.1%}"
 
 
-def _share(count: int, n: int) -> str:
-    return f"{count:,}/{n:,}" + (f" ({count / n:.1%})" if n else "")
-
-
 def _points(row: Mapping[Any, Any]) -> str:
-    gap, lower, upper = (f"{100 * row[name]:z.1f}" for name in ("gap", "lower", "upper"))
-    if np.isnan(row["lower"]):
-        return "-" if np.isnan(row["gap"]) else gap
-    return f"{gap} ({lower} to {upper})"
-
-
-def _two_decimals(value: float) -> str:
-    return "-" if np.isnan(value) else f"{value:.2f}"
+    return IntervalText.of((row[name] for name in ("gap", "lower", "upper")), format_points).cell

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr._data.columns import Floats, Mask
+from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._errors import InputError
 from pyitr._native import _medoids
 from pyitr._run import Work
@@ -125,7 +125,9 @@ def select_covariates(
 
     listed = min(LISTED_SUBSETS, len(subsets))
     best = np.flatnonzero(ranked >= np.partition(ranked, -listed)[-listed])
-    sizes, precedence = _sizes_and_precedence(subsets[best], width)
+    sizes, precedence = _sizes_and_precedence(
+        subsets[best], np.argsort([it.rank for it in covariates.specs])
+    )
     # NaN sorts last, which is where a subset with no gap belongs.
     order = np.lexsort((-precedence, -sizes, -second_gaps[best], -gaps[best]))[:listed]
     best = best[order]
@@ -204,11 +206,11 @@ def _check_size(covariates: int, patients: int, followed: int, resamples: int) -
 
 
 def _sizes_and_precedence(
-    subsets: Subsets, width: int
+    subsets: Subsets, by_rank: Integers
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Precedence is higher for the subset that has the earlier covariate."""
+    """Precedence is higher for the subset that has the covariate of earlier rank."""
     sizes, precedence = np.zeros((2, len(subsets)), dtype=np.int64)
-    for covariate in range(width):
+    for covariate in by_rank.tolist():
         present = subsets >> covariate & 1
         sizes += present
         precedence = 2 * precedence + present

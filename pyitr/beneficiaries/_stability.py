@@ -44,7 +44,7 @@ def stability(
         kept, used = clustered.copy(), cohort.covariates
         kept[rows[deals[at // FOLDS] == at % FOLDS]] = False
         if selection is not None and selection.search.eligible:
-            used = cohort.only(_choose_again(cohort, kept, selection, work.share(at, count)))
+            used = used.only(_choose_again(cohort, kept, selection, work.share(at, count)))
         like_gi = split_good(used, good, kept).medoids.place(used)[0]
         changed.append(np.mean(like_gi[good] != split.ineffective[good]))
         work.progress((at + 1) / count)

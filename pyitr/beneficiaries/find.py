@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, one_of, whole_number
+from pyitr._data.arguments import call_arguments, gather, one_of, whole_number
 from pyitr._data.columns import Label
 from pyitr._data.covariates import Covariates, Names
 from pyitr._data.overlap import Roster
@@ -106,18 +106,14 @@ def find_beneficiaries(
     >>> result.finding
     'supported'
     """
-    names, seed = as_list(covariates), read_seed(seed)
+    arguments = call_arguments(locals())
+    names, seed = arguments["covariates"], read_seed(seed)
     one_of("reference", reference, tuple(REFERENCES))
     _check_options(names, relapse, relapsed, select, min_group)
     resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
     min_group = None if min_group is None else whole_number("min_group", min_group, 1, 10**9)
-    columns = Columns(
-        outcome=outcome, better=better, positive=positive, treatment=treatment, arm=arm,
-        control=control, relapse=relapse, relapsed=relapsed,
-    )  # fmt: skip
-    cohort = read_cohort(
-        data, columns, Roles(covariates=names, nominal=nominal, id=id, labels=labels)
-    )
+    roles = Roles(covariates=names, nominal=arguments["nominal"], id=id, labels=labels)
+    cohort = read_cohort(data, gather(Columns, arguments), roles)
     check_groups(cohort, reference)
 
     with start_work("Trying subsets" if select else "Refitting", threads, progress) as work:
@@ -125,7 +121,7 @@ def find_beneficiaries(
         if select:
             searching, work = work.stage(0, 0.9), work.stage(0.9, 1)
             selection = select_covariates(cohort, reference, min_group, resamples, seed, searching)
-            used = cohort.only(selection.chosen)
+            used = cohort.covariates.only(selection.chosen)
         split = split_good(used, cohort.groups["G"], cohort.clustered(reference))
         refits = stability(cohort, reference, split, selection, resamples, seed, work)
 
@@ -135,16 +131,13 @@ def find_beneficiaries(
     if search is not None and selected:
         fields["p_relapse"] = search.p_value()
     medoids = split.medoids.table()
-    patients = (data.index if id is None else data[id]).take(cohort.rows[split.medoid_rows])
-    settings = vars(columns) | {
-        "arm": cohort.arm, "control": cohort.control, "covariates": cohort.covariates.names,
-        "reference": reference, "select": select, "min_group": min_group, "resamples": resamples,
-        "id": id, "nominal": as_list(nominal), "labels": labels, "seed": seed,
-    }  # fmt: skip
+    patients = (data.index if id is None else data[id]).take(
+        cohort.patients.rows[split.medoid_rows]
+    )
     return BeneficiariesResult(
         **fields,
         **_compare_references(cohort, used, reference, split),
-        settings=plain_settings(settings),
+        settings=plain_settings(arguments, arm=cohort.arm, control=cohort.control),
         medoids=medoids,
         medoid_patients=pd.Series(patients.tolist(), medoids.index, name="patient"),
         converged=split.converged,
@@ -152,7 +145,13 @@ def find_beneficiaries(
         subsets=None if selection is None else selection.table,
         stability=refits,
         _search=search,
-        _roster=Roster.of(data, cohort.rows, [*used.names, *names], id, [outcome, relapse]),
+        _roster=Roster.of(
+            data,
+            cohort.patients.rows,
+            [*used.by_rank().names, *cohort.covariates.by_rank().names],
+            id,
+            [outcome, relapse],
+        ),
     )
 
 

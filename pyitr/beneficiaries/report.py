@@ -4,8 +4,9 @@ import numpy as np
 
 from pyitr._output.charts import Histogram
 from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.numbers import format_p
 from pyitr._output.result import describe
-from pyitr._output.text import format_p, in_a_list
+from pyitr._output.text import in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr.beneficiaries import _sections as sections
 from pyitr.beneficiaries._groups import LatentGroups

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyitr._data.arguments import gather
 from pyitr._data.arms import read_labels
 from pyitr._data.columns import Label, check_table
 from pyitr._data.covariates import read_like
@@ -111,23 +112,21 @@ class BeneficiariesResult(LatentGroups):
         >>> split.evaluate(second).finding
         'supported'
         """
+        given = gather(Columns, locals())
         check_table(test, "test")
-        given = Columns(
-            outcome=outcome, better=better, positive=positive, treatment=treatment, arm=arm,
-            control=control, relapse=relapse, relapsed=relapsed,
-        )  # fmt: skip
         columns, specs = self._inherit(given, test), self._pair.scale.specs
         measured = read_like(test, specs)
-        named = {} if self._study is None else self._study.naming.labels
         roles = Roles(
             covariates=self.covariates,
             nominal=[spec.name for spec in specs if spec.kind == "nominal"],
             id=id,
             labels=labels,
         )
-        cohort = read_cohort(test, columns, roles, named)
+        cohort = read_cohort(test, columns, roles, self._study.naming.labels)
         check_groups(cohort, None)
-        fields = group_fields(test, cohort, measured.take(cohort.rows), self._pair, selected=False)
+        fields = group_fields(
+            test, cohort, measured.take(cohort.patients.rows), self._pair, selected=False
+        )
         is_whole, overlap = _same_figures(fields, self), self._roster and self._roster.overlap(test)
         if is_whole or overlap:
             who = overlap.in_words(test) if overlap and not is_whole else "these patients"
@@ -157,6 +156,6 @@ class BeneficiariesResult(LatentGroups):
 
 
 def _same_figures(fields: dict[str, Any], result: LatentGroups) -> bool:
-    """The very table is known by its profiles, which a result of format 1 has too."""
+    """The very table is known by its profiles, even if it is too small or coarse for the roster."""
     means = [table[["first", "second"]].round(9) for table in (fields["profiles"], result.profiles)]
     return fields["counts"] == result.counts and means[0].equals(means[1])

@@ -5,8 +5,6 @@ from numpy.typing import ArrayLike
 
 from pyitr._data.columns import Floats
 
-HALF = 0.5
-"""What Firth's penalty adds to each cell of a saturated model, and Haldane to an empty one."""
 _LEAST_SKEWNESS = 0.003  # below it the formula loses digits in single precision
 
 

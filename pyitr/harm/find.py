@@ -1,23 +1,26 @@
 """`find_harm`."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, whole_number
+from pyitr._data.arguments import call_arguments, whole_number
+from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
-from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import read_seed, start_work
-from pyitr.harm._analysis import Options, analyse
-from pyitr.harm._limits import MAX_RESAMPLES
+from pyitr._run import start_work
+from pyitr._stats.resampling import MAX_RESAMPLES
+from pyitr._trial.trial import Estimation, Trial, prepare_trial
+from pyitr.harm._analysis import Options, analyse, refuse_early
+from pyitr.harm._measures import measure_of, offered_scales
 from pyitr.harm._model.basis import check_candidates
-from pyitr.harm._reading import read_rows
-from pyitr.harm._scales import choose_scale
+from pyitr.harm._reading import read_counts, read_harm_patients
 from pyitr.harm.result import HarmResult
 
 
@@ -42,6 +45,8 @@ def find_harm(
     weights: Hashable | None = None,
     adjust: Names = (),
     propensity: Any = "estimate",
+    missing: str = "weight",
+    overlap: float = 0.01,
     interactions: bool | Sequence[Any] | None = None,
     select: bool = False,
     resamples: int = 2000,
@@ -104,45 +109,60 @@ def find_harm(
     >>> result.finding, result.table["status"].tolist()[1]
     ('supported', 'at risk')
     """
-    covariates, adjust, nominal = as_list(covariates), as_list(adjust), as_list(nominal)
+    arguments = call_arguments(locals())
+    estimation, roles = Estimation.of(arguments), Roles.of(arguments)
     options = Options(
-        propensity=propensity,
         interactions=interactions,
         select=_switch("select", select),
         firth=_switch("firth", firth),
         resamples=whole_number("resamples", resamples, 1, MAX_RESAMPLES),
-        seed=read_seed(seed),
+        seed=estimation.seed,
+        grouped=totals is not None,
     )
-    if treatment is None and (adjust or as_list(strata) or control is not None):
+    if treatment is None and (roles.adjust or roles.design.strata or control is not None):
         raise InputError(
             "adjust=, strata= and control= are for comparing arms, and a single-arm study has none "
             "to compare. Leave them out, and name in covariates= what the risk depends on."
         )
-    check_candidates(len(covariates))
-    roles = Roles(
-        outcome=OutcomeRoles(outcome, event, censored, competing, exposure, positive),
-        treatment=treatment,
-        control=control,
-        covariates=covariates,
-        adjust=adjust,
-        nominal=nominal,
-        design=DesignRoles(as_list(strata), cluster, weights),
-        id=id,
-        labels=labels,
-    )
-    rows = read_rows(data, roles, totals, scale)
-    measure = choose_scale(
-        scale, rows.patients.outcome, better, threshold, treatment is not None, totals is not None
-    )
-    settings: dict[str, Any]
-    settings = {"outcome": outcome, "covariates": covariates, "better": better}
-    settings |= {"threshold": threshold, "scale": measure.name, "treatment": treatment}
-    settings |= {"control": control, "totals": totals, "exposure": exposure, "event": event}
-    settings |= {"censored": censored, "competing": competing, **vars(roles.design)}
-    settings |= {"adjust": adjust, **vars(options), "positive": positive, "id": id}
-    settings |= {"nominal": nominal, "labels": labels}
+    check_candidates(len(arguments["covariates"]))
+    if totals is None:
+        patients, sizes = read_harm_patients(data, roles, scale), None
+    else:
+        patients, sizes = read_counts(data, roles, totals, scale)
+    if treatment is None and scale is None:
+        scale = "risk" if patients.outcome.kind == "binary" else "mean"
+    scales = offered_scales(scale, treatment is not None, options.grouped)
+    refuse_early(patients, options.select)
     with start_work("Resampling", threads, progress) as work:
-        return analyse(data, rows, measure, options, plain_settings(settings), work)
+        trial = prepare_trial(
+            data,
+            patients,
+            replace(estimation, scale=scale),
+            work.stage(0, 0).progress,
+            scales=scales,
+        )
+        control = None if treatment is None else trial.arms.labels[0]
+        settings = plain_settings(arguments, control=control, scale=trial.scale.name)
+        result = analyse(trial, measure_of(trial.endpoint, threshold), options, settings, work)
+    return result if sizes is None else _counting_patients(result, trial, sizes)
+
+
+def _counting_patients(result: HarmResult, trial: Trial, sizes: Floats) -> HarmResult:
+    """A table of counts describes no patient's baseline, and a row without a total counts once."""
+    sample, seen = trial.sample, trial.seen
+    events, n = sample.copies[seen] @ sample.outcome.values[seen], round(sample.copies.sum())
+    rows = len(np.unique(trial.patients.rows))
+    study = replace(
+        result._study,
+        sizes=tuple(round(it) for it in sample.patients.tolist()),
+        endpoint_words=f"Endpoint: {result._study.endpoint}. By the counts in {rows:,} rows, there "
+        f"are {events:,.0f} events among {sample.copies[seen].sum():,.0f} patients.",
+        covariates=0,
+        missing=(),
+        baseline=(),
+    )
+    excluded = trial.patients.exclusions.table(np.nan_to_num(sizes, nan=1))
+    return replace(result, n=n, excluded=excluded, _study=study)
 
 
 def _switch(name: str, value: Any) -> bool:

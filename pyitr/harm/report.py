@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from pyitr._output import observational, trial_words
 from pyitr._output.charts import Bars, Chart, Forest
 from pyitr._output.document import Block, Document, Section, captioned
-from pyitr._output.effects import EffectWords, curves_chart
+from pyitr._output.effects import curves_chart
+from pyitr._output.numbers import CI, format_p_cell, format_share
 from pyitr._output.result import describe
-from pyitr._output.text import format_p_cell
 from pyitr.harm import _sentences as words
 from pyitr.harm._findings.tables import TEST_LEVEL
+from pyitr.harm._measures.measure import MIN_EVENTS, MIN_PATIENTS
 from pyitr.harm._model.basis import Cells
 from pyitr.harm._model.model import AT_RISK, MAJORITY, NOT_AT_RISK, NOT_FLAGGED, TOO_FEW
-from pyitr.harm._scales.scale import MIN_EVENTS, MIN_PATIENTS
-from pyitr.harm._wording import risk_cell
 from pyitr.harm.result import HarmResult
 
 _ROWS_IN_A_FIGURE = 24
@@ -30,8 +30,7 @@ _OBSERVED = {
 def _(result: HarmResult) -> Document:
     table = words.labelled(result)
     sections = [] if result.overall is None else [Section("Overall effect", _overall(result))]
-    if "crude" in table:
-        sections.append(Section("Observed harm by subgroup", _observed(result, table)))
+    sections.append(Section("Observed harm by subgroup", _observed(result, table)))
     if "competing" in table:
         sections.append(Section("The competing event by subgroup", _competing(result, table)))
     sections.append(Section("Who is at risk, by the model", _votes(result, table)))
@@ -39,10 +38,13 @@ def _(result: HarmResult) -> Document:
     if result.settings["select"]:
         note = "'selected' is the share of resamples that chose the term."
         sections.append(Section("Selected terms", (result.coefficients, note)))
+    overall = [] if result.overall is None else result.overall.to_dict("records")
+    claims = [("in all patients", row) for row in overall]
+    sections += filter(None, [observational.confounding_section(result, claims)])
     return Document(
         title=f"Who is at risk of harm: {words.endpoint(result)}",
         verdict=words.verdict(result),
-        key_points=words.key_points(result),
+        key_points=(*trial_words.cautions(result), *words.key_points(result)),
         population=(words.question(result),),
         sections=tuple(sections),
         methods=words.methods(result),
@@ -50,12 +52,12 @@ def _(result: HarmResult) -> Document:
 
 
 def _overall(result: HarmResult) -> tuple[Block, ...]:
-    overall, scale = result.overall, result._model.scale
+    overall, measure = result.overall, result._model.measure
     assert overall is not None
-    direction = 1 if result.settings["better"] == "higher" else -1
-    effects = EffectWords(scale.units, result._arms[0], direction, result._arm)
-    blocks = effects.blocks(overall, ["All patients"] * len(overall))
-    if scale.turned:
+    blocks = result._words.blocks(overall, ["All patients"] * len(overall))
+    if result._trial.is_reweighted:
+        blocks += (" ".join(trial_words.overall_sentences(result, overall)),)
+    if measure.turned:
         blocks += ("This is as a textbook gives it. Below, it is turned so that larger is worse.",)
     if result._curves:
         name = words.endpoint(result)
@@ -69,9 +71,9 @@ def _by_arm(
     title: str,
     show: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> list[Block]:
-    if len(result._arms) <= 2:
+    if len(result._trial.arms) <= 2:
         return [show(table)]
-    control = result._arm(result._arms[0])
+    control = result._arm(result._trial.arms[0])
     return [
         captioned(show(rows), f"{title}: {result._arm(arm)} against {control}")
         for arm, rows in table.groupby("arm", sort=False)
@@ -80,8 +82,11 @@ def _by_arm(
 
 def _arm_columns(result: HarmResult, rows: pd.DataFrame) -> dict[str, list[str]]:
     sides = {"Observed": ""}
-    if not result._model.scale.single_arm:
-        sides = {result._arm(rows["arm"].iloc[0]): "", result._arm(result._arms[0]): "control_"}
+    if not result._model.measure.single_arm:
+        sides = {
+            result._arm(rows["arm"].iloc[0]): "",
+            result._arm(result._trial.arms[0]): "control_",
+        }
     return {
         name: [words.arm_cell(result, row, prefix) for _, row in rows.iterrows()]
         for name, prefix in sides.items()
@@ -89,15 +94,16 @@ def _arm_columns(result: HarmResult, rows: pd.DataFrame) -> dict[str, list[str]]
 
 
 def _effects(result: HarmResult, rows: pd.DataFrame, crude: bool) -> dict[str, list[str]]:
-    heading = f"{'Crude' if crude else 'Model-based'} {result._model.scale.words}"
-    heading += " (95% CI)" * (not crude or "crude_lower" in rows)
-    return {heading: [words.effect_cell(result, row, crude) for _, row in rows.iterrows()]}
+    heading = f"{'Crude' if crude else 'Model-based'} {result._model.measure.scale.words}"
+    cells = [words.effect_text(result, row, crude).cell for _, row in rows.iterrows()]
+    return {f"{heading} ({CI})": cells}
 
 
 def _legend(result: HarmResult) -> str:
-    scale = result._model.scale
-    steps = ", in steps from the best level" * (scale.observed == "mean" and scale.is_likelihood)
-    return f"Each arm shows {_OBSERVED[scale.printed]}{steps}."
+    measure = result._model.measure
+    is_ordered = measure.observed == "mean" and measure.is_likelihood
+    steps = ", in steps from the best level" * is_ordered
+    return f"Each arm shows {_OBSERVED[measure.printed]}{steps}."
 
 
 def _observed(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
@@ -113,12 +119,10 @@ def _observed(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
 def _competing(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
     def show(rows: pd.DataFrame) -> pd.DataFrame:
         columns = {"Subgroup": rows["group"]}
-        for arm, prefix in ((rows["arm"].iloc[0], ""), (result._arms[0], "control_")):
-            cells = map(risk_cell, rows[f"{prefix}competing"], rows[f"{prefix}n"])
+        for arm, prefix in ((rows["arm"].iloc[0], ""), (result._trial.arms[0], "control_")):
+            cells = map(format_share, rows[f"{prefix}competing"], rows[f"{prefix}n"])
             columns[result._arm(arm)] = list(cells)
-        columns["Crude hazard ratio"] = rows["competing_crude"].map(
-            result._model.scale.units.format
-        )
+        columns["Crude hazard ratio"] = rows["competing_crude"].map(result._words.number)
         return pd.DataFrame(columns)
 
     note = "A patient who has the competing event can no longer have the event of interest."
@@ -126,40 +130,34 @@ def _competing(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
 
 
 def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
-    scale = result._model.scale
+    measure, one_table = result._model.measure, words.is_one_table(result)
 
     def show(rows: pd.DataFrame) -> pd.DataFrame:
         columns = {"Subgroup": rows["group"]}
-        if "crude" in rows:
-            crude = rows["crude"].map(scale.units.format)
-            columns["Crude"] = crude.where(rows["status"] != TOO_FEW, "-")
-        else:
-            columns |= _arm_columns(result, rows)
+        crude = rows["crude"].map(result._words.number)
+        columns["Crude"] = crude.where(rows["status"] != TOO_FEW, "-")
+        columns |= {} if one_table else _effects(result, rows, False)
         vote = rows["vote"].map("{:.1%}".format).where(rows["status"] != TOO_FEW, "-")
-        columns |= _effects(result, rows, False) | {"Vote": vote, "Status": rows["status"]}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns | {"Vote": vote, "Status": rows["status"]})
 
-    notes = [] if "crude" in table else [_legend(result)]
-    notes.append(
+    notes = [
         f"The vote is the share of resamples at or past the threshold, and '{AT_RISK}' is a vote "
-        "of "
-        f"{MAJORITY:.0%} or more."
-    )
-    if not result._model.clears_by_vote:
+        f"of {MAJORITY:.0%} or more."
+    ]
+    if result._model.clears_below == measure.cut:
+        which = f"crude {CI} and the model's own both rule" if one_table else f"{CI} rules"
         notes.append(
-            f"'{NOT_AT_RISK}' means that the 95% CI rules the threshold out; '{NOT_FLAGGED}' does "
-            "not."
+            f"'{NOT_AT_RISK}' means that the {which} the threshold out; '{NOT_FLAGGED}' does not."
         )
     if not isinstance(result._basis, Cells):
         notes.append(
             "The subgroups overlap, and each row averages the model over its subgroup, so it "
-            "borrows from other patients."
-            + " An unadjusted analysis clears a subgroup only if its crude CI does too."
-            * ("crude_upper" in table)
+            "borrows from other patients. An unadjusted analysis clears a subgroup only if its "
+            "crude CI does too."
         )
         notes += _shrinkage(result, table)
     if (table["status"] == TOO_FEW).any():
-        events = f"under {MIN_EVENTS} events, or " * scale.is_likelihood
+        events = f"under {MIN_EVENTS} events, or " * measure.is_likelihood
         notes.append(
             f"'{TOO_FEW}' ({events}too little in one arm, such as under {MIN_PATIENTS} patients) "
             "does not mean safe."
@@ -193,59 +191,59 @@ def _figures(result: HarmResult, table: pd.DataFrame) -> list[Chart]:
         step = -(-len(rows) // pages)
         for page in range(pages):
             title = f"{words.endpoint(result)} by subgroup"
-            title += f": {result._arm(arm)}" * (len(result._arms) > 2)
+            title += f": {result._arm(arm)}" * (len(result._trial.arms) > 2)
             title += f" ({page + 1} of {pages})" * (pages > 1)
             charts.append(_forest(result, rows.iloc[page * step : (page + 1) * step], title))
     return charts
 
 
 def _forest(result: HarmResult, rows: pd.DataFrame, title: str) -> Forest:
-    scale = result._model.scale
+    measure = result._model.measure
 
     def ends(*names: str) -> tuple:
         return tuple(rows[name].where(rows["status"] != TOO_FEW).to_numpy() for name in names)
 
-    estimate, lower, upper = ends("effect", "lower", "upper")
-    crude = None
-    if "crude" in rows and not rows["crude"].equals(rows["effect"]):
-        limits = ("crude_lower", "crude_upper") if "crude_lower" in rows else ("crude", "crude")
-        crude = ends("crude", *limits)
-    drug, control = result._arm(rows["arm"].iloc[0]), result._arm(result._arms[0])
-    (cells,) = _effects(result, rows, False).values()
+    one_table, crude = words.is_one_table(result), ends("crude", "crude_lower", "crude_upper")
+    estimate, lower, upper = crude if one_table else ends("effect", "lower", "upper")
+    drug, control = result._arm(rows["arm"].iloc[0]), result._arm(result._trial.arms[0])
+    (cells,) = _effects(result, rows, one_table).values()
     return Forest(
         title=title,
         note=_legend(result),
-        x_label=f"{scale.words.capitalize()} (larger is worse)",
-        x_marks={"Threshold": scale.threshold},
-        percent=scale.units.is_share,
+        x_label=f"{measure.scale.words.capitalize()} (larger is worse)",
+        x_marks={"Threshold": measure.threshold},
+        percent=measure.scale.is_share,
         labels=list(rows["group"]),
         estimate=estimate,
         lower=lower,
         upper=upper,
-        log_scale=scale.units.is_ratio,
+        log_scale=measure.scale.is_ratio,
         left=_arm_columns(result, rows),
-        right={"Model-based\n(95% CI)": cells, "Status": list(rows["status"])},
-        second=crude,
-        names=("Model-based", "Crude") if crude else ("", ""),
-        favours=None if scale.single_arm else (f"Favours {drug}", f"Favours {control}"),
+        right={
+            f"{'Crude' if one_table else 'Model-based'}\n({CI})": cells,
+            "Status": list(rows["status"]),
+        },
+        second=None if one_table else crude,
+        names=("", "") if one_table else ("Model-based", "Crude"),
+        favours=None if measure.single_arm else (f"Favours {drug}", f"Favours {control}"),
     )
 
 
 def _observed_bars(result: HarmResult, table: pd.DataFrame) -> Bars:
-    scale, several = result._model.scale, len(result._arms) > 2
-    arms = {"": "Treated"} | ({} if scale.single_arm else {"control_": "Control"})
+    measure, several = result._model.measure, len(result._trial.arms) > 2
+    arms = {"": "Treated"} | ({} if measure.single_arm else {"control_": "Control"})
     named = zip(table["arm"], table["group"], strict=True)
     return Bars(
-        title=f"Observed {scale.observed} by subgroup",
-        x_label=scale.observed.capitalize(),
-        percent=scale.observed == "risk",
+        title=f"Observed {measure.observed} by subgroup",
+        x_label=measure.observed.capitalize(),
+        percent=measure.observed == "risk",
         labels=[f"{result._arm(arm)}: " * several + group for arm, group in named],
-        series={name: table[prefix + scale.observed].to_numpy() for prefix, name in arms.items()},
+        series={name: table[prefix + measure.observed].to_numpy() for prefix, name in arms.items()},
     )
 
 
 def _checks(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
-    scale, patients, answer = result._model.scale, result.patients, {True: "flags", False: "no"}
+    measure, patients, answer = result._model.measure, result.patients, {True: "flags", False: "no"}
 
     def show(rows: pd.DataFrame) -> pd.DataFrame:
         columns = {
@@ -259,14 +257,13 @@ def _checks(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
             columns["If harmless"] = rows["false_flag"].map("{:.0%}".format)
         return pd.DataFrame(columns)
 
-    test = "a score test that allows for the design" if result._sandwich else scale.test_words
+    test = measure.test_words
+    if result._summary.sandwich:
+        test = "a score test that allows for the design"
     notes = f"The test is {test}, two-sided, within the subgroup."
     counts = patients.drop(columns=["share", "false_share"], errors="ignore")
-    counts = (
-        counts.map("{:,}".format)
-        .rename(columns=str.capitalize, index=result._arm)
-        .rename_axis("Arm")
-    )
+    counts = counts.map("{:,}".format).rename(columns=str.capitalize, index=result._arm)
+    counts.index.name = "Arm"
     counts["Flagged"] = patients["share"].map("{:.0%}".format).to_numpy()
     if "false_share" in patients:
         counts["If harmless"] = patients["false_share"].map("{:.0%}".format).to_numpy()

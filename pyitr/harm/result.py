@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Label, Mask, check_table, find_level, labels
+from pyitr._data.columns import Label, Mask, blanks, check_table, find_level
 from pyitr._data.covariates import Covariates, read_like
 from pyitr._data.outcomes import read_binary
-from pyitr._output.result import Finding, Result
+from pyitr._output.result import Finding
+from pyitr._output.trial_result import TrialResult
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.survival import Curve
 from pyitr.harm._model.basis import Cells, LinearTerms
 from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, HarmModel
+from pyitr.harm._model.prediction import answers_under
 
 _BY_CONCERN = (NOT_AT_RISK, NOT_FLAGGED, TOO_FEW, AT_RISK)
 
@@ -31,8 +33,25 @@ class StrongestSignal:
     tests: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class HarmSummary:
+    """What a result keeps of how it was made, beside its model."""
+
+    labels: tuple[str, ...]
+    """What readers call the groups of each arm's rows in the table."""
+    strongest: StrongestSignal | None
+    competing: StrongestSignal | None = None
+    """The same for the competing event."""
+    obstacle: str = ""
+    """Why there can be no verdict, as a clause."""
+    dispersion: float = 1.0
+    overlap_weights: bool = False
+    balanced_strata: bool = False
+    sandwich: bool = False
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class HarmResult(Result):
+class HarmResult(TrialResult):
     """Whether the drug harms anyone, and who is at risk."""
 
     table: pd.DataFrame
@@ -48,23 +67,10 @@ class HarmResult(Result):
     """Is any group harmed, allowing for all that were looked at? One-sided. None if the data
     cannot say."""
     overall: pd.DataFrame | None = None
-    """Each arm against control in all patients, as a textbook gives it. None for published counts,
-    a single arm and a ratio of means."""
-    _arms: tuple[Label, ...]
+    """The effects in all patients, as `compare_subgroups` gives them. None in a single arm."""
     _basis: Cells | LinearTerms
     _model: HarmModel
-    _weighting: str | None
-    _dispersion: float
-    _events: str = ""
-    """How events were read, in a result that has no `_study` to say so."""
-    _labels: tuple[str, ...] = ()
-    """What readers call the groups of each arm's rows in `table`."""
-    _strongest: StrongestSignal | None = None
-    _competing: StrongestSignal | None = None
-    _obstacle: str = ""
-    """Why there can be no verdict, as a clause."""
-    _sandwich: bool = False
-    _balanced_strata: bool = False
+    _summary: HarmSummary
     _curves: dict[str, Curve] | None = None
 
     @property
@@ -84,13 +90,15 @@ class HarmResult(Result):
         covariates = read_like(data, self._basis.specs)
         doses = list(self._model.layout.compared())
         if arm is not None:
-            names = [self._arms[dose] for dose in doses]
+            names = [self._trial.arms[dose] for dose in doses]
             doses = [doses[find_level(arm, names, "arm", self.settings["treatment"])]]
-        each = [self._under(dose, data, covariates) for dose in doses]
+        inside = True if self._trial.population is None else self._trial.population.holds(data)
+        each = [self._under(dose, data, covariates, inside) for dose in doses]
         if len(each) == 1:
             return each[0].set_axis(data.index)
         every = pd.concat(
-            answers.assign(arm=self._arms[dose]) for dose, answers in zip(doses, each, strict=True)
+            answers.assign(arm=self._trial.arms[dose])
+            for dose, answers in zip(doses, each, strict=True)
         )
         concern = 2 * pd.Index(_BY_CONCERN).get_indexer(every["status"]) + every["vote"].to_numpy()
         worst = concern.reshape(len(doses), len(data)).argmax(axis=0)
@@ -129,22 +137,17 @@ class HarmResult(Result):
         columns = ["estimate", "lower", "upper", "count", "of"]
         return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("measure")
 
-    def _under(self, arm: int, data: pd.DataFrame, covariates: Covariates) -> pd.DataFrame:
-        unknown = self._model.unknown()
-        if isinstance(self._basis, Cells):
-            table = self.table
-            known = table.loc[table["arm"] == self._arms[arm], unknown.columns]
-            rows = self._basis.locate(covariates)
-        else:
-            known = self._model.assess(self._basis.matrix(covariates), arm)
-            rows = np.where(self._unseen(self._basis, data, covariates), -1, np.arange(len(data)))
-        return pd.concat([known, unknown]).iloc[rows]
-
-    def _unseen(self, basis: LinearTerms, data: pd.DataFrame, covariates: Covariates) -> Mask:
-        """Patients with a level that the model uses and that no patient analysed had."""
-        unseen = np.zeros(len(data), dtype=np.bool_)
-        for at in basis.covariates_in(self._model.layout.terms_in(self._model.chosen)):
-            if basis.specs[at].kind != "numeric":
-                given = labels(data[basis.specs[at].name])[0] >= 0
-                unseen |= given & ~np.isin(covariates.columns[at], basis.seen[at])
-        return unseen
+    def _under(
+        self, arm: int, data: pd.DataFrame, covariates: Covariates, inside: Mask | bool
+    ) -> pd.DataFrame:
+        table, names = self.table, covariates.names
+        cells = table[table["arm"] == self._trial.arms[arm]]
+        return answers_under(
+            arm,
+            self._model,
+            self._basis,
+            cells,
+            covariates,
+            lambda at: ~blanks(data[names[at]]),
+            inside,
+        )

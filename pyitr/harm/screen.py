@@ -7,25 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, distinct_roles, listing, one_of, whole_number
+from pyitr._data.arguments import call_arguments, distinct_roles, gather, one_of, whole_number
 from pyitr._data.columns import Floats, check_table, column, numbers
 from pyitr._data.covariates import Names
 from pyitr._data.naming import read_naming
+from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import Patients, read_patients
-from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
+from pyitr._data.roles import OutcomeRoles, Roles
+from pyitr._data.times import without_round_off
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
 from pyitr._output.study import Study
-from pyitr._run import read_seed, start_work
-from pyitr.harm._limits import MAX_RESAMPLES, design_obstacle
-from pyitr.harm._screen.estimates import MEASURES, Measure
-from pyitr.harm._screen.events import EventRoles, read_incidence
+from pyitr._run import start_work
+from pyitr._stats.resampling import MAX_RESAMPLES
+from pyitr._stats.scales.shortage import cluster_shortage
+from pyitr._trial.refusals import require_patients
+from pyitr._trial.summary import model_sentence
+from pyitr._trial.trial import Estimation, prepare_trial
+from pyitr.harm._screen.events import ANY_EVENT, EventRoles, read_incidence
 from pyitr.harm._screen.result import HarmScreen
 from pyitr.harm._screen.tables import LEAST_EVENTS, run_screen
 
 _LEAST_PERMUTATIONS = 99  # with fewer, the smallest p-value is too near the level
 _MOST_COVARIATES = 100
+_SCALES = ("odds_ratio", "risk_ratio", "risk_difference", "rate_ratio")
 
 
 @documented
@@ -95,11 +101,13 @@ def screen_harms(
     >>> screen.table.loc[screen.table["signal"], "term"].tolist()
     ['Rash', 'Dizziness']
     """
+    arguments = call_arguments(locals())
     check_table(patients, "patients")
     check_table(events, "events")
-    measure = _choose_measure(scale, exposure)
+    scale = _scale_name(scale, exposure)
     resamples = whole_number("resamples", resamples, _LEAST_PERMUTATIONS, MAX_RESAMPLES)
-    seed, covariates = read_seed(seed), as_list(covariates)
+    estimation = Estimation.of(arguments, better="lower", scale=scale, propensity="randomized")
+    covariates = arguments["covariates"]
     if len(covariates) > _MOST_COVARIATES:
         raise InputError(
             f"There are {len(covariates):,} covariates and the limit is {_MOST_COVARIATES}. Name "
@@ -109,45 +117,46 @@ def screen_harms(
         column(patients, name, argument)
     distinct_roles(id=id, term=term, group=group)
     distinct_roles(id=id, treatment=treatment, exposure=exposure, covariates=covariates)
-    roles = Roles(
-        treatment=treatment,
-        control=control,
-        covariates=covariates,
-        nominal=nominal,
-        design=DesignRoles(as_list(strata), cluster, weights),
-        id=id,
-        labels=labels,
+    at_risk, time = _at_risk(patients, Roles.of(arguments, None), exposure)
+    incidence = read_incidence(patients, events, gather(EventRoles, arguments), at_risk.rows)
+    any_event = Outcome(
+        ANY_EVENT,
+        "binary" if time is None else "count",
+        incidence.had[[-1]].toarray()[0],
+        exposure=time,
     )
-    analysed, time = _at_risk(patients, roles, exposure)
-    incidence = read_incidence(patients, events, EventRoles(id, term, group), analysed.rows)
     with start_work("Permuting", threads, progress) as work:
-        found = run_screen(analysed, incidence, time, measure, resamples, seed, work)
+        trial = prepare_trial(
+            patients,
+            at_risk.with_outcome(any_event),
+            estimation,
+            memberships=[incidence.membership()],
+        )
+        incidence = incidence.take(np.searchsorted(at_risk.rows, trial.patients.rows))
+        found = run_screen(trial, incidence, resamples, estimation.seed, work)
 
-    obstacle = design_obstacle(analysed)
-    if incidence.had[[-1]].nnz < LEAST_EVENTS:
+    shortage = cluster_shortage(trial.sample)
+    obstacle = shortage and f"there are {shortage}"
+    if any_event.values.sum() < LEAST_EVENTS:
         obstacle = f"fewer than {LEAST_EVENTS} patients had any event"
-    columns = {"id": id, "treatment": treatment, "control": control, "term": term, "group": group}
-    settings: dict[str, Any] = {**columns, "covariates": covariates, "scale": measure.scale.name}
-    settings.update(vars(roles.design), exposure=exposure, resamples=resamples)
-    settings.update(nominal=as_list(nominal), labels=labels, seed=seed)
     tables = (found.terms, found.groups, found.subgroups)
     if obstacle:
         for table in tables[:2]:
             table["signal"], table["in_whom"] = False, ""
     return HarmScreen(
-        n=analysed.n,
-        excluded=analysed.exclusions.table(),
-        settings=plain_settings(settings),
+        n=trial.n,
+        excluded=trial.patients.exclusions.table(),
+        settings=plain_settings(arguments, control=trial.arms.labels[0], scale=scale),
         table=found.terms,
         groups=found.groups,
         subgroups=found.subgroups,
         p_harm=float(np.nanmin(np.concatenate([table["p_adjusted"] for table in tables]))),
-        _scale=measure.scale,
+        _scale=trial.scale,
+        _model=model_sentence(trial),
         _counts=incidence.counts,
         _tests=found.tests,
-        _exact=exposure is None and cluster is None and weights is None and not as_list(strata),
         _obstacle=obstacle,
-        _study=_study(analysed, events),
+        _study=_study(trial.patients.with_outcome(None), events),
     )
 
 
@@ -158,15 +167,15 @@ def _study(patients: Patients, events: pd.DataFrame) -> Study:
     return Study.of(replace(patients, naming=naming))
 
 
-def _choose_measure(scale: str | None, exposure: Hashable | None) -> Measure:
+def _scale_name(scale: str | None, exposure: Hashable | None) -> str:
     usual = "odds_ratio" if exposure is None else "rate_ratio"
-    name = usual if scale is None else one_of("scale", scale, list(MEASURES))
+    name = usual if scale is None else one_of("scale", scale, _SCALES)
     if (name == "rate_ratio") != (exposure is not None):
         raise InputError(
             'scale="rate_ratio" and exposure= go together: name the column of time at risk in '
             "exposure= and leave scale= out, or use another scale without exposure=."
         )
-    return MEASURES[name]
+    return name
 
 
 def _at_risk(
@@ -175,7 +184,7 @@ def _at_risk(
     """Without those who have no time at risk, and the others' times."""
     patients, time = read_patients(data, roles), None
     if exposure is not None:
-        time = numbers(column(data, exposure, "exposure"))
+        time = without_round_off(numbers(column(data, exposure, "exposure")))
         if (time < 0).any():
             raise InputError(
                 f"Column {exposure!r} has {(time < 0).sum():,} negative time(s). Correct them, or "
@@ -186,10 +195,5 @@ def _at_risk(
         time = time[patients.rows]
         named = replace(roles, outcome=OutcomeRoles(exposure))
         patients = replace(patients, naming=read_naming(data, named))
-    arms = patients.arms
-    if empty := [label for label, n in zip(arms.labels, arms.counts(), strict=True) if n == 0]:
-        raise InputError(
-            f"No patient is left to analyse in arm {listing(empty)} of {arms.name!r}. "
-            "Remove that arm's rows, or fill in what is missing."
-        )
+    require_patients(patients.arms, 1, "left to analyse")
     return patients, time

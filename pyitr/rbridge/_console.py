@@ -11,7 +11,7 @@ from pyitr.rbridge._embedded import import_rpy2, initialise, start
 _C_FUNCTION = ctypes.CFUNCTYPE(None)
 
 
-class _Option(str):
+class _ConsoleOption(str):
     def encode(self, encoding: str = "", errors: str = "") -> bytes:
         """rpy2 asks for ASCII, which a path or an argument need not be."""
         return os.fsencode(str(self))
@@ -27,7 +27,7 @@ def run_console(script: str | None, arguments: list[str]) -> None:
         options += ["--no-echo", f"--file={script}"]
     if arguments:
         options += ["--args", *arguments]
-    rinterface.embedded.set_initoptions(tuple(map(_Option, options)))
+    rinterface.embedded.set_initoptions(tuple(map(_ConsoleOption, options)))
     # R keeps its own console, with line editing, and its own guard against endless recursion.
     interactive = script is None and sys.stdin.isatty()
     initialise(interactive=interactive, _want_setcallbacks=False, _c_stack_limit=0)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pyitr._interface.entries import HOMES
 from pyitr._output.result import Result
-from pyitr._output.saving import dumps, loads
+from pyitr._saved.envelope import dumps, loads
 
 STATE = "pyitr_state"
 """The attribute in which an R object keeps its saved form. R holds no pointer into Python, so an

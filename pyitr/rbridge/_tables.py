@@ -1,6 +1,6 @@
 """Each result's main table, and its forms for broom's tidy and glance and for confint."""
 
-from dataclasses import dataclass, is_dataclass
+from dataclasses import is_dataclass
 from numbers import Real
 from typing import Any
 
@@ -14,35 +14,17 @@ from pyitr._output.text import with_named_index
 from pyitr._stats.levels import LEVEL
 from pyitr.rbridge._objects import public_fields
 
-
-@dataclass(frozen=True)
-class MainTable:
-    field: str
-    names: tuple[str, ...]
-    """The columns that may name a row."""
-    estimate: tuple[str, ...] = ("estimate",)
-    """The first of these that it has is the estimate."""
-
-
-# A result's main table is the first of these that it has.
-_MAIN_TABLES = (
-    MainTable("designs", ("design",), ("effect",)),
-    MainTable("table", ("term", "covariate", "level", "group", "arm"), ("estimate", "effect")),
-    MainTable("contrasts", ("group", "arm")),
-    MainTable("effects", ("group",), ("estimate", "validated")),
-    MainTable("cox", ("rule", "term"), ("hazard_ratio",)),
-    MainTable("gaps", ("arm",), ("gap",)),
-    MainTable("profiles", ("comparison", "covariate", "level")),
-    MainTable("coefficients", ("term",), ("coefficient",)),
-    MainTable("top", ("rule",), ("value",)),
-    MainTable("arms", ("arm",), ("value",)),
-)
+_ROW_NAMES = ("design", "rule", "comparison", "term", "covariate", "level", "group", "arm")
+"""The columns that may name a row of a result's table."""
+_OWN_NAMES = dict.fromkeys(
+    ("effect", "value", "gap", "coefficient", "hazard_ratio"), "estimate"
+) | {"p_value": "p"}
+"""Columns that a table may repeat under the name that all results share."""
 _IN_BROOM = {
     "se": "std.error",
     "lower": "conf.low",
     "upper": "conf.high",
     "p": "p.value",
-    "p_value": "p.value",
     "p_adjusted": "adj.p.value",
 }
 _LIMITS = [f"{100 * share:g} %" for share in (LEVEL / 2, 1 - LEVEL / 2)]
@@ -51,15 +33,19 @@ _FURTHER_ESTIMATES = ("corrected", "shrunk")
 
 
 def main_table(result: Result) -> pd.DataFrame:
-    return _choose(result)[0]
+    return with_named_index(result.table).reset_index(drop=True)
 
 
 def tidy(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
     _check_level(level)
-    table, main = _choose(result)
-    terms = _terms(table, main)
-    estimate = [name for name in main.estimate if name in table][:1]
-    table = table.rename(columns=dict.fromkeys(estimate, "estimate") | _IN_BROOM)
+    table = main_table(result)
+    terms = _terms(table)
+    repeated = [
+        it
+        for it, shared in _OWN_NAMES.items()
+        if it in table and table[it].equals(table.get(shared))
+    ]
+    table = table.drop(columns=repeated).rename(columns=_IN_BROOM)
     if "term" not in table:
         table.insert(0, "term", terms)
     first = ["term", "estimate", "std.error", "conf.low", "conf.high", "p.value"]
@@ -69,8 +55,8 @@ def tidy(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
 def intervals(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
     """A row for each of tidy's, missing where it has no interval, and one for each correction."""
     _check_level(level)
-    table, main = _choose(result)
-    terms = pd.Index(_terms(table, main), dtype=object)
+    table = main_table(result)
+    terms = pd.Index(_terms(table), dtype=object)
 
     def limits(prefix: str, names: pd.Index) -> pd.DataFrame:
         ends = table.reindex(columns=[f"{prefix}lower", f"{prefix}upper"]).to_numpy(float)
@@ -105,18 +91,10 @@ def _cells(name: str, value: Any) -> dict[str, Any]:
     return {f"{name}_{part}": it for part, it in parts.items() if isinstance(it, Real)}
 
 
-def _choose(result: Result) -> tuple[pd.DataFrame, MainTable]:
-    for main in _MAIN_TABLES:
-        table = getattr(result, main.field, None)
-        if table is not None and len(table):
-            return with_named_index(table).reset_index(drop=True), main
-    return pd.DataFrame(), main
-
-
-def _terms(table: pd.DataFrame, main: MainTable) -> list[str]:
+def _terms(table: pd.DataFrame) -> list[str]:
     """What names each row. A later column counts only if the earlier ones leave it in doubt."""
     terms = pd.Series("", table.index, dtype=object)
-    for name in (name for name in main.names if name in table):
+    for name in (name for name in _ROW_NAMES if name in table):
         if terms.is_unique and terms.all():
             break
         part = table[name].astype(object).map(str, na_action="ignore").fillna("")

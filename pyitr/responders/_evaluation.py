@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Floats, Integers, Mask, column, labels, numbers
+from pyitr._data.columns import Floats, Integers, Mask, column, commonest_first, labels, numbers
 from pyitr._data.covariates import Covariates, read_covariates
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import Naming
 from pyitr._data.overlap import Roster, SharedPatients
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import Roles
+from pyitr._data.times import as_observed
 from pyitr._errors import InputError
-from pyitr._output.effects import round_times
 from pyitr._output.study import Study
 from pyitr._run import Work
-from pyitr._stats.resampling import own_order
 from pyitr._stats.survival import log_rank
+from pyitr._trial.order import Membership, in_canonical_order
 from pyitr.responders._cutoffs import STANDARD_CUTOFF, Sweep, agreement
 from pyitr.responders._evaluation_result import GROUPS, ResponderEvaluation
 from pyitr.responders._learning import FEWEST_TO_JUDGE, Recipe, cross_fit
@@ -47,25 +47,26 @@ def evaluate(
     score: Score, test: pd.DataFrame, roles: Roles, settings: dict[str, Any], work: Work
 ) -> ResponderEvaluation:
     """See `ResponderResult.evaluate`."""
-    card, landmark = score.card, settings["landmark"]
-    everyone = read_patients(test, roles)
+    card, everyone = score.card, read_patients(test, roles)
+    landmark = as_observed(settings["landmark"], everyone.outcome.values)
     naming = replace(everyone.naming, labels={**score.naming.labels, **everyone.naming.labels})
-    patients = _at_risk(replace(everyone, naming=naming), landmark)
-    _check_landmark(test, card.terms, landmark, patients.kept)
-
     measured, responded = card.terms.read(test), score.response.read(test)
-    matrix = card.terms.matrix(measured)
+    matrix, trials = card.terms.matrix(measured), _trials(test, score.settings["trial"])
     probability, cutoffs = card.probability(matrix), np.full(len(test), card.cutoff)
-    trials = _trials(test, score.settings["trial"])
+    ordered = in_canonical_order(replace(everyone, covariates=measured))
+    everyone = replace(ordered, covariates=ordered.covariates.only([]), naming=naming)
+    patients = _at_risk(everyone, landmark)
+    _check_landmark(test, card.terms, landmark, patients.exclusions.kept)
+
     seen = _to_cross_fit(score, test, _overlap(score, test, matrix, responded, trials), responded)
     if len(seen):
-        assert everyone.outcome.event is not None
-        values = (everyone.outcome.event, everyone.outcome.values, responded, trials, *matrix.T)
-        seen = seen[own_order(*(it[seen] for it in values))]
+        rows, by_trial = ordered.rows, Membership(trials[ordered.rows] + 1)
+        rows = in_canonical_order(ordered, numbers=[responded[rows]], memberships=[by_trial]).rows
+        seen = rows[np.isin(rows, seen)]
         probability[seen], cutoffs[seen] = cross_fit(
             card.encoding.columns(matrix[seen]),
             responded[seen],
-            np.unique(trials[seen], return_inverse=True)[1],
+            commonest_first(trials[seen])[0],
             Recipe.read(score.settings),
             work,
         )
@@ -74,9 +75,8 @@ def evaluate(
     components = card.encoding.component_scores(matrix[patients.rows])
     cohort = _cohort(test, patients, landmark, components, settings["adjust_components"])
     at_risk = [called[patients.rows] for called in calls]
-    risk_times = np.array(round_times(float(cohort.time.max())))
     groups = {
-        (rule, group): cohort.describe(rows, risk_times)
+        (rule, group): cohort.describe(rows)
         for rule, called in zip(_RULES, at_risk, strict=True)
         for group, rows in zip(GROUPS, (called, ~called), strict=True)
     }
@@ -102,7 +102,6 @@ def evaluate(
         _card=card,
         _response=score.response.in_words(),
         _curves=tuple(curve for _, curve in groups.values()),
-        _risk_times=risk_times,
         _terms=cohort.terms,
         _notes=card.terms.unscanned_note(measured) + _unseen_levels(test, card.terms, measured),
     )
@@ -125,7 +124,7 @@ def _at_risk(patients: Patients, landmark: float) -> Patients:
 def _overlap(
     score: Score, test: pd.DataFrame, matrix: Floats, responded: Floats, trials: Integers
 ) -> SharedPatients | None:
-    """The very table is known by its means, which a saved result has too, also in format 1."""
+    """The very table is known by its means, which a saved result has too."""
     known, encoding = ~np.isnan(responded), score.card.encoding
     for rows in (known & (trials >= 0), known, np.ones_like(known)):
         if rows.sum() == score.n and np.allclose(
@@ -195,10 +194,10 @@ def _every_term(models: list[AdjustedRatio], ratio: str) -> pd.DataFrame:
     rows = [
         {"rule": rule} | it for rule, one in zip(_RULES, models, strict=True) for it in one.terms
     ]
-    return term_table(rows, ratio)
+    return _term_table(rows, ratio)
 
 
-def term_table(rows: list[dict[str, Any]], ratio: str) -> pd.DataFrame:
+def _term_table(rows: list[dict[str, Any]], ratio: str) -> pd.DataFrame:
     columns = ["rule", "term", "coefficient", "se", ratio, "lower", "upper", "p", "p_wald"]
     return pd.DataFrame(rows, columns=columns)
 

@@ -1,15 +1,27 @@
 """The evaluation of a score in words, tables and charts."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._output.charts import Forest, SurvivalCurves
+from pyitr._output.charts import Forest
 from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.effects import curves_chart
+from pyitr._output.numbers import (
+    CI,
+    IntervalText,
+    format_decimals,
+    format_number,
+    format_p,
+    format_p_cell,
+    format_percent,
+    format_ratio,
+)
 from pyitr._output.result import describe
-from pyitr._output.text import format_number, format_p, format_p_cell, format_percent, in_a_list
+from pyitr._output.text import in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr.responders._evaluation_result import GROUPS, ResponderEvaluation
 from pyitr.responders._learning import CROSS_FITTING_FOLDS
@@ -47,8 +59,8 @@ def _verdict(result: ResponderEvaluation) -> str:
         return f"There is no adjusted comparison of survival, because {cox['note']}."
     if why := result._too_little():
         return f"There is no verdict on survival, because {why}."
-    ratio, lower, upper = map(_ratio, cox[["hazard_ratio", "lower", "upper"]])
-    figures = f"hazard ratio {ratio}, 95% CI {lower} to {upper}, {format_p(cox['p'])}"
+    ratio = IntervalText.of(cox[["hazard_ratio", "lower", "upper"]], format_ratio)
+    figures = f"hazard ratio {ratio.phrase}, {format_p(cox['p'])}"
     figures = "cross-fitted " * bool(result.cross_fitted) + figures
     if cox["p"] >= LEVEL:
         return (
@@ -73,7 +85,7 @@ def _key_points(result: ResponderEvaluation) -> tuple[str, ...]:
     if result.finding != "undetermined":
         responders, rest = result.medians.iloc[: len(GROUPS)].to_dict("records")
         points.append(
-            f"Median time from the landmark (95% CI): {_median(responders)} in {responders['n']:,} "
+            f"Median time from the landmark ({CI}): {_median(responders)} in {responders['n']:,} "
             f"predicted responders, and {_median(rest)} in the other {rest['n']:,}."
         )
     metrics = result.metrics.iloc[0]
@@ -114,8 +126,7 @@ def _median(row: Mapping[Any, Any]) -> str:
     if np.isnan(row["median"]):
         return "-"
     ends = (row[name] for name in ("median", "lower", "upper"))
-    median, lower, upper = ("not reached" if np.isinf(it) else format_number(it) for it in ends)
-    return median if lower == "not reached" else f"{median} ({lower} to {upper})"
+    return IntervalText.of_median(ends, "not reached").cell
 
 
 def _survival(result: ResponderEvaluation) -> Section:
@@ -125,7 +136,7 @@ def _survival(result: ResponderEvaluation) -> Section:
             "Cutoff": "" if at % 2 else cutoffs[row["rule"]],
             "Predicted": row["group"].capitalize(),
             "Events/N": f"{row['events']:,}/{row['n']:,}",
-            "Median (95% CI)": _median(row),
+            f"Median ({CI})": _median(row),
             "Log-rank p": "" if at % 2 else format_p_cell(result.log_rank[row["rule"]]),
         }
         for at, row in enumerate(result.medians.to_dict("records"))
@@ -134,30 +145,16 @@ def _survival(result: ResponderEvaluation) -> Section:
     for at, name in enumerate(cutoffs.values()):
         pair = zip(GROUPS, result._curves[2 * at : 2 * at + 2], strict=True)
         curves = {f"Predicted {group}": curve for group, curve in pair if curve is not None}
-        blocks.append(
-            SurvivalCurves(
-                title=f"Kaplan-Meier curves at the {name.lower().replace(' ', ' cutoff ', 1)}",
-                x_label=f"{time}, from the landmark",
-                y_label="Without the event",
-                series={group: (it.times, it.survival) for group, it in curves.items()},
-                risk_times=result._risk_times.tolist(),
-                at_risk={group: it.at_risk for group, it in curves.items()},
-                censored={group: it.censored for group, it in curves.items()},
-            )
-        )
+        title = f"Kaplan-Meier curves at the {name.lower().replace(' ', ' cutoff ', 1)}"
+        blocks.append(curves_chart(curves, title, f"{time}, from the landmark"))
     return Section("Survival from the landmark", tuple(blocks))
 
 
-def _ratio(value: float) -> str:
-    return f"{value:.2f}" if 0.1 <= value < 100 else format_number(value)
-
-
 def _interval(row: Mapping[Any, Any], ratio: str) -> str:
-    if np.isnan(row[ratio]):
-        return "-"
     # Per unit of a covariate a ratio is near 1, and needs more decimals to say anything.
-    write = "{:.4f}".format if row["upper"] - row["lower"] < 0.03 else _ratio
-    return f"{write(row[ratio])} ({write(row['lower'])} to {write(row['upper'])})"
+    is_narrow = row["upper"] - row["lower"] < 0.03
+    write = partial(format_decimals, decimals=4) if is_narrow else format_ratio
+    return IntervalText.of((row[ratio], row["lower"], row["upper"]), write).cell
 
 
 def _model_names(result: ResponderEvaluation) -> dict[str, str]:
@@ -166,7 +163,7 @@ def _model_names(result: ResponderEvaluation) -> dict[str, str]:
 
 
 def _heading(ratio: str) -> str:
-    return f"{ratio.replace('_', ' ').capitalize()} (95% CI)"
+    return f"{ratio.replace('_', ' ').capitalize()} ({CI})"
 
 
 def _models(result: ResponderEvaluation) -> Section:
@@ -223,7 +220,7 @@ def _every_term(result: ResponderEvaluation) -> Section:
         for rule, own in terms.groupby("rule", sort=False):
             rows, prefix = own.to_dict("records"), str(rule).capitalize()
             columns["Term"] = [row["term"] for row in rows]
-            columns[f"{prefix} cutoff: {ratio.replace('_', ' ')} (95% CI)"] = [
+            columns[f"{prefix} cutoff: {ratio.replace('_', ' ')} ({CI})"] = [
                 _coefficient(row) if np.isnan(row[ratio]) else _interval(row, ratio) for row in rows
             ]
             columns["p" + " " * len(columns)] = [format_p_cell(row["p"]) for row in rows]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Floats
 from pyitr._interface.arguments import documented
-from pyitr._output.result import Finding, Result
+from pyitr._output.result import Finding, Result, with_estimate
 from pyitr._stats.levels import LEVEL
+from pyitr._stats.survival import Curve
 from pyitr.responders._learning import FEWEST_TO_JUDGE
 from pyitr.responders._scoring import Scorecard
-from pyitr.responders._survival import Steps
 
 GROUPS = ("responder", "non-responder")
 _FEWEST_EVENTS, _EVENTS_PER_TERM = 10, 2
@@ -47,9 +46,8 @@ class ResponderEvaluation(Result):
     called by a score learned without them. 0 for an unseen trial."""
     _card: Scorecard
     _response: str
-    _curves: tuple[Steps | None, ...]
+    _curves: tuple[Curve | None, ...]
     """One for each row of `medians`."""
-    _risk_times: Floats
     _terms: int
     _notes: tuple[str, ...]
 
@@ -60,6 +58,11 @@ class ResponderEvaluation(Result):
         if np.isnan(cox["p"]) or self._too_little():
             return "undetermined"
         return "supported" if cox["p"] < LEVEL and cox["hazard_ratio"] < 1 else "none"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The main table: `cox`, with the hazard ratio as `estimate`."""
+        return with_estimate(self.cox, "hazard_ratio")
 
     def _too_little(self) -> str:
         """Why there is too little for a verdict, if there is."""

@@ -61,7 +61,7 @@ class Learned:
 def learn(
     columns: Floats, responded: Floats, trials: Integers, recipe: Recipe, work: Work
 ) -> list[Learned]:
-    """For each trial. Give the patients in their `own_order`, and their trials as 0, 1, ..."""
+    """For each trial. Give the patients in canonical order, and their trials as 0, 1, ..."""
     count, learned = int(trials.max()) + 1, []
     for trial in range(count):
         rows = trials == trial

@@ -1,6 +1,6 @@
 """Survival of predicted responders against the rest, from a landmark (Anderson et al., 1983)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,12 @@ from pyitr._data.columns import Floats, Mask
 from pyitr._stats.levels import Z
 from pyitr._stats.regression.cox import Cox
 from pyitr._stats.regression.model import independent_columns, maximise
-from pyitr._stats.survival import kaplan_meier
+from pyitr._stats.survival import Curve, kaplan_meier
 from pyitr.responders._aft import fit_aft
 
 RESPONDER = "Predicted responder"
 _DIVERGED_ERROR = 10.0
 """A standard error this large, of a log ratio per SD, means that the estimate ran off."""
-
-
-@dataclass(frozen=True)
-class Steps:
-    """A Kaplan-Meier curve, as it is drawn."""
-
-    times: Floats
-    survival: Floats
-    at_risk: tuple[int, ...]
-    censored: Floats = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -54,7 +44,7 @@ class LandmarkCohort:
     def terms(self) -> int:
         return len(self.names) + 1
 
-    def describe(self, rows: Mask, risk_times: Floats) -> tuple[dict[str, Any], Steps | None]:
+    def describe(self, rows: Mask) -> tuple[dict[str, Any], Curve | None]:
         """A group's median with its 95% interval, infinite where not reached, and its curve."""
         counts = {"n": int(rows.sum()), "events": int(self.event[rows].sum())}
         ends = ("median", "lower", "upper")
@@ -62,13 +52,7 @@ class LandmarkCohort:
             return counts | dict.fromkeys(ends, np.nan), None
         curve = kaplan_meier(self.time[rows], self.event[rows])
         median = np.nan_to_num(curve.median(), nan=np.inf).tolist()
-        steps = Steps(
-            np.append(0, curve.times),
-            np.append(1, curve.values),
-            tuple(curve.number_at_risk(risk_times).tolist()),
-            curve.times[curve.censored],
-        )
-        return counts | dict(zip(ends, median, strict=True)), steps
+        return counts | dict(zip(ends, median, strict=True)), curve
 
     def compare(self, called: Mask, model: str) -> AdjustedRatio:
         """The adjusted ratios: of hazards if `model` is "cox", and else of survival times."""

@@ -6,8 +6,8 @@ from scipy.special import logit
 
 from pyitr._output.charts import Bars, Histogram, Lines
 from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.numbers import format_p, format_percent
 from pyitr._output.result import describe
-from pyitr._output.text import format_p, format_percent
 from pyitr.responders._crossval import BOOTSTRAP_FOLDS, PERMUTATIONS
 from pyitr.responders._cutoffs import CURVE_CUTOFFS, STANDARD_CUTOFF
 from pyitr.responders._schemes import GRID
@@ -41,7 +41,7 @@ def _describe(result: ResponderResult) -> Document:
         tuple(section(result) for section in sections),
         _methods(result),
         key_points=_key_points(result),
-        population=(*([] if result._study else [result._response.in_words()]), *result._notes),
+        population=result._notes,
     )
 
 

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, number, one_of
+from pyitr._data.arguments import call_arguments, number, one_of
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
-from pyitr._data.naming import Naming
 from pyitr._data.overlap import Roster
-from pyitr._data.roles import OutcomeRoles, Roles
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
-from pyitr._output.result import Finding, Result
+from pyitr._output.result import Finding, Result, with_estimate
 from pyitr._output.settings import plain_settings
 from pyitr._run import start_work
 from pyitr._stats.levels import LEVEL
@@ -57,6 +56,11 @@ class ResponderResult(Result):
         if min(responders, self.n - responders) < FEWEST_TO_JUDGE:
             return "undetermined"
         return "supported" if self.p_value <= LEVEL else "none"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The main table: `coefficients`, with their mean as `estimate`."""
+        return with_estimate(self.coefficients, "coefficient")
 
     @property
     def scoring(self) -> pd.DataFrame:
@@ -156,34 +160,24 @@ class ResponderResult(Result):
         >>> checked.cross_fitted, checked.finding
         (200, 'supported')
         """
+        arguments = call_arguments(locals())
         specs = self._card.terms.specs
-        adjust = [spec.name for spec in specs] if adjust is None else as_list(adjust)
+        adjust = [spec.name for spec in specs] if adjust is None else arguments["adjust"]
         codes = [spec.name for spec in specs if spec.kind == "nominal" and spec.name in adjust]
-        roles = Roles(
-            outcome=OutcomeRoles(time, event, censored, positive=positive, argument="time"),
-            adjust=adjust,
-            nominal=[*as_list(nominal), *codes],
-            id=id,
-            labels=labels,
-        )
+        roles = Roles.of(arguments, "time", adjust=adjust, nominal=arguments["nominal"] + codes)
         if event is None and censored is None:
             raise InputError(
                 "Survival needs either event= (1 is an event) or censored= (0 is an event)."
             )
-        settings = {
-            "time": time,
-            "landmark": number("landmark", landmark, 0),
-            "event": event,
-            "censored": censored,
-            "adjust": adjust,
-            "adjust_components": bool(adjust_components),
-            "aft": one_of("aft", aft, tuple(DISTRIBUTIONS)),
-            "positive": positive,
-            "id": id,
-            "nominal": as_list(nominal),
-            "labels": labels,
-        }
-        naming = self._study.naming if self._study else Naming()
-        score = Score(self._card, self._response, self._roster, self.n, self.settings, naming)
+        settings = plain_settings(
+            arguments,
+            landmark=number("landmark", landmark, 0),
+            adjust=adjust,
+            adjust_components=bool(adjust_components),
+            aft=one_of("aft", aft, tuple(DISTRIBUTIONS)),
+        )
+        score = Score(
+            self._card, self._response, self._roster, self.n, self.settings, self._study.naming
+        )
         with start_work("Cross-fitting", threads, progress) as work:
-            return evaluate(score, test, roles, plain_settings(settings), work)
+            return evaluate(score, test, roles, settings, work)

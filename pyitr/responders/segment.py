@@ -8,21 +8,29 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data import columns
-from pyitr._data.arguments import as_list, distinct_roles, listing, whole_number
-from pyitr._data.columns import Floats, Integers, Label, check_spelling, check_table, column
+from pyitr._data.arguments import as_list, call_arguments, distinct_roles, listing, whole_number
+from pyitr._data.columns import (
+    Floats,
+    Integers,
+    Label,
+    check_spelling,
+    check_table,
+    column,
+    commonest_first,
+)
 from pyitr._data.covariates import Covariates, Names
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import read_naming
 from pyitr._data.outcomes import read_binary
 from pyitr._data.overlap import Roster
 from pyitr._data.patients import Patients, read_patients
-from pyitr._data.roles import OutcomeRoles, Roles
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
 from pyitr._output.study import Study
 from pyitr._run import start_work
-from pyitr._stats.resampling import own_order
+from pyitr._trial.order import Membership, in_canonical_order
 from pyitr.responders._learning import (
     FEWEST_TO_LEARN,
     Learned,
@@ -117,30 +125,29 @@ def segment_responders(
     >>> list(score.predict(trials))
     ['probability', 'responder']
     """
+    arguments = call_arguments(locals())
     check_table(data)
-    covariates, sizes, changes = as_list(covariates), as_list(sizes), as_list(changes)
+    covariates, sizes, changes = (arguments[it] for it in ("covariates", "sizes", "changes"))
     _check_roles(response, covariates, sizes, changes, trial, id)
     covariates, sizes, changes, reading = _place_sizes(data, covariates, sizes, changes)
     components = None if components is None else whole_number("components", components, 1)
     resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
-    settings = {
-        "response": response, "covariates": covariates, "sizes": sizes, "changes": changes,
-        "trial": trial, "schemes": as_list(schemes), "choose": choose, "components": components,
-        "penalty": penalty, "resamples": resamples, "positive": as_list(positive) or None,
-        "id": id, "nominal": as_list(nominal), "labels": labels, "seed": seed,
-    }  # fmt: skip
-    recipe = Recipe.read(settings)
-    outcome = OutcomeRoles(response, positive=positive, argument="response")
-    roles = Roles(outcome=outcome, covariates=covariates, nominal=nominal, id=id, labels=labels)
+    settings = arguments | {"covariates": covariates, "sizes": sizes, "changes": changes}
+    settings |= {
+        "schemes": as_list(schemes),
+        "components": components,
+        "positive": as_list(positive) or None,
+    }
+    recipe, roles = Recipe.read(settings), Roles.of(settings, "response")
     patients, trials, names = _read_training(data, roles, trial, [*sizes, *changes])
-
-    measured = patients.covariates + read_visits(data, sizes, changes).take(patients.rows)
-    order = own_order(patients.outcome.values, trials, *measured.columns)
-    measured, responded, trials = (
-        measured.take(order),
-        patients.outcome.values[order],
-        trials[order],
+    visits = read_visits(data, sizes, changes)
+    patients = in_canonical_order(
+        patients,
+        numbers=visits.take(patients.rows).columns,
+        memberships=[Membership(trials[patients.rows])],
     )
+    measured = patients.covariates + visits.take(patients.rows)
+    responded, trials = patients.outcome.values, trials[patients.rows]
     terms = Predictors(
         patients.covariates.specs, tuple(sizes), tuple(changes), _learn_design(measured)
     )
@@ -148,12 +155,15 @@ def segment_responders(
     encoding = Encoding.learn(terms, matrix, components)
     encoded = encoding.columns(matrix)
     with start_work("Cross-validating", threads, progress) as work:
-        learned = learn(encoded, responded, trials, recipe, work.stage(0, 0.85))
+        # Trials share streams of random numbers, so they go in an order that ignores their names.
+        by_size, original = commonest_first(trials)
+        learned = learn(encoded, responded, by_size, recipe, work.stage(0, 0.85))
         p_value = association_p(learned, recipe.seed)
         resampled = None
         if resamples:
             resampled = stability(learned, encoded, resamples, recipe.seed, work.stage(0.85, 1))
 
+    learned = [learned[at] for at in np.argsort(original)]
     points = [encoding.points(it.model.coefficients) for it in learned]
     chosen = pd.DataFrame(map(_chosen, learned), pd.Index(names, name="trial"))
     card = Scorecard(terms, encoding, np.mean(points, axis=0), float(chosen["cutoff"].mean()))
@@ -172,7 +182,13 @@ def segment_responders(
         p_value=p_value,
         stability=resampled,
         _study=Study.of(patients),
-        _roster=Roster.of(data, patients.rows, [*sizes, *changes, *covariates], id, [response]),
+        _roster=Roster.of(
+            data,
+            patients.rows,
+            [*sizes, *changes, *patients.covariates.by_rank().names],
+            id,
+            [response],
+        ),
         _card=card,
         _response=Response.learn(
             response, data[response].iloc[patients.rows], patients.outcome.values, positive
@@ -185,7 +201,7 @@ def segment_responders(
 def _read_training(
     data: pd.DataFrame, roles: Roles, trial: Hashable | None, visits: list[Hashable]
 ) -> tuple[Patients, Integers, tuple[Label, ...]]:
-    """The patients with a known response, each one's trial, and the trials' names."""
+    """The patients with a known response, each row's trial, and the trials' names."""
     assert roles.outcome is not None
     patients = read_patients(data, roles)
     outcome = patients.outcome
@@ -195,10 +211,9 @@ def _read_training(
     patients = replace(patients, naming=naming).leave_out(~outcome.seen, "missing response")
     codes, names = _read_trials(data, trial)
     patients = patients.leave_out(codes[patients.rows] < 0, "missing trial")
-    codes = codes[patients.rows]
     for code, name in enumerate(names):
         subject = "The data have" if trial is None else f"Trial {name!r} has"
-        _check_both_kinds(patients.outcome.values[codes == code], subject)
+        _check_both_kinds(patients.outcome.values[codes[patients.rows] == code], subject)
     return patients, codes, names
 
 

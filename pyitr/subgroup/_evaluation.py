@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pyitr._output.result import Finding
 from pyitr._stats.levels import LEVEL
+from pyitr.subgroup._policy.gain import Gain
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._scores.gain import Gain
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -19,8 +19,8 @@ class Evaluation(RuleResult):
     has both arms."""
     _only_group: str | None = None
     """The group that the rule treats, if the trial enrolled no other."""
-    _event_free_gain: Gain | None = None
-    """Under competing risks, the same claim on the time free of any event."""
+    _guard_gains: tuple[Gain, ...] = ()
+    """The same claim on each further outcome: under competing risks, the time free of any event."""
 
     @property
     def finding(self) -> Finding:
@@ -29,7 +29,7 @@ class Evaluation(RuleResult):
         It is "supported" if the rule gains, or if the trial enrolled only the group and the arm
         works there, and "varies" if only `p_interaction` is small.
         """
-        if self._endpoint.shortage:
+        if self._trial.shortage:
             return "undetermined"
         if self._claim_holds and not self._owed_to_competing_events:
             return "supported"
@@ -44,7 +44,7 @@ class Evaluation(RuleResult):
 
     @property
     def _owed_to_competing_events(self) -> bool:
-        return self._event_free_gain is not None and self._event_free_gain.estimate <= 0
+        return any(gain.estimate <= 0 for gain in self._guard_gains)
 
     def _row(self, group: str) -> dict:
         """Of `contrasts`, for the arm that the rule gives this group, which is not the control."""
@@ -53,9 +53,8 @@ class Evaluation(RuleResult):
 
     def _benefit(self, group: str, column: str) -> float:
         """On the link scale, and positive is good."""
-        assert self._scale is not None
-        sign = self._scale.benefit_sign(self._endpoint.sign)
-        return float(sign * self._scale.link(self._row(group)[column]))
+        sign = self._trial.scale.benefit_sign(self._trial.sign)
+        return float(sign * self._trial.scale.link(self._row(group)[column]))
 
     def _works_in(self, group: str) -> bool:
         return self._benefit(group, "lower") > 0 and self._benefit(group, "upper") > 0
@@ -63,5 +62,5 @@ class Evaluation(RuleResult):
     def _beats_margin(self, group: str) -> bool:
         """True if there is none. The average effect is none in a trial of the group alone."""
         row = self.effects.loc[group]
-        cost = self._costs[self._endpoint.arms.index(row["arm"])] - self._costs[0]
+        cost = self._policy.costs[self._trial.arms.index(row["arm"])] - self._policy.costs[0]
         return cost <= 0 or self.settings["margin"] == "average" or bool(row["lower"] > cost)

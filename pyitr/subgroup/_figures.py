@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from pyitr._output.charts import Band, Chart, Counts
-from pyitr.subgroup import _sections as sections
 from pyitr.subgroup._inference.profiles import Profile
 from pyitr.subgroup.result import SubgroupResult
 
@@ -14,7 +13,7 @@ def modifier_charts(result: SubgroupResult) -> list[Chart]:
     if result.ranking is None:
         return []
     charts: dict[object, Chart] = {it.covariate: _band(result, it) for it in result._profiles}
-    words, everyone = sections.effect_words(result), result.contrasts.loc[["all"]]
+    words, everyone = result._words, result.contrasts.loc[["all"]]
     for name, rows in result._by_level.items():
         binary = set(rows.index) == {0, 1}
         levels = [("no", "yes")[int(it)] if binary else str(it) for it in rows.index]
@@ -25,8 +24,8 @@ def modifier_charts(result: SubgroupResult) -> list[Chart]:
 
 
 def _band(result: SubgroupResult, profile: Profile) -> Chart:
-    words, name = sections.effect_words(result), result._naming(profile.covariate)
-    scale, arms = words.scale, [result._arm(result._endpoint.arms[at]) for at in (profile.arm, 0)]
+    words, name = result._words, result._naming(profile.covariate)
+    scale, arms = words.scale, [result._arm(result._trial.arms[at]) for at in (profile.arm, 0)]
     favours = f"Favours {arms[0]}", f"Favours {arms[1]}"
     return Band(
         title=f"{scale.words.capitalize()} by {name} (exploratory)",
@@ -49,7 +48,7 @@ def map_charts(result: SubgroupResult) -> list[Chart]:
         return []
     names = [*map(result._naming, result._map.names), ""]
     series = {}
-    for arm, counts in zip(result._endpoint.arms, result._map.counts, strict=True):
+    for arm, counts in zip(result._trial.arms, result._map.counts, strict=True):
         if counts.any():
             across, up = np.nonzero(counts)
             series[result._arm(arm)] = (across, up, counts[across, up])

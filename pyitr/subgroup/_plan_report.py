@@ -10,8 +10,8 @@ import pandas as pd
 from pyitr._output.charts import Bars
 from pyitr._output.document import Block, Document, Section, captioned
 from pyitr._output.effects import EffectWords
+from pyitr._output.numbers import format_chance, format_count, format_effect
 from pyitr._output.result import describe
-from pyitr.subgroup._search_words import percent
 from pyitr.subgroup.result import TrialPlan
 
 _CAUTIONS = {
@@ -68,14 +68,10 @@ def _document(plan: TrialPlan) -> Document:
     )
 
 
-def _count(value: float) -> str:
-    return f"{value:,.0f}" if math.isfinite(value) else "-"
-
-
 def _needs(design: Mapping[Any, Any]) -> str:
     if math.isinf(design["randomised"]):
         return "is not expected to show a benefit at any size"
-    return f"needs {_count(design['randomised'])} patients"
+    return f"needs {format_count(design['randomised'])} patients"
 
 
 def _who(plan: TrialPlan) -> str:
@@ -90,11 +86,11 @@ def _who(plan: TrialPlan) -> str:
 def _promise(plan: TrialPlan, promised: Mapping[Any, Any]) -> str:
     if math.isinf(promised["randomised"]):
         return ""
-    chance = promised["assurance"]
+    chance, effect = promised["assurance"], format_effect(plan._scale, promised["effect"])
     return (
-        f"The apparent {plan._scale.words}, {plan._scale.format(promised['effect'])}, would have "
-        f"promised that power with {_count(promised['randomised'])} patients"
-        + ("." if math.isnan(chance) else f"; their chance of success is {percent(chance)}.")
+        f"The apparent {plan._scale.words}, {effect}, would have promised that power with "
+        f"{format_count(promised['randomised'])} patients"
+        + ("." if math.isnan(chance) else f"; their chance of success is {format_chance(chance)}.")
     )
 
 
@@ -102,14 +98,12 @@ def _table(plan: TrialPlan, designs: Mapping[str, Mapping[Any, Any]]) -> Block:
     rows = designs.values()
     columns = {
         "Design": list(designs),
-        plan._scale.words.capitalize(): [plan._scale.format(it["effect"]) for it in rows],
+        plan._scale.words.capitalize(): [format_effect(plan._scale, it["effect"]) for it in rows],
         **{
-            name.capitalize(): [_count(it[name]) for it in rows]
+            name.capitalize(): [format_count(it[name]) for it in rows]
             for name in ("events", "randomised", "screened")
         },
-        "Chance of success": [
-            "-" if math.isnan(it["assurance"]) else percent(it["assurance"]) for it in rows
-        ],
+        "Chance of success": [format_chance(it["assurance"]) for it in rows],
     }
     if set(columns["Events"]) == {"-"}:
         del columns["Events"]

@@ -1,7 +1,4 @@
-"""The parts of a summary that finding a rule and confirming one share.
-
-A result that was saved in format 1 has no scale. What needs one is then empty or None.
-"""
+"""The parts of a summary that finding a rule and confirming one share."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,15 +6,14 @@ from dataclasses import replace
 import pandas as pd
 
 from pyitr._data.arguments import as_list
+from pyitr._data.rule import Rule
+from pyitr._output import observational, trial_words
 from pyitr._output.charts import Chart
 from pyitr._output.document import Block, Section, captioned
-from pyitr._output.effects import EffectWords, curves_chart
+from pyitr._output.effects import curves_chart
 from pyitr._output.text import in_a_list
-from pyitr._stats.scales import DEFAULT_HORIZON
-from pyitr.subgroup import _observational as observational
+from pyitr.subgroup._policy.tables import group_names
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._scores.tables import group_names
 from pyitr.subgroup._value_words import measure
 
 _ESTIMATORS = {
@@ -35,11 +31,6 @@ _LONG_RULE = "The subgroup"
 _LONGEST_LABEL = 45  # characters that leave a table or a forest plot room for its numbers
 
 
-def effect_words(result: RuleResult) -> EffectWords:
-    assert result._scale is not None
-    return EffectWords(result._scale, result._endpoint.arms[0], result._endpoint.sign, result._arm)
-
-
 def group_labels(result: RuleResult) -> dict[str, str]:
     """What readers call each group of `contrasts` and `effects`."""
     rule = result.rule
@@ -51,52 +42,38 @@ def group_labels(result: RuleResult) -> dict[str, str]:
 
 def population(result: RuleResult) -> tuple[Block, ...]:
     """For `Document.population`."""
-    endpoint, lines = result._endpoint, []
-    better = "higher" if endpoint.sign > 0 else "lower"
-    if endpoint.kind == "survival":
-        lines.append(f"A {'longer' if endpoint.sign > 0 else 'shorter'} time is better.")
-        chosen = f", a horizon chosen as {DEFAULT_HORIZON}" * endpoint.default_horizon
-        lines += [f"Restricted means run to {endpoint.horizon:,g}{chosen}.", endpoint.events]
-        if endpoint.competing and result._scale is not None and result._scale.is_ratio:
-            lines.append("Hazard ratios are cause-specific.")
-    elif endpoint.kind == "binary":
-        lines += [f"A {better} share is better.", endpoint.events]
+    trial, lines = result._trial, []
+    better = "higher" if trial.sign > 0 else "lower"
+    if trial.kind == "survival":
+        lines.append(f"A {'longer' if trial.sign > 0 else 'shorter'} time is better.")
+        lines.append(trial_words.horizon_sentence(result))
+        if result._policy.early_events is not None:
+            lines.append(f"Events before the horizon: {result._policy.early_events:,}.")
+    elif trial.kind == "binary":
+        lines.append(f"A {better} share is better.")
     else:
         lines.append(f"{better.capitalize()} is better.")
-    if endpoint.levels:
-        counted = in_a_list([f"{level} as {number:g}" for level, number in endpoint.levels])
-        own = all(str(level) == f"{number:g}" for level, number in endpoint.levels)
+    if trial.levels:
+        counted = in_a_list([f"{level} as {number:g}" for level, number in trial.levels])
+        own = all(str(level) == f"{number:g}" for level, number in trial.levels)
         lines.append("" if own else f"The mean level counts {counted}.")
-    if endpoint.missing:
-        where = "the rule's value and gain. The table of subgroups is of complete cases"
-        lines.append(
-            f"For the {endpoint.missing:,} with no outcome, similar patients are weighted up in "
-            f"{'every estimate' if _is_reweighted(result) else where}."
-        )
-    if endpoint.not_compared:
-        lines.append(
-            f"Strata that lack an arm: {endpoint.incomplete_strata:,}, with "
-            f"{endpoint.not_compared:,} of the patients. They are counted, but carry no "
-            "information on that arm's effect."
-        )
+    lines += trial_words.design_sentences(result)
+    if trial.missing and not trial.is_reweighted:
+        lines.append("The rule's value and gain are weighted.")
     return (" ".join(filter(None, lines)),)
 
 
 def key_points(result: RuleResult) -> tuple[str, ...]:
-    """What a reader must know before any estimate: who is left out, and what is assumed."""
-    points = (
-        observational.left_out_point(result),
-        observational.confounding_point(result),
-        competing_point(result),
-    )
-    return tuple(filter(None, points))
+    """The cautions, and then the overall effect."""
+    overall = " ".join(trial_words.overall_sentences(result, result.contrasts.loc[["all"]]))
+    return (*trial_words.cautions(result), competing_point(result), overall)
 
 
 def competing_point(result: RuleResult) -> str:
     """Warns of each arm under which the competing event is clearly more frequent."""
-    if "competing_lower" not in result.contrasts or result._scale is None:
+    if "competing_lower" not in result.contrasts:
         return ""
-    scale, labels, rows = result._scale, group_labels(result), result.contrasts
+    scale, labels, rows = result._trial.scale, group_labels(result), result.contrasts
     sooner = scale.link(rows[["competing_lower", "competing_upper"]]) * scale.benefit_sign(1) < 0
     raised = rows[sooner.all(axis=1).to_numpy()].reset_index().to_dict("records")
     if not raised:
@@ -105,29 +82,9 @@ def competing_point(result: RuleResult) -> str:
     where = "" if row["group"] == "all" else f" in the group '{labels[row['group']]}'"
     return (
         f"The competing event was more frequent on {result._arm(row['arm'])}{where} "
-        f"({effect_words(result).phrase(row, 'competing')}). Whoever has it cannot have the event "
+        f"({result._words.phrase(row, 'competing')}). Whoever has it cannot have the event "
         "of interest, so fewer events of interest need not be a benefit."
     )
-
-
-def overall_sentence(result: RuleResult) -> str:
-    """Each arm against control in all patients, with the crude effect if weights changed it."""
-    if result._scale is None:
-        return ""
-    words, confounding = effect_words(result), result._confounding
-    weighted = confounding is not None and confounding.weighted
-    rows = result.contrasts.loc[["all"]].to_dict("records")
-    sentences = [words.sentence(row, "in all patients" + ", adjusted" * weighted) for row in rows]
-    if confounding is not None:
-        name, beside = ("crude", "Crude") if weighted else ("weighted", "Weighted for confounding")
-        for at, row in enumerate(confounding.overall.loc[[name]].to_dict("records")):
-            sentences[at] += f" {beside}: {words.interval(row)}."
-    for at, row in enumerate(result._endpoint.complete_cases):
-        sentences[at] += (
-            " That is weighted for missing outcomes; in complete cases it is "
-            f"{words.interval(row)}."
-        )
-    return " ".join(sentences)
 
 
 def groups_section(
@@ -136,25 +93,21 @@ def groups_section(
     *,
     second: tuple[str, str] | None = None,
     after: tuple[Block, ...] = (),
-) -> Section | None:
+) -> Section:
     """The table of all patients and each group, then `after`, the forest plot and the curves.
 
     `second` is the column and name of another estimate to draw, such as the corrected one.
     """
-    if result._scale is None:
-        return None
-    words, names, rows = effect_words(result), group_labels(result), result.contrasts
-    rows = rows[(rows["n"] + rows["n_control"] > 0).to_numpy()]
+    words, names, rows = result._words, group_labels(result), result.contrasts
+    rows = rows[(rows["n"] + rows["n_control"] != 0).to_numpy()]
     labels = [names[group] for group in rows.index]
     table, *rest = words.blocks(rows, labels)
-    title = f"{result._scale.words.capitalize()} by subgroup"
+    title = f"{result._trial.scale.words.capitalize()} by subgroup"
     assert not isinstance(table, str)
     charts: list[Chart] = [words.forest(rows, labels, title, second=second)]
-    if "competing" in rows:
-        adverse = replace(words, direction=1)
-        charts.append(adverse.forest(_for_competing_event(rows), labels, "The competing event"))
+    charts += words.competing_forest(rows, labels, "The competing event")
     shown = [name for name in dict.fromkeys(rows.index) if name not in ("all", "missing")]
-    time, note = result._naming(result._endpoint.name), _curves_note(result)
+    time, note = result._naming(result._trial.outcome), _curves_note(result)
     if names.get("inside") == _LONG_RULE:
         note += f" The subgroup is: {result.rule._in_words(result._naming)}."
     for name in (shown or ["all"]) if result._curves else []:
@@ -163,24 +116,33 @@ def groups_section(
     return Section(heading, (captioned(table, title), *rest, *after, *charts))
 
 
-def _for_competing_event(contrasts: pd.DataFrame) -> pd.DataFrame:
-    own = {"events": contrasts["competing"], "events_control": contrasts["competing_control"]}
-    for name in ("estimate", "lower", "upper", "sparse"):
-        own[name] = contrasts.get(f"competing_{name}", False)
-    return contrasts.assign(**own)
-
-
 def _curves_note(result: RuleResult) -> str:
     kind = "Aalen-Johansen curves of the event of interest"
-    note = f"{kind if result._endpoint.competing else 'Kaplan-Meier curves'} by arm."
-    weighted = _is_reweighted(result) or result.settings["weights"] is not None
+    note = f"{kind if result._trial.competing else 'Kaplan-Meier curves'} by arm."
+    weighted = result._trial.is_reweighted or result.settings["weights"] is not None
     return note + " They are weighted, and the numbers at risk are not." * weighted
 
 
 def confounding_section(result: RuleResult) -> Section | None:
-    if result._scale is None:
-        return None
-    return observational.confounding_section(result, effect_words(result))
+    """E-values are for all patients and each group that the rule treats: corrected, if searched."""
+    given, claims = result.effects["arm"], []
+    for row in result.table.to_dict("records") if result._trial.confounding else []:
+        if row["group"] == "all" or given.get(row["group"]) == row["arm"]:
+            if pd.notna(row.get("corrected")):
+                row |= {
+                    "estimate": row["corrected"],
+                    "lower": row["corrected_lower"],
+                    "upper": row["corrected_upper"],
+                }
+            claims.append((where(result, row["group"]), row))
+    note = "The rule's value and gain are weighted." * (not result._trial.is_reweighted)
+    return observational.confounding_section(result, claims, note)
+
+
+def where(result: RuleResult, group: str) -> str:
+    places = {"inside": "in the subgroup", "outside": "outside the subgroup"}
+    is_part = result.rule.box and group != "all"
+    return places.get(group, f"in {group}") if is_part else "in all patients"
 
 
 def rule_blocks(result: RuleResult, rule: Rule | None = None) -> tuple[Block, ...]:
@@ -196,56 +158,36 @@ def rule_blocks(result: RuleResult, rule: Rule | None = None) -> tuple[Block, ..
             f"{result._arm(rule.outside)}."
         )
     gaps = "A patient who lacks a value does not meet a condition on it."
-    return (words, f"As text: {rule}", *[gaps] * _may_lack_a_value(result, rule))
+    may_lack = any(name in rule._covariates() for name, _ in result._study.missing)
+    return (
+        words,
+        f"As text: {rule}",
+        *[gaps] * (may_lack or any(it._gaps for it in rule.conditions)),
+    )
 
 
 def methods(result: RuleResult) -> str:
     """The sentences on how effects and values were estimated."""
-    endpoint, settings = result._endpoint, result.settings
+    trial, settings = result._trial, result.settings
     sentences = [
-        result._model,
+        trial.model,
         f"The {measure(result)} under a rule was estimated from "
-        f"{_ESTIMATORS[settings['estimator']]}, and the chances of the arms were "
-        f"{endpoint.propensity}.",
+        f"{_ESTIMATORS[settings['estimator']]}.",
     ]
     if adjust := [result._naming(name) for name in as_list(settings["adjust"])]:
         sentences.append(f"Beside the covariates, those models adjusted for {in_a_list(adjust)}.")
-    if endpoint.kind == "survival":
+    if trial.kind == "survival":
         sentences.append(
             "Censoring was corrected by augmented inverse-probability weighting within each arm."
         )
-    if endpoint.competing:
+    if trial.competing:
         sentences.append(
             "The time lost to the event of interest is the area under its cumulative incidence. "
             "A gain counts only if the time free of any event is longer too."
         )
-    if endpoint.missing:
-        sentences.append("Missing outcomes were assumed missing at random.")
-    if settings.get("cluster") is not None:
+    if settings["cluster"] is not None:
         sentences.append("Clusters were kept whole in every fit and standard error.")
-    if result._confounding is None:
-        sentences.append(
-            "Unless the arms were randomised, the analysis assumes no unmeasured confounding."
-        )
-        sentences.append(observational.balance_words(result))
-    else:
-        sentences.append(
-            "The analysis assumes no unmeasured confounding. E-values are those of VanderWeele "
-            "and Ding (2017)."
-        )
-    return " ".join(filter(None, sentences))
-
-
-def _is_reweighted(result: RuleResult) -> bool:
-    """Whether `contrasts` are weighted for confounding or for missing outcomes."""
-    confounded = result._confounding is not None and result._confounding.weighted
-    return confounded or bool(result._endpoint.complete_cases)
-
-
-def _may_lack_a_value(result: RuleResult, rule: Rule) -> bool:
-    if result._study is None:
-        return True
-    return any(name in rule._covariates() for name, _ in result._study.missing)
+    return " ".join([*sentences, trial_words.assumptions(result)])
 
 
 def _tree_lines(

@@ -1,42 +1,49 @@
 """A rule's value in words: the absolute measure, its amounts, and what it is compared with."""
 
 import math
+from dataclasses import astuple
+from functools import partial
 
 import pandas as pd
 
 from pyitr._output.document import Section, captioned
-from pyitr._output.text import format_number, format_percent, in_a_list
+from pyitr._output.numbers import (
+    CI,
+    IntervalText,
+    format_decimals,
+    format_number,
+    format_percent,
+    format_points,
+)
+from pyitr._output.text import in_a_list
+from pyitr.subgroup._policy.gain import Comparators, Gain
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._scores.gain import Comparators, Gain
 
 _SMALLEST_ERROR = 1e-7  # below it, a fixed decimal place would be a row of zeros
 
 
 def measure(result: RuleResult) -> str:
     """Such as "restricted mean survival time up to 1,825"."""
-    endpoint = result._endpoint
-    name = result._naming(endpoint.name)
-    if endpoint.kind == "survival":
-        event = "the event of interest" if endpoint.competing else "the event"
-        return f"restricted mean time without {event}, up to {endpoint.horizon:,g}"
-    if endpoint.kind == "binary":
-        levels = " or ".join(map(str, endpoint.positive))
-        return f"share of patients with {name}" + f" = {levels}" * bool(levels)
-    if endpoint.kind == "count":
+    trial = result._trial
+    name = result._naming(trial.outcome)
+    if trial.kind == "survival":
+        event = "the event of interest" if trial.competing else "the event"
+        return f"restricted mean time without {event}, up to {trial.scale.horizon:,g}"
+    if trial.kind == "binary":
+        return f"share of patients with {name}"
+    if trial.kind == "count":
         return f"rate of {name} per unit of {result._naming(result.settings['exposure'])}"
-    return f"mean level of {name}" if endpoint.kind == "ordered" else f"mean {name}"
+    return f"mean level of {name}" if trial.kind == "ordered" else f"mean {name}"
 
 
 def amount(result: RuleResult, value: float) -> str:
     """A mean outcome, with a risk as a percentage."""
-    return format_percent(value) if result._endpoint.kind == "binary" else _rounded(result, value)
+    return format_percent(value) if result._trial.kind == "binary" else _rounded(result, value)
 
 
 def difference(result: RuleResult, value: float) -> str:
     """A difference of mean outcomes, without `difference_unit`."""
-    if result._endpoint.kind != "binary" or pd.isna(value):
-        return _rounded(result, value)
-    return f"{round(100 * value, 1) + 0.0:.1f}"
+    return format_points(value) if result._trial.kind == "binary" else _rounded(result, value)
 
 
 def _rounded(result: RuleResult, value: float) -> str:
@@ -44,24 +51,21 @@ def _rounded(result: RuleResult, value: float) -> str:
     error = float(result.arms["se"].min())
     if not (math.isfinite(value) and _SMALLEST_ERROR < error < math.inf):
         return format_number(value)
-    decimals = max(1 - math.floor(math.log10(error)), 0)
-    return f"{round(value, decimals) + 0.0:,.{decimals}f}"
+    return format_decimals(value, max(1 - math.floor(math.log10(error)), 0))
 
 
 def difference_unit(result: RuleResult) -> str:
-    return " percentage points" * (result._endpoint.kind == "binary")
+    return " percentage points" * (result._trial.kind == "binary")
 
 
 def interval(result: RuleResult, gain: Gain) -> str:
-    estimate, lower, upper = (
-        difference(result, it) for it in (gain.estimate, gain.lower, gain.upper)
-    )
-    return f"{estimate}{difference_unit(result)} (95% CI {lower} to {upper})"
+    text = IntervalText.of(astuple(gain), partial(difference, result))
+    return text.labelled(difference_unit(result))
 
 
 def comparator(result: RuleResult) -> str:
     """What completes "the rule did better than"."""
-    return comparator_words(result._comparators)
+    return comparator_words(result._policy.comparators)
 
 
 def comparator_words(comparators: Comparators) -> str:
@@ -75,16 +79,14 @@ def value_section(result: RuleResult, kind: str) -> Section:
     """`kind` qualifies the rule's value: "apparent" if a search chose it, or else "estimated"."""
     arms, heading = result.arms, measure(result)
     policies = [f"{result._arm(arm)} for all" for arm in arms.index]
-    cells = [
-        f"{amount(result, value)} ({amount(result, lower)} to {amount(result, upper)})"
-        for value, lower, upper in arms[["value", "lower", "upper"]].to_numpy()
-    ]
+    ends = arms[["value", "lower", "upper"]].to_numpy()
+    cells = [IntervalText.of(it, partial(amount, result)).cell for it in ends]
     if result.rule.box:
         policies.append(f"Following the rule ({kind})")
         cells.append(amount(result, result.value))
     policies.append("As really treated")
-    cells.append(amount(result, result._as_treated))
-    table = pd.DataFrame({"Policy": policies, "Estimate (95% CI)": cells})
+    cells.append(amount(result, result._policy.as_treated))
+    table = pd.DataFrame({"Policy": policies, f"Estimate ({CI})": cells})
     blocks = [table]
     if "time_lost" in arms:
         columns = {
@@ -100,7 +102,7 @@ def value_section(result: RuleResult, kind: str) -> Section:
 
 def margin_words(result: RuleResult) -> str:
     """Empty if there is no margin."""
-    costs = zip(result._endpoint.arms, result._costs, strict=True)
+    costs = zip(result._trial.arms, result._policy.costs, strict=True)
     margins = in_a_list(
         [
             f"{difference(result, cost)}{difference_unit(result)} for {result._arm(arm)}"
@@ -120,17 +122,17 @@ def margin_words(result: RuleResult) -> str:
 
 
 def is_about_enrolment(result: RuleResult) -> bool:
-    return result.settings["margin"] == "average" and any(result._costs)
+    return result.settings["margin"] == "average" and any(result._policy.costs)
 
 
 def _whether_others_benefit(result: RuleResult) -> str:
-    control, scale, effects = result._endpoint.arms[0], result._scale, result.effects
+    control, scale, effects = result._trial.arms[0], result._trial.scale, result.effects
     passed_over = effects[(effects["arm"] == control) & (effects["n"] > 0)]
     if not result.rule.box or passed_over.empty:
         return ""
     rows = result.contrasts[result.contrasts.index.isin(passed_over.index)]
-    if scale is not None and len(rows):
-        ends = scale.link(rows[["lower", "upper"]]) * scale.benefit_sign(result._endpoint.sign)
+    if len(rows):
+        ends = scale.link(rows[["lower", "upper"]]) * scale.benefit_sign(result._trial.sign)
         if (ends > 0).all(axis=1).any():
             return "Patients whom it passes over benefit too, and should not be denied treatment."
         if (ends < 0).all(axis=None):

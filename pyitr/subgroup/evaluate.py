@@ -6,27 +6,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list
+from pyitr._data.arguments import call_arguments
 from pyitr._data.arms import Arms, read_arms
 from pyitr._data.columns import Label, Mask, blanks, check_table, find_level
 from pyitr._data.conditions import MISSING, NOT_MISSING
 from pyitr._data.covariates import Names
 from pyitr._data.patients import Patients, read_patients
-from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
+from pyitr._data.roles import Roles
+from pyitr._data.rule import Branch, Rule
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import read_seed, start_work
+from pyitr._run import start_work
 from pyitr._stats.levels import LEVEL, Z, critical_value
+from pyitr._trial.scores import Scores, make_scores
+from pyitr._trial.trial import Estimation, Trial, prepare_trial
 from pyitr.subgroup._evaluation import Evaluation
+from pyitr.subgroup._policy import tables
+from pyitr.subgroup._policy.fixed_rule import FixedRule
+from pyitr.subgroup._policy.gain import Gain
+from pyitr.subgroup._policy.margins import Margins
+from pyitr.subgroup._policy.tables import Group
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._rules.rule import Branch, Rule
-from pyitr.subgroup._scores import tables
-from pyitr.subgroup._scores.fixed_rule import FixedRule
-from pyitr.subgroup._scores.gain import Gain
-from pyitr.subgroup._scores.scores import Margins, Scores, make_scores
-from pyitr.subgroup._scores.tables import Group
-from pyitr.subgroup._scores.trial import Estimation, Trial, prepare_trial, shared_settings
 
 _ENROLLED_IN_ERROR = 0.02
 """An enriched trial may have this share of patients from outside its group, as real ones do."""
@@ -98,32 +99,15 @@ def evaluate_rule(
     >>> result.finding, list(result.contrasts.index)
     ('supported', ['all', 'inside', 'outside'])
     """
+    arguments = call_arguments(locals())
     check_table(data)
     fixed = _in_trial(_rule_of(rule), data, read_arms(data, treatment, control))
-    names = as_list(covariates)
-    names += [name for name in fixed._covariates() if name not in names]
+    arguments["covariates"] += [
+        it for it in fixed._covariates() if it not in arguments["covariates"]
+    ]
     by_level = [it.covariate for it in fixed.conditions if it.op in ("in", "not in")]
-    roles = Roles(
-        outcome=OutcomeRoles(outcome, event, censored, competing, exposure, positive),
-        treatment=treatment,
-        control=control,
-        covariates=names,
-        adjust=adjust,
-        nominal=list(dict.fromkeys(as_list(nominal) + by_level)),
-        design=DesignRoles(strata, cluster, weights),
-        id=id,
-        labels=labels,
-    )
-    estimation = Estimation(
-        better=better,
-        scale=scale,
-        horizon=horizon,
-        propensity=propensity,
-        missing=missing,
-        overlap=overlap,
-        seed=read_seed(seed),
-    )
-    patients = read_patients(data, roles)
+    arguments["nominal"] = list(dict.fromkeys(arguments["nominal"] + by_level))
+    estimation, patients = Estimation.of(arguments), read_patients(data, Roles.of(arguments))
     if isinstance(rule, RuleResult):
         _refuse_same_data(rule, data, patients)
     with start_work("Evaluating the rule", threads, progress) as work:
@@ -131,9 +115,10 @@ def evaluate_rule(
         scores = make_scores(
             trial, estimator, outcome_model, estimation.seed, work.stage(0.5, 1).progress
         )
-    own = {"estimator": estimator, "outcome_model": outcome_model, "margin": margin}
-    settings = {"rule": str(fixed), **shared_settings(roles, estimation), **own}
-    return _evaluate(fixed, data, trial, scores, estimator, margin, plain_settings(settings))
+    settings = plain_settings(
+        arguments, rule=str(fixed), control=trial.arms.labels[0], scale=trial.scale.name
+    )
+    return _evaluate(fixed, data, trial, scores, estimator, margin, settings)
 
 
 def _evaluate(
@@ -148,19 +133,20 @@ def _evaluate(
     scores = made.robust if estimator == "aipw" else made.search
     margins = Margins.read(margin, trial, scores)
     comparators = margins.comparators(range(scores.shape[1]))
-    leaf_of = rule._leaf_of(data)[trial.kept]
+    leaf_of = rule._leaf_of(data)[trial.patients.rows]
     groups = tables.find_groups(rule, leaf_of, trial, scores)
     fixed = FixedRule(trial, groups, made.residuals)
 
     lacking = _lacking_a_value(rule, groups, data, trial)
     members = {name: rows & ~lacking for name, rows in tables.named_members(rule, groups).items()}
     only = _only_group(members, groups)
-    event_free_gain = None
-    if made.event_free is not None and only is None:
-        event_free_gain = fixed.gain(made.event_free, comparators)
-    elif made.event_free is not None and only is not None:
-        estimate, error = fixed.effect(made.event_free, groups[list(members).index(only)])
-        event_free_gain = Gain(estimate, estimate - Z * error, estimate + Z * error)
+    guard_gains = []
+    for guard in tables.guarding_scores(trial, made):
+        if only is None:
+            guard_gains.append(fixed.gain(guard, comparators))
+        else:
+            estimate, error = fixed.effect(guard, groups[list(members).index(only)])
+            guard_gains.append(Gain(estimate, estimate - Z * error, estimate + Z * error))
     p = trial.scale.interaction(trial.sample, np.where(lacking, -1, leaf_of))
     if lacking.any():
         members["missing"] = lacking
@@ -182,10 +168,9 @@ def _evaluate(
         gain=fixed.gain(scores - margins.costs, comparators),
         p_interaction=None if np.isnan(p) else float(p),
         effects=effects,
-        _comparators=comparators,
         _only_group=only,
-        _event_free_gain=event_free_gain,
-        **tables.trial_fields(trial, scores, margins, members),
+        _guard_gains=tuple(guard_gains),
+        **tables.rule_fields(trial, scores, made.further, margins, comparators, members),
     )
 
 
@@ -219,7 +204,7 @@ def _lacking_a_value(rule: Rule, groups: Sequence[Group], data: pd.DataFrame, tr
         conditions = [condition for box, _ in path for condition in box]
         asked = {it.covariate for it in conditions if it.op in (MISSING, NOT_MISSING)}
         for name in {it.covariate for it in conditions} - asked:
-            lacking |= group.members & blanks(data[name])[trial.kept]
+            lacking |= group.members & blanks(data[name])[trial.patients.rows]
     return lacking
 
 

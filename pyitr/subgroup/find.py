@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import whole_number
+from pyitr._data.arguments import call_arguments, whole_number
 from pyitr._data.columns import Floats, Label
 from pyitr._data.covariates import Names
 from pyitr._data.patients import Patients, read_patients
-from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
+from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import read_seed, start_work
+from pyitr._run import start_work
+from pyitr._trial.scores import make_scores
+from pyitr._trial.trial import Estimation, Trial, prepare_trial
 from pyitr.subgroup._inference import for_trial
 from pyitr.subgroup._inference.inference import (
     comparators_of,
@@ -24,11 +26,11 @@ from pyitr.subgroup._inference.inference import (
     most_different,
     read_resamples,
 )
-from pyitr.subgroup._rules.rule_map import RuleMap
-from pyitr.subgroup._scores import tables
-from pyitr.subgroup._scores.fingerprint import Fingerprint
-from pyitr.subgroup._scores.scores import Margins, make_scores
-from pyitr.subgroup._scores.trial import Estimation, Trial, prepare_trial, shared_settings
+from pyitr.subgroup._inference.summary import search_fields
+from pyitr.subgroup._policy import tables
+from pyitr.subgroup._policy.fingerprint import Fingerprint
+from pyitr.subgroup._policy.margins import Margins
+from pyitr.subgroup._rule_map import RuleMap
 from pyitr.subgroup._search.cost import refuse_if_too_large
 from pyitr.subgroup._search.engine import MOST_TOP, Engine
 from pyitr.subgroup._search.grid import make_grid
@@ -110,64 +112,21 @@ def find_subgroup(
     >>> result.finding, sorted(result.ranking.index[:2])
     ('supported', ['x1', 'x3'])
     """
-    settings = {"depth": depth, "shape": shape, "inside": inside, "cuts": cuts, "margin": margin}
-    settings |= {"estimator": estimator, "outcome_model": outcome_model, "top": top}
-    settings |= {"min_share": min_share, "max_share": max_share, "min_per_arm": min_per_arm}
-    settings |= {"importance": importance, "resamples": resamples}
-    seed, listed = read_seed(seed), whole_number("top", top, 1, MOST_TOP)
-    share, resamples = top_share(importance), read_resamples(resamples)
-    roles = Roles(
-        outcome=OutcomeRoles(outcome, event, censored, competing, exposure, positive),
-        treatment=treatment,
-        control=control,
-        covariates=covariates,
-        adjust=adjust,
-        nominal=nominal,
-        design=DesignRoles(strata, cluster, weights),
-        id=id,
-        labels=labels,
-    )
-    estimation = Estimation(
-        better=better,
-        scale=scale,
-        horizon=horizon,
-        propensity=propensity,
-        missing=missing,
-        overlap=overlap,
-        seed=seed,
-    )
-
-    def learner_for(patients: Patients) -> Learner:
-        if isinstance(depth, str) and depth != "auto":
-            raise InputError(f'depth={depth!r} is not valid. Use 0, 1, 2, 3 or "auto".')
-        engine = Engine.from_arguments(
-            make_grid(patients.covariates, cuts),
-            patients.arms.labels,
-            depth=3 if depth == "auto" else depth,
-            shape=shape,
-            inside=inside,
-            min_share=min_share,
-            max_share=max_share,
-        )
-        least = min(whole_number("min_per_arm", min_per_arm), patients.n + 1)
-        # A patient without an outcome says nothing about their arm.
-        received = np.where(patients.outcome.seen, patients.arms.codes, -1)
-        engine = replace(engine, min_per_arm=least, received=received)
-        return Learner(engine, auto=depth == "auto", joins_levels=True)
+    arguments = call_arguments(locals())
+    estimation, listed = Estimation.of(arguments), whole_number("top", top, 1, MOST_TOP)
+    seed, share, resamples = estimation.seed, top_share(importance), read_resamples(resamples)
 
     with start_work("Finding a subgroup", threads, progress) as work:
-        patients = read_patients(data, roles)
-        learner = learner_for(patients)
+        patients = read_patients(data, Roles.of(arguments))
+        models = work.stage(0, _MODELS_SHARE)
+        trial = prepare_trial(data, patients, estimation, models.share(0, 2).progress)
+        learner = _learner(trial.patients, arguments)
         costs = np.cumsum(
             [1, COST_IN_SEARCHES * bool(share), inference_cost(learner.engine, resamples)]
         )
         refuse_if_too_large(learner.engine, costs[-1], work)
         searched, counted, _ = (_MODELS_SHARE + (1 - _MODELS_SHARE) * costs / costs[-1]).tolist()
 
-        models = work.stage(0, _MODELS_SHARE)
-        trial = prepare_trial(data, patients, estimation, models.share(0, 2).progress)
-        if trial.n < patients.n:
-            learner = learner_for(trial.patients)
         scores = make_scores(trial, estimator, outcome_model, seed, models.share(1, 2).progress)
         margins = Margins.read(margin, trial, scores.search)
         net = (scores.search - margins.costs) * (trial.averaging.shares * trial.n)[:, None]
@@ -180,40 +139,48 @@ def find_subgroup(
             inference = infer(analysis, found, resamples, seed, work.stage(counted, 1))
             modifier = most_different(learner.engine, inference.heterogeneity, work.stage(1, 1))
 
-    rule = found.rule
-    groups = tables.find_groups(rule, rule._leaf_of(data)[trial.kept], trial, scores.search)
-    fields = tables.trial_fields(trial, scores.search, margins, tables.named_members(rule, groups))
+    rule, patients = found.rule, trial.patients
+    groups = tables.find_groups(rule, rule._leaf_of(data)[patients.rows], trial, scores.search)
+    comparators, members = comparators_of(found.engine, margins), tables.named_members(rule, groups)
+    fields = tables.rule_fields(trial, scores.search, scores.further, margins, comparators, members)
     effects = tables.effects_table(rule, groups, trial, scores.search, clipped=estimator != "ipw")
     fields["contrasts"] = for_trial.with_corrections(fields["contrasts"], trial, groups, inference)
     best_rules = _top_table(found, trial, scores.search, margins.costs)
-    arms = len(trial.arms.labels)
-    settings = shared_settings(roles, estimation) | settings
+    arms = trial.arms.labels
     return SubgroupResult(
-        settings=plain_settings(settings | {"covariates": trial.covariates.names}),
-        rule=rule,
-        recommended=inference.recommended if inference else rule,
+        settings=plain_settings(arguments, control=arms[0], scale=trial.scale.name),
         value=float(best_rules["value"].iloc[0]),
-        gain=inference.validation.gain if inference else None,
         effects=for_trial.with_bounds(effects, trial, scores, groups, inference),
         depth=found.engine.depth,
         top=best_rules,
         importance=shares,
         modifier=modifier,
-        _comparators=comparators_of(found.engine, margins),
         _fingerprint=Fingerprint.of(
-            data,
-            trial.patients,
-            [it.members for it in groups],
-            rule._covariates(),
-            id,
-            event or censored,
+            data, patients, [it.members for it in groups], rule._covariates(), id, event or censored
         ),
-        _remarks=found.engine.grid.remarks(),
-        _map=RuleMap.of(rule, trial.covariates, found.assigned, arms) if rule.box else None,
+        _map=RuleMap.of(rule, patients.covariates, found.assigned, len(arms)) if rule.box else None,
         _enriched=for_trial.enriched_contrast(fields["contrasts"], trial, groups, inference),
         **fields,
-        **(for_trial.result_fields(trial, inference) if inference else {}),
+        **search_fields(
+            rule, found.engine, inference, resamples, "redrawing the arms as they were allocated"
+        ),
+        **(for_trial.inferred_fields(trial, inference) if inference else {}),
     )
+
+
+def _learner(patients: Patients, arguments: Mapping[str, Any]) -> Learner:
+    depth = arguments["depth"]
+    if isinstance(depth, str) and depth != "auto":
+        raise InputError(f'depth={depth!r} is not valid. Use 0, 1, 2, 3 or "auto".')
+    grid = make_grid(patients.covariates.by_rank(), arguments["cuts"])
+    engine = Engine.from_arguments(
+        grid, patients.arms.labels, {**arguments, "depth": 3 if depth == "auto" else depth}
+    )
+    least = min(whole_number("min_per_arm", arguments["min_per_arm"]), patients.n + 1)
+    # A patient without an outcome says nothing about their arm.
+    received = np.where(patients.outcome.seen, patients.arms.codes, -1)
+    engine = replace(engine, min_per_arm=least, received=received)
+    return Learner(engine, auto=depth == "auto", joins_levels=True)
 
 
 def _top_table(found: BestRule, trial: Trial, scores: Floats, costs: Floats) -> pd.DataFrame:

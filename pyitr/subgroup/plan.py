@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from pyitr._data.arguments import number
+from pyitr._data.arguments import call_arguments, number
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
+from pyitr._output.settings import plain_settings
+from pyitr._output.versions import current_versions
 from pyitr._stats.levels import critical_value
 from pyitr._stats.sample_size import Sizing, sizing_for
 from pyitr._stats.scales import Scale
@@ -60,28 +62,28 @@ def plan_trial(
     >>> int(pyitr.plan_trial(result, effect=0.658).designs.loc["enriched", "events"])
     240
     """
+    settings = plain_settings(call_arguments(locals()))
     if not isinstance(result, SubgroupResult):
         raise InputError(
             f"result has the type {type(result).__name__}. Pass a result of find_subgroup."
         )
-    scale, rows = result._scale, result._enriched
-    if scale is None or rows is None:
+    scale, rows = result._trial.scale, result._enriched
+    if rows is None:
         raise InputError(
-            "This result was saved before pyitr corrected its estimates for the search. Run "
-            "find_subgroup again, and plan from the new result."
+            "This result holds no estimates that are corrected for the search. Run find_subgroup "
+            "again, and plan from the new result."
         )
     if effect is None and result.gain is None:
         raise InputError(
             "With resamples=0 the subgroup's effect is not corrected for the search. Run "
             "find_subgroup with resamples, or state the effect to plan for with effect=."
         )
-    settings = {"power": power, "alpha": alpha, "ratio": ratio, "effect": effect}
     alpha = number("alpha", alpha, 1e-9, 0.25)
     z_alpha, z_power = (
         critical_value(alpha),
         critical_value(1 - number("power", power, 0.5, 0.9999)),
     )
-    ratio, sign = number("ratio", ratio, 0.05, 20), scale.benefit_sign(result._endpoint.sign)
+    ratio, sign = number("ratio", ratio, 0.05, 20), scale.benefit_sign(result._trial.sign)
     everyone, subgroup = rows.to_dict("records")
     if not subgroup["se"] > 0 or subgroup["events"] + subgroup["events_control"] == 0:
         raise InputError(
@@ -114,10 +116,10 @@ def plan_trial(
         settings=settings,
         designs=_table(designs),
         apparent=_table({"enriched": design(subgroup, scale.link(subgroup["estimate"]), True)}),
-        _study=result._study and replace(result._study, baseline=()),
+        _study=replace(result._study, baseline=(), versions=current_versions()),
         _finding=result.finding,
         _rule=result.rule,
-        _arms=(subgroup["arm"], result._endpoint.arms[0]),
+        _arms=(subgroup["arm"], result._trial.arms[0]),
         _scale=scale,
         _estimates=rows,
         _method=sizing_for(scale, subgroup, 0.0, result.settings["cluster"] is not None).method,

@@ -4,8 +4,10 @@ import math
 
 import pandas as pd
 
+from pyitr._data.rule import Rule
 from pyitr._output.charts import Chart
 from pyitr._output.document import Block, Document, Section, captioned
+from pyitr._output.numbers import CI, format_chance, format_effect, format_rough_p
 from pyitr._output.result import describe
 from pyitr._output.text import in_a_list
 from pyitr._stats.levels import LEVEL
@@ -14,18 +16,16 @@ from pyitr.subgroup import _search_words as words
 from pyitr.subgroup import _sections as sections
 from pyitr.subgroup import _value_words as values
 from pyitr.subgroup._inference.heterogeneity import POWER
-from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup.result import SubgroupResult
 
 _RULES_SHOWN = 5
-_LIKELY = 0.5  # the probability from which a covariate is named as a modifier
+_NAMED_FROM = 0.5  # the probability from which a covariate is named as a modifier
 
 
 @describe.register
 def _document(result: SubgroupResult) -> Document:
     points = (
         *sections.key_points(result),
-        sections.overall_sentence(result),
         _heterogeneity_point(result),
         _subgroup_point(result),
         values.margin_words(result) * values.is_about_enrolment(result),
@@ -33,6 +33,9 @@ def _document(result: SubgroupResult) -> Document:
     )
     modifiers = (*words.modifier_blocks(result), *figures.modifier_charts(result))
     confounding = sections.confounding_section(result) or Section("", ())
+    is_uncorrected = bool(
+        result.gain and result.rule.box and result.contrasts["corrected"].isna().all()
+    )
     parts = (
         _overall(result),
         _without_figures(confounding),
@@ -44,12 +47,11 @@ def _document(result: SubgroupResult) -> Document:
         # These come late so that the first figures hold the answer.
         _figures_of(Section("Overlap and balance", confounding.blocks)),
         _unprinted(values.value_section(result, "apparent")),
-        Section("Absolute benefit in the rule's groups", _benefits(result), result._scale is None),
+        Section("Absolute benefit in the rule's groups", _benefits(result), is_uncorrected),
         Section("Other rules", (*_other_rules(result), *figures.map_charts(result)), False),
     )
-    endpoint = result._study.endpoint if result._study else result._endpoint.name
     return Document(
-        f"Exploratory subgroup analysis: {endpoint}",
+        f"Exploratory subgroup analysis: {result._study.endpoint}",
         _verdict(result),
         tuple(part for part in parts if part and part.blocks),
         _methods(result),
@@ -66,9 +68,9 @@ def _verdict(result: SubgroupResult) -> str:
     if result.gain is None:
         return words.UNTESTED
     if result.finding == "undetermined":
-        shortage = result._endpoint.shortage
+        shortage = result._trial.shortage
         return f"No verdict: there are {shortage} to tell a real subgroup from chance."
-    if result._by_competing_events:
+    if result._search.fails_a_guard:
         return (
             "The subgroup is not supported: the rule prevents the event of interest, but competing "
             "events take its place, and patients stay no longer free of any event."
@@ -81,16 +83,10 @@ def _verdict(result: SubgroupResult) -> str:
     return words.verdict(result, result.rule, values.comparator(result))
 
 
-def _overall(result: SubgroupResult) -> Section | None:
-    if result._scale is None:
-        return None
+def _overall(result: SubgroupResult) -> Section:
     rows = result.contrasts.loc[["all"]]
-    blocks = sections.effect_words(result).blocks(rows, ["All patients"] * len(rows))
+    blocks = result._words.blocks(rows, ["All patients"] * len(rows))
     return Section("Overall effect", blocks)
-
-
-def _effect(result: SubgroupResult) -> str:
-    return result._scale.words if result._scale else "absolute effect"
 
 
 def _only_absolute(result: SubgroupResult) -> bool:
@@ -99,71 +95,64 @@ def _only_absolute(result: SubgroupResult) -> bool:
 
 
 def _heterogeneity_point(result: SubgroupResult) -> str:
-    p, ranking = result.p_heterogeneity, result.ranking
+    p, ranking, effect = result.p_heterogeneity, result.ranking, result._trial.scale.words
     if p is None or result.finding == "undetermined":
         return ""
     if p > LEVEL:
-        point = (
-            f"No evidence that the {_effect(result)} varies between patients ({words.format_p(p)})."
-        )
+        point = f"No evidence that the {effect} varies between patients ({format_rough_p(p)})."
         if _only_absolute(result):
             point += (
-                f" The absolute effect does ({words.format_p(result.p_absolute or 0)}): at the "
-                f"same {_effect(result)}, treatment makes more difference to those at higher risk."
+                f" The absolute effect does ({format_rough_p(result.p_absolute or 0)}): at the "
+                f"same {effect}, treatment makes more difference to those at higher risk."
             )
         return point
-    point = f"The {_effect(result)} varies between patients ({words.format_p(p)})."
+    point = f"The {effect} varies between patients ({format_rough_p(p)})."
     if ranking is not None:
-        likely = ranking["probability"].head(max((ranking["probability"] >= _LIKELY).sum(), 1))
-        names = [f"{result._naming(name)} ({words.percent(it)})" for name, it in likely.items()]
+        likely = ranking["probability"].head(max((ranking["probability"] >= _NAMED_FROM).sum(), 1))
+        names = [f"{result._naming(name)} ({format_chance(it)})" for name, it in likely.items()]
         point += f" Most probable modifier{'s' * (len(names) > 1)}: {in_a_list(names)}."
     return point
 
 
 def _heterogeneity(result: SubgroupResult) -> tuple[Block, ...]:
-    p, scale, detectable = result.p_heterogeneity, result._scale, result.detectable
+    p, scale, detectable = result.p_heterogeneity, result._trial.scale, result.detectable
     if p is None:
         return ()
-    lines = [f"Test that the {_effect(result)} is the same for everyone: {words.format_p(p)}."]
-    if scale is not None and scale.is_ratio and result.p_absolute is not None:
+    lines = [f"Test that the {scale.words} is the same for everyone: {format_rough_p(p)}."]
+    if scale.is_ratio and result.p_absolute is not None:
         lines.append(
             f"The same test for the difference in the {values.measure(result)}: "
-            f"{words.format_p(result.p_absolute)}."
+            f"{format_rough_p(result.p_absolute)}."
         )
     if result.modifier and p <= LEVEL:
         lines.append(f"It differs most for {result.modifier._in_words(result._naming)}.")
-    if scale is not None and detectable is not None and math.isfinite(detectable):
-        by = (
-            f"a factor of {scale.format(detectable)}"
-            if scale.is_ratio
-            else scale.format(detectable)
-        )
+    if detectable is not None and math.isfinite(detectable):
+        by = "a factor of " * scale.is_ratio + format_effect(scale, detectable)
         lines.append(
             f"This analysis had {POWER:.0%} power if the {scale.words} differs by {by} between two "
             "halves of the patients."
-            + " A smaller difference may well have been missed."
-            * (p > LEVEL)
         )
+        lines += ["A smaller difference may well have been missed."] * (p > LEVEL)
     return (" ".join(lines),)
 
 
 def _subgroup_point(result: SubgroupResult) -> str:
     rule = result.rule
-    if not rule.box or result._scale is None:
+    if not rule.box:
         return ""
     if rule._subtrees():
         names = in_a_list([result._naming(name) for name in rule._covariates()])
         return f"Best rule found (exploratory): a tree of {len(result.effects)} groups, on {names}."
-    group, effects = result.effects.loc["inside"], sections.effect_words(result)
+    group, effects = result.effects.loc["inside"], result._words
     arm = group["versus" if group["arm"] == effects.control else "arm"]
     row = next(it for it in result.contrasts.loc[["inside"]].to_dict("records") if it["arm"] == arm)
-    against = f" for {result._arm(arm)}" * (len(result._endpoint.arms) > 2)
+    against = f" for {result._arm(arm)}" * (len(result._trial.arms) > 2)
     corrected = f", and {effects.interval(row, 'corrected')} once the search is allowed for"
     corrected *= result.gain is not None and math.isfinite(row["corrected_lower"])
     return (
         f"Best subgroup found (exploratory): {rule._in_words(result._naming)}, with "
         f"{group['n']:,.0f} patients ({group['share']:.1%}). Its {effects.scale.words}{against} "
-        f"is {effects.scale.format(row['estimate'])} as observed{corrected}."
+        f"is {effects.number(row['estimate'])} as observed{corrected}."
     )
 
 
@@ -176,30 +165,30 @@ def _best_rule(result: SubgroupResult) -> tuple[Block, ...]:
             f"{values.interval(result, result.gain)} in the {values.measure(result)}; a negative "
             "gain is a loss."
         )
-    notes += [words.stability_words(result, result.rule), *result._remarks]
+    notes += [words.stability_words(result, result.rule), *result._search.remarks]
     note = " ".join(filter(None, notes))
     rule = sections.rule_blocks(result)
     if values.is_about_enrolment(result) and result.rule.box and not result.rule._subtrees():
         who = result.rule._in_words(result._naming)
-        passed_over = result.rule.inside == result._endpoint.arms[0]
+        passed_over = result.rule.inside == result._trial.arms[0]
         rule = (f"Enrol {'all but ' * passed_over}those with {who}.", *rule[1:])
     return (*rule, *[note] * bool(note))
 
 
-def _subgroups(result: SubgroupResult) -> Section | None:
+def _subgroups(result: SubgroupResult) -> Section:
     heading = "Effect in the rule's groups (exploratory)" if result.rule.box else "Figures"
-    if result.gain is None or result._scale is None or not result.rule.box:
+    if result.contrasts["corrected"].isna().all() or not result.rule.box:
         caution = ("The search chose these groups, so their effects are exaggerated.",)
         section = sections.groups_section(result, heading, after=caution * bool(result.rule.box))
         # With no subgroup, the tables would repeat those of the overall effect.
-        return section if result.rule.box or section is None else _figures_of(section)
-    effects, names = sections.effect_words(result), sections.group_labels(result)
+        return section if result.rule.box else _figures_of(section)
+    effects, names = result._words, sections.group_labels(result)
     rows = result.contrasts.drop(index="all").reset_index().to_dict("records")
     columns = {"Subgroup": [names[row["group"]] for row in rows]}
-    if len(result._endpoint.arms) > 2:
+    if len(result._trial.arms) > 2:
         columns["Arm"] = [result._arm(row["arm"]) for row in rows]
-    columns["Observed"] = [effects.scale.format(row["estimate"]) for row in rows]
-    columns["Corrected (95% CI)"] = [effects.interval(row, "corrected") for row in rows]
+    columns["Observed"] = [effects.number(row["estimate"]) for row in rows]
+    columns[f"Corrected ({CI})"] = [effects.interval(row, "corrected") for row in rows]
     title = f"{effects.scale.words.capitalize()}, corrected for the search"
     note = (
         "The search chose these groups, so the observed effects and their p-values are "
@@ -249,7 +238,7 @@ def _advice(result: SubgroupResult) -> tuple[Block, ...]:
             "Predictions follow this and not the best rule found: it is what is expected to do "
             "best once chance differences between patients are discounted."
         )
-    if result._endpoint.competing:
+    if result._trial.competing:
         why += " The arms are judged by the time free of any event."
     return (*sections.rule_blocks(result, result.recommended), why)
 
@@ -294,14 +283,13 @@ def _methods(result: SubgroupResult) -> str:
         else "subgroup of up to {} conditions"
     )
     chosen = ", a number chosen by penalised value," if settings["depth"] == "auto" else ""
-    null = "redrawing the arms as they were allocated and from "
     sentences = [
         "This analysis is exploratory.",
         sections.methods(result),
         f"Every {kind.format(result.depth)}{chosen} was searched exactly.",
-        words.inference_methods(result, null),
+        result._search.methods,
     ]
-    if result.ranking is not None:
+    if result.contrasts["corrected"].notna().any():
         sentences.append(
             "A subgroup's departure from the overall effect was corrected for the search by the "
             "mean of its bootstrap bias-corrected estimate and its estimate in held-out patients."

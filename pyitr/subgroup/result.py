@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Floats, Integers, Label
+from pyitr._data.rule import Rule
 from pyitr._data.scores import as_table
-from pyitr._output.result import PER_PATIENT, Finding, Result
+from pyitr._output.result import PER_PATIENT, Finding, Result, with_estimate
 from pyitr._stats.scales import Scale
 from pyitr.subgroup._inference.bootstrap import Stability
 from pyitr.subgroup._inference.profiles import Profile
+from pyitr.subgroup._inference.summary import SearchSummary
+from pyitr.subgroup._policy.gain import Comparators, Gain
+from pyitr.subgroup._rule_map import RuleMap
 from pyitr.subgroup._rule_result import RuleResult
-from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._rules.rule_map import RuleMap
-from pyitr.subgroup._scores.gain import Comparators, Gain
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -34,14 +35,12 @@ class Searched(Result):
     """For each covariate, the share of the top subgroups that use it, evened out for its cuts."""
     stability: Stability | None = None
     """How much of the rule recurs in bootstrap samples."""
-    _finding: Finding = "undetermined"
-    _orders: int = 0
-    _remarks: tuple[str, ...]
+    _search: SearchSummary
 
     @property
     def finding(self) -> Finding:
         """The verdict in a word: "supported", "varies", "none" or "undetermined"."""
-        return self._finding
+        return self._search.finding
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -61,10 +60,15 @@ class SubgroupResult(Searched, RuleResult):
     """The best rules, best first: rule, apparent value and size."""
     _map: RuleMap | None
     _enriched: pd.DataFrame | None = None
-    _by_competing_events: bool = False
+    """The rows of `contrasts` that a confirming trial is planned on."""
     _profiles: tuple[Profile, ...] = ()
     _by_level: dict[Hashable, pd.DataFrame] = field(default_factory=dict)
     _held_out: Floats | None = field(default=None, metadata=PER_PATIENT)
+
+    @property
+    def finding(self) -> Finding:
+        """The verdict in a word: "supported", "varies", "none" or "undetermined"."""
+        return "undetermined" if self._trial.shortage else self._search.finding
 
     @property
     def _acting_rule(self) -> Rule:
@@ -93,6 +97,11 @@ class SearchResult(Searched):
         columns = {"rule": rules, "value": self._values.copy(), "size": self._sizes.copy()}
         return pd.DataFrame(columns, copy=False)
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """The main table: `top`, with the value as `estimate`."""
+        return with_estimate(self.top, "value")
+
     def predict(self, data: pd.DataFrame) -> pd.Series:
         """Each patient's arm under the recommended rule."""
         return self.recommended.assign(as_table(data, "data"))
@@ -115,6 +124,11 @@ class TrialPlan(Result):
     _scale: Scale
     _estimates: pd.DataFrame
     _method: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The main table: `designs`, with the effect as `estimate`."""
+        return with_estimate(self.designs, "effect")
 
     @property
     def finding(self) -> Finding:

@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import whole_number
+from pyitr._data.arguments import call_arguments, whole_number
 from pyitr._data.arms import Exclusions
 from pyitr._data.columns import Floats, Label, check_patients
-from pyitr._data.covariates import Covariates, Names, read_covariates
+from pyitr._data.covariates import Names, read_covariates
+from pyitr._data.patients import Patients
 from pyitr._data.scores import as_table, read_scores
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
+from pyitr._output.study import Study
 from pyitr._run import read_seed, start_work
+from pyitr._trial.averaging import Averaging
+from pyitr._trial.order import in_canonical_order
 from pyitr.subgroup._inference.inference import (
     Analysis,
     comparators_of,
@@ -22,9 +26,9 @@ from pyitr.subgroup._inference.inference import (
     read_resamples,
 )
 from pyitr.subgroup._inference.pairs import from_scores
+from pyitr.subgroup._inference.summary import search_fields
 from pyitr.subgroup._inference.validation import FixedScores
-from pyitr.subgroup._scores.averaging import Averaging
-from pyitr.subgroup._scores.scores import Margins
+from pyitr.subgroup._policy.margins import Margins
 from pyitr.subgroup._search.cost import refuse_if_too_large
 from pyitr.subgroup._search.engine import MOST_TOP, Engine
 from pyitr.subgroup._search.grid import make_grid
@@ -89,18 +93,20 @@ def search_rules(
     >>> pyitr.search_rules(X, scores, depth=1, cuts=[0.25, 0.5, 0.75]).rule
     if x1 <= 0.5 then "drug" else "control"
     """
-    limits = {"depth": depth, "shape": shape, "inside": inside}
-    limits |= {"min_share": min_share, "max_share": max_share}
-    settings = limits | {"cuts": cuts, "top": top, "importance": importance}
-    settings |= {"resamples": resamples, "id": id, "nominal": nominal, "seed": seed}
+    arguments = call_arguments(locals())
     table = as_table(X, "X")
     check_patients(table, id)
     matrix, arms = read_scores(scores, table.index)
-    names = [name for name in table.columns.tolist() if id is None or name != id]
-    covariates = read_covariates(table, names, nominal, "X")
-    engine = Engine.from_arguments(make_grid(covariates, cuts), arms, **limits)
+    # By name, so that their order in the table decides no tie between rules.
+    names = sorted((name for name in table.columns.tolist() if id is None or name != id), key=str)
+    covariates = read_covariates(table, names, arguments["nominal"], "X")
     listed, share = whole_number("top", top, 1, MOST_TOP), top_share(importance)
     resamples, seed = read_resamples(resamples), read_seed(seed)
+    patients = None
+    if resamples and len(table) >= FEWEST_PATIENTS:
+        patients = in_canonical_order(Patients.of(table, covariates), numbers=list(matrix.T))
+        covariates, matrix = patients.covariates.by_rank(), matrix[patients.rows]
+    engine = Engine.from_arguments(make_grid(covariates, cuts), arms, arguments)
     with start_work("Searching", threads, progress) as work:
         counted = 1 + COST_IN_SEARCHES * bool(share)
         searches = counted + inference_cost(engine, resamples)
@@ -108,47 +114,36 @@ def search_rules(
         ranking = engine.search(matrix, listed, work.stage(0, 1 / searches))
         counting = work.stage(1 / searches, counted / searches)
         shares = variable_importance(engine, matrix, share, counting) if share else None
-        inferred: dict[str, Any] = {"recommended": ranking.rules[0]}
-        if resamples and len(table) >= FEWEST_PATIENTS:
+        inference, margins = None, Margins(np.zeros(len(arms)))
+        if patients is not None:
             found = BestRule(ranking.rules[0], engine.assign(ranking.codes[0]), engine, ranking)
-            analysis = _analysis(covariates, table.index, matrix, engine)
+            analysis = _analysis(patients, matrix, engine, margins)
             inference = infer(analysis, found, resamples, seed, work.stage(counted / searches, 1))
-            inferred = {
-                "recommended": inference.recommended,
-                "p_heterogeneity": inference.test.p,
-                "ranking": inference.ranking,
-                "gain": inference.validation.gain,
-                "stability": inference.stability,
-                "_finding": inference.finding,
-                "_orders": inference.validation.orders,
-                "_comparators": comparators_of(engine, analysis.margins),
-            }
     return SearchResult(
         n=len(table),
         excluded=_NO_ONE_EXCLUDED,
-        settings=plain_settings(settings),
-        rule=ranking.rules[0],
+        settings=plain_settings(arguments),
         value=float(ranking.values[0]),
         importance=shares,
+        _study=Study(sizes=(len(table),)),
+        _comparators=comparators_of(engine, margins) if inference else None,
         _rules=ranking.rules,
         _values=ranking.values,
         _sizes=ranking.sizes,
-        _remarks=engine.grid.remarks(),
-        **inferred,
+        **search_fields(
+            ranking.rules[0], engine, inference, resamples, "shuffling the patients' scores"
+        ),
     )
 
 
-def _analysis(
-    covariates: Covariates, patients: pd.Index, scores: Floats, engine: Engine
-) -> Analysis:
+def _analysis(patients: Patients, scores: Floats, engine: Engine, margins: Margins) -> Analysis:
     return Analysis(
-        covariates=covariates,
         patients=patients,
         learner=Learner(engine),
         searched=scores,
         robust=scores,
         training=FixedScores(np.ascontiguousarray(scores.T)),
-        margins=Margins(np.zeros(scores.shape[1])),
+        margins=margins,
         averaging=Averaging(len(scores)),
         absolute=from_scores(scores),
     )

@@ -6,7 +6,7 @@
 Estimate the effect in subgroups that were fixed in advance, and draw their forest plot.
 
 It gives counts and effects, tests of interaction with and without allowance for their number,
-and shrunken estimates. Patients who lack the outcome are left out and counted.
+and shrunken estimates. Confounding and missing outcomes are allowed for as in evaluate_rule.
 }
 \usage{
 compare_subgroups(
@@ -14,7 +14,8 @@ compare_subgroups(
   outcome,
   treatment,
   better,
-  by,
+  by = character(),
+  covariates = character(),
   control = NULL,
   event = NULL,
   censored = NULL,
@@ -27,6 +28,9 @@ compare_subgroups(
   strata = character(),
   cluster = NULL,
   weights = NULL,
+  propensity = "estimate",
+  missing = "weight",
+  overlap = 0.01,
   id = NULL,
   nominal = character(),
   labels = NULL,
@@ -46,7 +50,10 @@ compare_subgroups(
 \item{by}{The subgroups: columns, list(column = cuts), rules as text such as "nodes > 3", or a
   list of those. A column of more than six different numbers is divided at its median unless it
   has cuts. A value equal to a cut is in the lower subgroup, unless the cut is written ">= 65".
-  Missing values have a subgroup of their own. Cuts are written list("sex", age = c(50, 65)).}
+  Missing values have a subgroup of their own. With none, the overall effect is given alone. Cuts
+  are written list("sex", age = c(50, 65)).}
+\item{covariates}{Baseline columns, beside those in \code{by}, that may explain who got which arm
+  or whose outcome is missing. They enter the weights, and define no subgroup.}
 \item{control}{The control arm. Required unless the arms are 0/1 or logical.}
 \item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
   2 and 1). Leave it out if the time is a Surv.}
@@ -64,6 +71,11 @@ compare_subgroups(
 \item{strata}{The columns that the randomisation was stratified by.}
 \item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
 \item{weights}{The column of sampling weights.}
+\item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
+  two arms also one number or column: the chance of the treated arm.}
+\item{missing}{For missing outcomes: "weight" similar patients up, "drop" them, or raise an
+  "error".}
+\item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
@@ -80,13 +92,17 @@ A list of class pyitr_subgroup_comparison.
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
+\item{balance}{Each term's largest standardised difference between arms, before and after
+  weighting.}
 \item{table}{A row for "all" and for each level, and for each arm but control: covariate, level,
   arm, n, n_control, events, events_control, estimate, lower, upper and p; shrunk, shrunk_lower
   and shrunk_upper; the covariate's p_interaction, and p_adjusted for the number of covariates;
   \code{sparse} marks an arm without events. A time to event also has each arm's median.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{It is "varies" if an interaction test is significant after allowing for their
-  number.}
+  number, and "undetermined" if there is none to trust, as with by=().}
+\item{overall}{For observational data, the overall effect both crude and adjusted. Otherwise
+  NULL.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

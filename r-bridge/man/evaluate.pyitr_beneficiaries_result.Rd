@@ -62,6 +62,8 @@ A list of class pyitr_beneficiaries_evaluation. With \code{$relapse}, \code{$gap
   tested.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{Is "supported" if GI relapsed more often than GE, beyond chance.}
+\item{table}{The main table: \code{gaps}, with the gap as \code{estimate}. Without relapse it is
+  \code{profiles}.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

@@ -79,6 +79,7 @@ A list of class pyitr_responder_evaluation. With \code{$metrics}, \code{$medians
   therefore called by a score learned without them. 0 for an unseen trial.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{Is "supported" if predicted responders have the lower risk of the event.}
+\item{table}{The main table: \code{cox}, with the hazard ratio as \code{estimate}.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

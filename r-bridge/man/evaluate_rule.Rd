@@ -95,6 +95,8 @@ A list of class pyitr_evaluation. With \code{finding}, \code{contrasts}, \code{p
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
+\item{balance}{Each term's largest standardised difference between arms, before and after
+  weighting.}
 \item{rule}{Who gets which arm. It is applied exactly as it is printed.}
 \item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
   it.}
@@ -105,8 +107,6 @@ A list of class pyitr_evaluation. With \code{finding}, \code{contrasts}, \code{p
 \item{arms}{For each arm, the estimated mean outcome if everyone got it, with a 95\% interval.}
 \item{effects}{For each group, its size, its mean under each arm, and the benefit of \code{arm}
   over \code{versus}.}
-\item{balance}{Each term's largest standardised difference between arms, before and after
-  weighting.}
 \item{p_interaction}{Tests that the effect on \code{scale} is the same in the rule's groups. NULL
   if only one of them has both arms.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
@@ -115,6 +115,7 @@ A list of class pyitr_evaluation. With \code{finding}, \code{contrasts}, \code{p
   and "varies" if only \code{p_interaction} is small.}
 \item{overall}{For observational data, the overall effect both crude and adjusted. Otherwise
   NULL.}
+\item{table}{The main table: \code{contrasts}, with \code{group} as a column.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

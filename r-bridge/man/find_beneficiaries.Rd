@@ -99,6 +99,8 @@ A list of class pyitr_beneficiaries_result. With \code{$labels}, \code{$profiles
   outcomes whose label it \code{changed}. NULL with resamples=0.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{Is "supported" if GI relapsed more often than GE, beyond chance.}
+\item{table}{The main table: \code{gaps}, with the gap as \code{estimate}. Without relapse it is
+  \code{profiles}.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

@@ -29,6 +29,8 @@ find_harm(
   weights = NULL,
   adjust = character(),
   propensity = "estimate",
+  missing = "weight",
+  overlap = 0.01,
   interactions = NULL,
   select = FALSE,
   resamples = 2000,
@@ -73,6 +75,9 @@ find_harm(
   enter the models, and define no subgroup.}
 \item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
   two arms also one number or column: the chance of the treated arm.}
+\item{missing}{For missing outcomes: "weight" similar patients up, "drop" them, or raise an
+  "error".}
+\item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
 \item{interactions}{Products of covariates, such as c("ckd:diabetes"). TRUE is all of them (all
   pairs if a covariate is continuous) and FALSE is none. By default, all if the covariates are
   categories that make at most 24 cells. Every term always interacts with the arm.}
@@ -97,6 +102,8 @@ A list of class pyitr_harm_result. With \code{$p_harm}, \code{$table}, \code{$ov
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
+\item{balance}{Each term's largest standardised difference between arms, before and after
+  weighting.}
 \item{table}{A row for each arm and group: counts, the model's effect and the crude one, the vote
   and status, the group's own test, and \code{p_adjusted}.}
 \item{patients}{For each arm, how many of the patients analysed would have each status under it.}
@@ -105,8 +112,8 @@ A list of class pyitr_harm_result. With \code{$p_harm}, \code{$table}, \code{$ov
   flagged.}
 \item{p_harm}{Is any group harmed, allowing for all that were looked at? One-sided. NULL if the
   data cannot say.}
-\item{overall}{Each arm against control in all patients, as a textbook gives it. NULL for
-  published counts, a single arm and a ratio of means.}
+\item{overall}{The effects in all patients, as \code{compare_subgroups} gives them. NULL in a
+  single arm.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "none" or "undetermined".}
 \item{verdict}{The sentence that opens the summary.}

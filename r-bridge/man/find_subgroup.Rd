@@ -112,6 +112,8 @@ A list of class pyitr_subgroup_result. With \code{contrasts}, \code{p_heterogene
 \item{n}{The number of patients analysed.}
 \item{excluded}{Those left out, counted by arm and reason.}
 \item{settings}{The arguments of the call, as plain values.}
+\item{balance}{Each term's largest standardised difference between arms, before and after
+  weighting.}
 \item{rule}{Who gets which arm. It is applied exactly as it is printed.}
 \item{value}{The estimated mean outcome if everyone followed the rule. Apparent, if a search chose
   it.}
@@ -122,8 +124,6 @@ A list of class pyitr_subgroup_result. With \code{contrasts}, \code{p_heterogene
 \item{arms}{For each arm, the estimated mean outcome if everyone got it, with a 95\% interval.}
 \item{effects}{For each group, its size, its mean under each arm, and the benefit of \code{arm}
   over \code{versus}.}
-\item{balance}{Each term's largest standardised difference between arms, before and after
-  weighting.}
 \item{recommended}{The rule to act on, which \code{predict} applies: \code{rule} if that is
   supported, and otherwise the best once noise is shrunk away, which is usually one arm for all.}
 \item{p_heterogeneity}{Tests that the effect of treatment, on \code{scale}, is the same for
@@ -146,6 +146,7 @@ A list of class pyitr_subgroup_result. With \code{contrasts}, \code{p_heterogene
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
 \item{overall}{For observational data, the overall effect both crude and adjusted. Otherwise
   NULL.}
+\item{table}{The main table: \code{contrasts}, with \code{group} as a column.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

@@ -29,6 +29,7 @@ A list of class pyitr_trial_plan. With \code{designs} and \code{apparent}.
 \item{apparent}{The same for an enriched trial that was sized on the uncorrected effect.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{That of the analysis that it rests on.}
+\item{table}{The main table: \code{designs}, with the effect as \code{estimate}.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

@@ -70,6 +70,7 @@ A list of class pyitr_search_result. With \code{rule}, \code{value} and \code{to
   \code{estimate}, \code{lower}, \code{upper}.}
 \item{baseline}{The patients' baseline characteristics by arm, as text: mean (SD) or n (\%).}
 \item{finding}{The verdict in a word: "supported", "varies", "none" or "undetermined".}
+\item{table}{The main table: \code{top}, with the value as \code{estimate}.}
 \item{top}{The best rules, best first: rule, value and size.}
 \item{verdict}{The sentence that opens the summary.}
 }

@@ -82,6 +82,7 @@ A list of class pyitr_responder_result. With \code{$cutoff}, \code{$schemes}, \c
 \item{finding}{Is "supported" if the covariates and early sizes predict response.}
 \item{scoring}{The score to apply by hand: points per unit, and the value to use for a missing
   one.}
+\item{table}{The main table: \code{coefficients}, with their mean as \code{estimate}.}
 \item{verdict}{The sentence that opens the summary.}
 }
 \seealso{\link{pyitr-package}, \link{results}, \link{tidiers}}

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from pyitr._data.roles import Roles
+from pyitr.beneficiaries._cohort import Columns, read_cohort
+
 
 def gower(table: pd.DataFrame, exact: bool = False) -> np.ndarray:
     """With `exact`, in fractions of the decimals as printed, so that a tie is a tie."""
@@ -94,8 +97,8 @@ def trials(draw, rows=(2, 24), width=(1, 5)):
     return table, rng.permutation(np.arange(n) < rng.integers(1, n))
 
 
-def in_own_order(table, *more):
-    """The rows by their values, as ties are broken: the first column foremost, and missing last."""
-    codes = table.apply(lambda it: it.astype("category").cat.codes.astype(int)).replace(-1, 10**9)
-    keys = np.column_stack([codes, *more]).tolist()
-    return np.array(sorted(range(len(table)), key=keys.__getitem__))
+def in_own_order(data, **arguments):
+    """The rows in the order in which find_beneficiaries breaks ties and makes random draws."""
+    unnamed = dict.fromkeys(("positive", "treatment", "arm", "control", "relapse", "relapsed"))
+    roles = Roles(covariates=arguments.pop("covariates"))
+    return read_cohort(data, Columns(**unnamed | arguments), roles).patients.rows

@@ -27,12 +27,14 @@ def scaled(table):
 
 
 def assert_follows_the_four_steps(table, good, exact):
-    order = in_own_order(table, good)
+    data = table.assign(good=np.asarray(good, dtype=int))
+    order = in_own_order(data, outcome="good", covariates=list(table), better="higher")
     table, good = table.iloc[order].reset_index(drop=True), np.asarray(good)[order]
     effective, medoids, converged = four_steps(gower(table, exact), good)
     result = fit(table, good)
     assert result.labels.tolist() == np.where(effective, "GE", np.where(good, "GI", "PI")).tolist()
-    assert tuple(result.medoid_patients) == medoids
+    found, expected = (table.iloc[list(it)] for it in (result.medoid_patients, medoids))
+    assert found.reset_index(drop=True).equals(expected.reset_index(drop=True))
     assert result.converged == converged
     return result
 
@@ -101,13 +103,13 @@ def test_instruction_sets_agree(trial):
         assert (other_sides.tolist(), other_rest) == (sides.tolist(), rest)
 
 
-def test_ties_keep_a_patient_in_e_and_pick_the_lowest_values():
+def test_ties_keep_a_patient_in_e():
     # 0.3 is halfway between 0.1 and 0.5 in decimals, but nearer to 0.5 after rounding.
     table = pd.DataFrame({"x": [0.1, 0.1, 0.1, 0.3, 0.5, 0.5, 0.9]})
     for column in (table, 1 - table):
         result = fit(column, [1, 1, 1, 1, 0, 0, 0])
         assert result.labels[3] == "GE"
-        assert result.medoid_patients.tolist() == [0, 4]
+        assert table["x"][result.medoid_patients].tolist() == [0.1, 0.5]
 
 
 def test_the_loop_ends_when_the_medoids_cycle():

@@ -25,7 +25,7 @@ def split():
 
 def test_a_refit_is_the_analysis_without_a_tenth_of_the_patients():
     arm = FIRST[FIRST["arm"] == "MET"]
-    arm = arm.iloc[in_own_order(arm[COVARIATES], arm["abstinent"], arm["relapse"].fillna(2))]
+    arm = arm.iloc[in_own_order(arm, **ROLES)]
     result = find_beneficiaries(arm, **ROLES, resamples=10)
     folds = Units(len(arm), strata=arm["abstinent"].to_numpy()).folds(
         10, random_stream(0, "refits")

@@ -1,6 +1,5 @@
 import _thread
 import threading
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -46,14 +45,14 @@ def test_choice_and_p_value_match_brute_force(seed, n, levels, gaps, reference):
     kind = rng.permutation(np.resize(["G", "G", "G", "P", "CG", "CP"], n))
     good = kind == "G"
     relapse = rng.choice([0, 1, np.nan], n, p=[0.5, 0.4, 0.1])
-    order = in_own_order(table, np.isin(kind, ["G", "CG"]), np.nan_to_num(relapse, nan=2))
-    table = table.iloc[order].reset_index(drop=True)
-    kind, good, relapse = kind[order], good[order], relapse[order]
     data = table.assign(
         arm=np.where(np.isin(kind, ["G", "P"]), "MET", "CAU"),
         abstinent=np.isin(kind, ["G", "CG"]),
         relapse=relapse,
     )
+    order = in_own_order(data, **TRIAL, covariates=list(table), relapse="relapse")
+    data, table = (it.iloc[order].reset_index(drop=True) for it in (data, table))
+    kind, good, relapse = kind[order], good[order], relapse[order]
     result = select(data, list(table), reference=reference, min_group=2, resamples=30, seed=seed)
 
     subsets = subsets_of(list(table))
@@ -68,11 +67,11 @@ def test_choice_and_p_value_match_brute_force(seed, n, levels, gaps, reference):
         ", ".join(s): float(k[0]) for s, k in zip(subsets, keys, strict=True)
     }
     assert listed.is_monotonic_decreasing
-    best = keys.index(max(keys))
-    if keys[best][0] == -2:
+    if max(keys)[0] == -2:
         assert result.covariates == tuple(table)
         return
-    assert result.covariates == tuple(subsets[best])
+    best = subsets.index(list(result.covariates))
+    assert keys[best] == max(keys) and len(subsets[best]) == len(subsets[keys.index(max(keys))])
     assert (result.labels[good] == "GI").tolist() == first[best].tolist()
     assert result.gaps.at["treated", "gap"] == pytest.approx(float(keys[best][0]))
 
@@ -141,11 +140,14 @@ def test_only_the_best_subsets_are_listed_past_the_cap(monkeypatch):
     pd.testing.assert_frame_equal(select(substance_use_trial()).subsets, whole.head(20))
 
 
-def test_remaining_ties_go_to_the_largest_subset_then_column_order():
+def test_remaining_ties_go_to_the_largest_subset_whatever_the_order_of_the_columns():
     data = substance_use_trial()
     data = data.assign(a=data["age"], b=data["age"], c=data["age"], d=data["age"])
-    names = select(data, list("dcba"), min_group=1).subsets["covariates"].tolist()
-    assert names == [", ".join(s) for size in (4, 3, 2) for s in combinations("dcba", size)]
+    one, other = (
+        [set(it.split(", ")) for it in select(data, list(names), min_group=1).subsets["covariates"]]
+        for names in ("dcba", "badc")
+    )
+    assert one == other and list(map(len, one)) == [4] + [3] * 4 + [2] * 6
 
 
 def test_without_an_eligible_subset_nothing_is_selected():

@@ -58,9 +58,10 @@ def test_pooled_counts_are_compared_within_each_study():
     assert adjusted["effect"][0] == pytest.approx(1, abs=0.1)
 
 
-def test_a_confounder_that_fixes_the_arm_leaves_no_answer():
+def test_a_confounder_that_fixes_the_arm_is_refused():
     data = mixed().assign(site=lambda d: np.where(d["z"], "A", "B"))
-    assert set(harm(data, covariates="marker", adjust="site").table["status"]) == {"too few events"}
+    with pytest.raises(pyitr.InputError, match="follows from 'site'"):
+        harm(data, covariates="marker", adjust="site")
 
 
 @pytest.mark.parametrize("scale", ["odds_ratio", "hazard_ratio", "mean_difference"])
@@ -104,7 +105,8 @@ def test_only_a_missing_outcome_or_arm_costs_patients():
     table = counts((20, 100, 8, 90), (5, 50, 4, 60), (3, 30, 1, 20)).astype({"y": float})
     table.loc[:1, "g"], table.loc[2, "y"] = None, np.nan
     table["z"] = table["z"].mask(table.index == 5)
-    result = harm(table, totals="n", covariates="g")
+    result = harm(table, totals="n", covariates="g", missing="drop", propensity="randomized")
+    assert harm(table, totals="n", covariates="g").n == 330
     assert result.n == 280
     assert result.excluded.to_numpy().tolist() == [
         ["(missing)", "missing treatment", 20],
@@ -166,9 +168,9 @@ def test_real_data_give_a_report(tmp_path):
         ({"treatment": None}, "compares arms"),
         ({"threshold": -0.69}, "not a ratio"),
         ({"scale": "risk_difference", "threshold": 5}, "not a percentage"),
-        ({"exposure": "years"}, "does not go with"),
-        ({"outcome": "lab"}, "should be 0/1"),
-        ({"outcome": "lab", "scale": "rate_ratio"}, "a count of events"),
+        ({"exposure": "years"}, "is a count with an exposure"),
+        ({"outcome": "lab"}, "'lab' is a number. Use scale="),
+        ({"outcome": "lab", "scale": "rate_ratio"}, "is for a count"),
         ({"outcome": "episodes", "totals": "failed"}, "more events than patients"),
         ({"outcome": "episodes", "exposure": "time", "scale": "rate_ratio"}, "0 despite an event"),
         ({"outcome": "time", "scale": "hazard_ratio"}, "event="),

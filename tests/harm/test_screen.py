@@ -74,7 +74,7 @@ def test_crude_estimates_are_the_textbooks():
     for scale, expected in {
         "odds_ratio": [table.oddsratio, *table.oddsratio_confint()],
         "risk_ratio": [table.riskratio, *table.riskratio_confint()],
-        "risk_difference": [difference, *confint_proportions_2indep(*sizes, method="newcomb")],
+        "risk_difference": [difference, *confint_proportions_2indep(*sizes, method="wald")],
     }.items():
         np.testing.assert_allclose(rash(scale=scale)[LIMITS].astype(float), expected)
     fit = smf.glm("rash ~ drug", PATIENTS, family=sm.families.Poisson(), exposure=PATIENTS["days"])
@@ -89,17 +89,17 @@ def test_an_empty_cell_gets_a_half():
     assert row["estimate"] == pytest.approx((row["events"] + 0.5) / (300.5 - row["events"]) * 601)
 
 
-def test_strata_give_mantel_and_haenszels_estimate_and_test():
+def test_strata_give_the_stratified_regression_and_mantel_and_haenszels_test():
     table = StratifiedTable([two_by_two(part) for _, part in PATIENTS.groupby("site")])
-    row = rash(strata="site")
-    expected = [table.oddsratio_pooled, *table.oddsratio_pooled_confint()]
-    np.testing.assert_allclose(row[LIMITS].astype(float), expected)
+    row, fit = rash(strata="site"), smf.logit("rash ~ drug + C(site)", PATIENTS).fit(disp=0)
+    expected = np.exp([fit.params["drug"], *fit.conf_int().loc["drug"]])
+    np.testing.assert_allclose(row[LIMITS].astype(float), expected, rtol=1e-5)
     assert stats.norm.isf(row["p"] / 2) == pytest.approx(
         table.test_null_odds().statistic ** 0.5, rel=0.01
     )
-    assert rash(strata="site", scale="risk_ratio")["estimate"] == pytest.approx(
-        table.riskratio_pooled
-    )
+    fit = smf.poisson("rash ~ drug + C(site)", PATIENTS).fit(disp=0)
+    found = rash(strata="site", scale="risk_ratio")["estimate"]
+    assert found == pytest.approx(np.exp(fit.params["drug"]))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -117,7 +117,11 @@ def test_weights_and_clusters_give_the_sandwich():
         disp=0, cov_type="cluster", cov_kwds={"groups": ward.astype(int)}
     )
     reach = stats.t.isf(0.025, ward.nunique() - 2) * fit.bse["drug"]
-    assert np.log(row["upper"] / row["estimate"]) == pytest.approx(reach, rel=0.002)
+    # statsmodels corrects for few clusters by a constant, and pyitr by each one's leverage.
+    assert np.log(row["upper"] / row["estimate"]) == pytest.approx(reach, rel=0.005)
+    roles = {"outcome": "rash", "treatment": "drug", "better": "lower", "cluster": "ward"}
+    forest = pyitr.compare_subgroups(PATIENTS.assign(ward=ward), **roles).table
+    np.testing.assert_allclose(row[LIMITS].astype(float), forest.loc[0, LIMITS].astype(float))
 
 
 def test_adjusted_p_values_are_those_of_every_possible_allocation():
@@ -292,5 +296,5 @@ def test_tiny_trials_give_ordered_numbers(seed, n, given, scale):
     assert result.summary()
     for table in (result.table, result.groups):
         assert (table["p"] <= table["p_adjusted"]).all() and (table["p_adjusted"] <= 1).all()
-        known = table.dropna(subset="estimate")
+        known = table.dropna(subset="lower")
         assert ((known["lower"] <= known["estimate"]) & (known["estimate"] <= known["upper"])).all()

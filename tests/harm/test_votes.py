@@ -61,7 +61,8 @@ def test_every_scale_flags_the_harmed(scale, covariates):
 )
 @pytest.mark.parametrize("firth", [True, False])
 def test_a_thin_cell_gets_no_answer(cell, firth):
-    table = from_counts(cell, (30, 100, 5, 100), threshold=1.2, firth=firth).table
+    options = {"threshold": 1.2, "firth": firth, "propensity": "randomized"}
+    table = from_counts(cell, (30, 100, 5, 100), **options).table
     assert table["status"].tolist() == ["too few events", "at risk"]
     assert table.notna().all(axis=None)
     assert not table["point_flag"][0]

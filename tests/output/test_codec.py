@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from pyitr._data.covariates import Covariate
 from pyitr._data.matrix import ModelMatrix, Term
-from pyitr._output.codec import decode, encode
+from pyitr._saved.codec import decode, encode
 
 
 def through_json(value):
-    return decode(json.loads(json.dumps(encode(value), allow_nan=False)), 2)
+    return decode(json.loads(json.dumps(encode(value), allow_nan=False)))
 
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
@@ -86,7 +86,7 @@ def test_classes_are_named_by_area_and_not_by_module():
 @pytest.mark.parametrize("name", ["pathlib.Path", "data.Exclusions", "data.np", "cli.main", "x"])
 def test_only_pyitr_dataclasses_are_built(name):
     with pytest.raises(ValueError, match="pyitr has no"):
-        decode({"type": name, "fields": {}}, 2)
+        decode({"type": name, "fields": {}})
 
 
 def test_what_could_not_be_loaded_is_not_saved():

@@ -4,15 +4,15 @@ import pytest
 
 import pyitr
 from pyitr._data.covariates import Covariate
-from pyitr._output import saving
 from pyitr._output.loading import from_text, to_text
+from pyitr._saved import envelope
 from tests.kinds import SAVED
 
 TEXT = (SAVED / "responders.json").read_text()
 
 
 def with_checksum(content):
-    return json.dumps(json.loads(TEXT) | {"result": content, "sha256": saving._checksum(content)})
+    return json.dumps(json.loads(TEXT) | {"result": content, "sha256": envelope._checksum(content)})
 
 
 @pytest.mark.parametrize(
@@ -22,12 +22,12 @@ def with_checksum(content):
         (TEXT[: len(TEXT) // 2], "damaged.*not complete JSON"),
         ("[" * 100_000, "damaged"),
         (TEXT.replace('"cutoff": 0.', '"cutoff": 1.'), "damaged.*checksum"),
-        (TEXT.replace('"format_version": 1', '"format_version": 3'), "newer pyitr.*Upgrade"),
+        (TEXT.replace('"format_version": 1', '"format_version": 99'), "newer pyitr.*Upgrade"),
         (TEXT.replace('"format_version": 1', '"format_version": "1"'), "damaged"),
         ('{"n": 1}', "not a saved pyitr result"),
-        (with_checksum({"type": "pathlib.Path", "fields": {}}), "pyitr has no 'pathlib.Path'"),
+        (with_checksum({"type": "pathlib.Path", "fields": {}}), "pyitr has no 'pathlib.path'"),
         (with_checksum({"type": "responders.ResponderResult", "fields": {}}), "cannot be rebuilt"),
-        (saving.dumps(Covariate("age", "numeric")), "holds no result"),
+        (envelope.dumps(Covariate("age", "numeric")), "holds no result"),
     ],
     ids=range(10),
 )

@@ -6,8 +6,8 @@ import pyitr
 from pyitr._data.naming import Naming
 from pyitr._data.patients import read_patients
 from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
-from pyitr._output.codec import decode, encode
 from pyitr._output.study import MOST_BASELINE_COVARIATES, Study, opening_sections
+from pyitr._saved.codec import decode, encode
 
 
 def opening(data, **roles):
@@ -44,7 +44,7 @@ def test_the_baseline_table_equals_pandas(trial):
         share(treated.large == 1),
         *(share(treated.tgrade == grade) for grade in ("I", "II", "III")),
     ]
-    assert decode(encode(study), 2) == study
+    assert decode(encode(study)) == study
 
 
 def test_the_opening_names_the_endpoint_the_design_and_what_is_missing(trial):

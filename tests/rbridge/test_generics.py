@@ -30,16 +30,22 @@ def test_every_result_gives_tables(r, kind):
         assert_same(column.reset_index(drop=True), whole[name], name)
 
 
-@pytest.mark.parametrize("file", sorted(SAVED.glob("*.rds")), ids=lambda file: file.stem)
-def test_what_the_first_release_kept_with_save_rds(r, file):
+@pytest.mark.parametrize(
+    "file", sorted(SAVED.rglob("*.rds")), ids=lambda file: f"{file.parent.name}/{file.stem}"
+)
+def test_what_a_release_kept_with_save_rds(r, file):
     code = """
     kept <- readRDS(file); fit <- kept$fit
-    stopifnot(all.equal(predict(fit, kept$patients), kept$predictions, tolerance = 1e-9))
+    if (!is.null(kept$patients)) {
+      stopifnot(all.equal(predict(fit, kept$patients), kept$predictions, tolerance = 1e-9))
+    }
     capture.output(print(fit))
     """
     assert any(r(code, file=str(file)).values)
     if file.stem != "rule":
-        r(f"{TABLES}pdf(NULL); plot(fit, which = 1); dev.off(); augment(fit, kept$patients)")
+        r(f"{TABLES}if (!is.null(kept$patients)) augment(fit, kept$patients)")
+        if file.parent == SAVED or file.stem.endswith("made_in_r"):
+            r("pdf(NULL); plot(fit, which = 1); dev.off()")
         assert r.warnings == []
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pyitr._stats.scales import contrast_table
 from pyitr._stats.survival import aalen_johansen, kaplan_meier, log_rank
+from pyitr._trial.contrasts import contrast_table
 from tests.scales.trials import ask_r, prepare, simulate
 
 DATA = simulate(9000)  # enough that robust tests of interaction are Wald's

@@ -13,9 +13,12 @@ from scipy.special import expit
 
 from pyitr import InputError
 from pyitr._data.roles import OutcomeRoles
-from pyitr._stats.scales import contrast_table, shortage
+from pyitr._output.numbers import IntervalText
+from pyitr._stats.fisher import fisher
+from pyitr._stats.scales.shortage import shortage
 from pyitr._stats.survival import log_rank
-from pyitr._stats.tests import fisher, newcombe, pearson, welch, wilson
+from pyitr._stats.tests import newcombe, pearson, welch, wilson
+from pyitr._trial.contrasts import contrast_table
 from tests.scales.trials import prepare, simulate
 
 KINDS = [
@@ -114,7 +117,7 @@ def test_any_small_group_gets_an_ordered_interval_or_none(kind, design, size, se
 def test_a_count_is_as_good_as_copies_of_the_row(outcome, name):
     scale, sample = prepare(TRIAL, outcome, name, adjust=["x"])
     counts = np.random.default_rng(0).integers(4, size=sample.n)
-    counted = scale.effects(sample.weighted(counts))[1]
+    counted = scale.effects(replace(sample, counts=1.0 * counts))[1]
     copied = scale.effects(sample.take(np.repeat(np.arange(sample.n), counts)))[1]
     assert_allclose([counted.link, counted.se], [copied.link, copied.se], rtol=1e-6)
 
@@ -199,7 +202,7 @@ def test_what_does_not_suit_the_outcome_is_refused(outcome, name, horizon, messa
 
 def test_a_horizon_may_pass_follow_up_by_round_off_or_once_all_have_had_the_event():
     end = TRIAL.groupby("arm")["time"].max().min()
-    assert prepare(TRIAL, "time", horizon=end * (1 + 1e-9))[0].horizon > end
+    assert prepare(TRIAL, "time", horizon=end * (1 + 1e-9))[0].horizon == end
     scale, sample = prepare(TRIAL.assign(dead=1), "time", "restricted_mean_difference", 500)
     means = TRIAL.groupby("arm")["time"].mean()
     assert scale.effects(sample)[0].estimate == pytest.approx(means[1] - means[0])
@@ -267,7 +270,7 @@ def test_a_few_patients_in_an_arm_get_an_honest_interval_and_one_gets_none(outco
 
 def test_an_extreme_ratio_is_printed_as_a_bound():
     scale, _ = prepare(TRIAL, "binary")
-    assert scale.format_interval(5.666, 4e-7, 8e7) == ["5.67", "<0.001", ">1,000"]
+    assert IntervalText.of_effect(scale, (5.666, 4e-7, 8e7)).cell == "5.67 (<0.001 to >1,000)"
 
 
 def test_one_patient_with_nearly_all_the_weight_gives_no_interval():

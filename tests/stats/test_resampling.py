@@ -26,7 +26,7 @@ def test_a_cluster_is_drawn_as_one(units):
         units.bootstrap(5, rng),
         units.signs(5, rng),
         units.multipliers(5, rng),
-        units.redraw_arms(chances, 5, rng),
+        units.redraw_arms(chances, np.arange(3), 5, rng),
         units.shuffle(units.spread(np.arange(units.count)), 5, rng),
         [units.folds(4, rng)],
     ):

@@ -43,15 +43,9 @@ class Problem:
     def engine(self, isa, shape="box"):
         grid = make_grid(read_covariates(self.table, self.table.columns), self.cuts)
         inside = self.limits.get("inside")
-        engine = Engine.from_arguments(
-            grid,
-            range(self.scores.shape[1]),
-            depth=self.depth,
-            shape=shape,
-            inside="any" if inside is None else inside,
-            min_share=self.limits["min_share"],
-            max_share=self.limits.get("max_share", 1),
-        )
+        arguments = {"depth": self.depth, "shape": shape, "max_share": 1} | self.limits
+        arguments["inside"] = "any" if inside is None else inside
+        engine = Engine.from_arguments(grid, range(self.scores.shape[1]), arguments)
         counted = {name: self.limits[name] for name in ("min_per_arm", "received")}
         return replace(engine, isa=isa, **counted)
 

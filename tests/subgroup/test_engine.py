@@ -44,7 +44,7 @@ def test_top_rules_and_importance_equal_a_brute_force(problem):
     assignments = [rule.assign(table).to_numpy() for rule in found.rules]
     assert len({arms.tobytes() for arms in assignments}) == len(assignments)
     for rule, size, (_, names, _) in zip(found.rules, found.sizes, expected, strict=True):
-        assert tuple(condition.covariate for condition in rule.conditions) == names
+        assert [condition.covariate for condition in rule.conditions] == sorted(names)
         assert rule.contains(table).sum() == size
     recomputed = [value_of(rule, problem) for rule in found.rules]
     assert found.values == pytest.approx(recomputed, rel=0, abs=tolerance(scores))

@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 
 import pyitr
 from benchmarks.subgroup_cases import NULLS, Case, constant, logistic
+from pyitr._trial.outcome_model import LinearModel
 from pyitr.simulate import observational_study
-from pyitr.subgroup._scores.outcome_model import LinearModel
 from tests.subgroup.trials import COVARIATES, clear_trial, find
 
 

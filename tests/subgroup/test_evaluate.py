@@ -20,7 +20,7 @@ import pyitr
 from benchmarks import evaluate_study as study
 from pyitr._output.charts import Forest, Lines, Points, SurvivalCurves
 from pyitr._output.loading import from_text, to_text
-from pyitr._stats.scales import SCALES
+from pyitr._stats.scales import RiskRatio
 from tests.subgroup.trials import ROLES, clear_trial, find
 
 RULE = "x1 <= 0.7 and x3 > 0.3"
@@ -334,7 +334,7 @@ def test_those_without_overlap_are_named_first_and_e_values_are_the_papers():
     assert result._document().key_points[0].startswith(f"{2982 - result.n:,} of 2,982 patients (48")
     assert {"e_value", "e_value_limit"} <= set(result.contrasts)
     # VanderWeele and Ding (2017): a risk ratio of 3.9 (1.8 to 8.7), and one of 0.80 (0.71 to 0.91).
-    e_values, ratio = result._confounding.e_values, SCALES["risk_ratio"]()
+    e_values, ratio = result._trial.confounding.e_values, RiskRatio()
     assert e_values(ratio, 3.9, 1.8, 8.7) == pytest.approx((7.26, 3.0), abs=0.01)
     assert e_values(ratio, 0.8, 0.71, 0.91) == pytest.approx((1.81, 1.43), abs=0.01)
     assert e_values(ratio, 0.8, 0.6, 1.1)[1] == 1

@@ -8,10 +8,10 @@ import pyitr
 from benchmarks import subgroup_regret
 from benchmarks.subgroup_cases import NULLS, REAL, Case, box_effect, constant
 from benchmarks.subgroup_study import CASES, check
+from pyitr._trial.averaging import Averaging
+from pyitr._trial.outcome_model import LinearModel
 from pyitr.subgroup._inference.validation import STEPS, RefittedScores, Validator
-from pyitr.subgroup._scores.averaging import Averaging
-from pyitr.subgroup._scores.outcome_model import LinearModel
-from pyitr.subgroup._scores.scores import Margins
+from pyitr.subgroup._policy.margins import Margins
 from tests.subgroup.trials import ROLES, clear_trial, find
 
 

@@ -20,11 +20,11 @@ from pyitr._stats.nuisance.crossfit import deal_folds
 from pyitr._stats.nuisance.multinomial import fit_multinomial
 from pyitr._stats.nuisance.selection import choose_terms
 from pyitr._stats.nuisance.terms import CandidateTerms
-from pyitr.subgroup._scores import censoring
-from pyitr.subgroup._scores.averaging import Averaging
-from pyitr.subgroup._scores.outcome_model import LinearModel
-from pyitr.subgroup._scores.scores import make_scores
-from pyitr.subgroup._scores.trial import Estimation, prepare_trial
+from pyitr._trial import censoring
+from pyitr._trial.averaging import Averaging
+from pyitr._trial.outcome_model import LinearModel
+from pyitr._trial.scores import make_scores
+from pyitr._trial.trial import Estimation, prepare_trial
 
 SEEDS = st.integers(0, 10**6)
 QUICK = settings(max_examples=15, deadline=None, derandomize=True)
@@ -156,10 +156,12 @@ def test_thousands_of_strata_and_a_confounder_are_both_adjusted_for():
     trial = trial_of(pd.DataFrame({"site": site, "x": x, "a": arm, "y": y}), strata="site")
     scores = make_scores(trial, "aipw", None, 0).robust
     assert np.mean(scores[:, 1] - scores[:, 0]) == pytest.approx(0.5, abs=0.05)
-    assert np.mean(trial.weights[:, 1] * x) == pytest.approx(np.mean(x), abs=0.04)
+    assert np.mean(trial.weights[:, 1] * x[trial.patients.rows]) == pytest.approx(
+        np.mean(x), abs=0.04
+    )
     one_arm = pd.Series(arm).groupby(site).transform("nunique").to_numpy() == 1
-    assert trial.endpoint.not_compared == one_arm.sum() > 0
-    assert not trial.weights[one_arm].any()
+    assert np.count_nonzero(~trial.compared) == one_arm.sum() > 0
+    assert not trial.weights[one_arm[trial.patients.rows]].any()
 
 
 def survival_table(n, sites=1):
@@ -175,16 +177,16 @@ def survival_table(n, sites=1):
 
 def test_censoring_that_differs_between_many_strata_is_corrected():
     data, truth = survival_table(12_000, sites=60)
-    assert trial_of(data, event="e", horizon=2).benefit.mean() > truth + 0.08
+    assert trial_of(data, event="e", horizon=2).endpoint.benefit.mean() > truth + 0.08
     stratified = trial_of(data, event="e", horizon=2, strata="site")
-    assert stratified.benefit.mean() == pytest.approx(truth, abs=0.02)
+    assert stratified.endpoint.benefit.mean() == pytest.approx(truth, abs=0.02)
 
 
 def test_merging_neighbouring_times_of_censoring_changes_next_to_nothing(monkeypatch):
     data, _ = survival_table(20_000)
-    merged = trial_of(data, ["frail"], "e", 2).benefit
+    merged = trial_of(data, ["frail"], "e", 2).endpoint.benefit
     monkeypatch.setattr(censoring, "_MOST_CENSORING_TIMES", 10**6)
-    exact = trial_of(data, ["frail"], "e", 2).benefit
+    exact = trial_of(data, ["frail"], "e", 2).endpoint.benefit
     assert not np.array_equal(merged, exact)
     assert merged.mean() == pytest.approx(exact.mean(), abs=0.02 * exact.std() / np.sqrt(20_000))
 
@@ -195,6 +197,7 @@ def test_progress_is_reported_while_the_models_are_fitted():
     trial = prepare_trial(
         data, read_patients(data, roles), Estimation(better="higher"), shares.append
     )
-    assert shares == sorted(shares) and len(set(shares)) > 3
-    make_scores(trial, "aipw", None, 0, shares.append)
-    assert shares.count(1.0) == 2
+    scoring = []
+    make_scores(trial, "aipw", None, 0, scoring.append)
+    for stage in (shares, scoring):
+        assert stage == sorted(stage) and len(set(stage)) >= 3 and stage[-1] == 1

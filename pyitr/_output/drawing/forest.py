@@ -34,20 +34,20 @@ _LABEL_CHARACTERS = (52, 42, 34, 28, 23)
 
 
 @dataclass(frozen=True)
-class _Column:
+class _PrintedColumn:
     heading: str
     cells: list[str]
     width: float
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _ForestLayout:
     labels: list[str]
     bold: list[bool]
     indents: list[int]
     label_width: float
-    left: list[_Column]
-    right: list[_Column]
+    left: list[_PrintedColumn]
+    right: list[_PrintedColumn]
     heights: np.ndarray
     """Of each row."""
 
@@ -61,7 +61,7 @@ class _Layout:
         return max(_NARROWEST_PLOT, 72 * WIDTH - _MARGINS - self.text_width)
 
 
-def _lay_out(chart: Forest) -> _Layout:
+def _lay_out(chart: Forest) -> _ForestLayout:
     bold = list(map(bool, chart.headings)) or [False] * len(chart.labels)
     indents = [_INDENT * (any(bold[:at]) and not bold[at]) for at in range(len(bold))]
     left, right = _columns(chart.left), _columns(chart.right)
@@ -80,13 +80,13 @@ def _lay_out(chart: Forest) -> _Layout:
         if chart.second is not None:
             paired = ~np.isnan(floats(chart.second[0]))
             heights = np.maximum(heights, paired * (_LINE + _ROW_GAP + _SECOND_BELOW))
-        layout = _Layout(labels, bold, indents, max(width, 0), left, right, heights)
+        layout = _ForestLayout(labels, bold, indents, max(width, 0), left, right, heights)
         if layout.plot_width > _NARROWEST_PLOT + 20:
             break
     return layout
 
 
-def _columns(printed: Mapping[str, Sequence[str]]) -> list[_Column]:
+def _columns(printed: Mapping[str, Sequence[str]]) -> list[_PrintedColumn]:
     columns = []
     for heading, values in printed.items():
         cells = [_own_lines(cell, 30, 3) for cell in values]
@@ -94,7 +94,9 @@ def _columns(printed: Mapping[str, Sequence[str]]) -> list[_Column]:
         word = max(map(len, str(heading).split()), default=0)
         heading = _own_lines(heading, max(longest - 3, min(word, 16), 11), 5)
         widths = [points_wide(cell, _FONT) for cell in set(cells)]
-        columns.append(_Column(heading, cells, max([points_wide(heading, _FONT, True), *widths])))
+        columns.append(
+            _PrintedColumn(heading, cells, max([points_wide(heading, _FONT, True), *widths]))
+        )
     return columns
 
 
@@ -102,7 +104,7 @@ def _own_lines(text: object, width: int, lines: int) -> str:
     return "\n".join(wrap(line, width, lines) for line in str(text).splitlines()[:lines])
 
 
-def _below(chart: Forest, layout: _Layout) -> tuple[list[str], str]:
+def _below(chart: Forest, layout: _ForestLayout) -> tuple[list[str], str]:
     """The two "favours" and the axis's label, wrapped to the room that they have."""
     room = int(layout.plot_width / (0.62 * _FONT))
     favours = [wrap(text, max(30, room // 2), 3) for text in chart.favours or ()]
@@ -180,7 +182,7 @@ def _intervals(
             axes.plot(np.full(beyond.sum(), edge), rows[beyond], **style)
 
 
-def _print_columns(layout: _Layout, rows: np.ndarray, axes: Axes) -> None:
+def _print_columns(layout: _ForestLayout, rows: np.ndarray, axes: Axes) -> None:
     def write(
         text: str, side: int, offset: float, row: float, va: str = "center", **style: Any
     ) -> None:
@@ -202,7 +204,7 @@ def _print_columns(layout: _Layout, rows: np.ndarray, axes: Axes) -> None:
             offset += column.width + _COLUMN_GAP
 
 
-def _print_below(chart: Forest, layout: _Layout, axes: Axes) -> None:
+def _print_below(chart: Forest, layout: _ForestLayout, axes: Axes) -> None:
     favours, label = _below(chart, layout)
     pad = 4 + _LINE * max(map(count_lines, favours), default=0)
     axes.set_xlabel(label, size=_FONT, labelpad=pad + 2 * bool(favours))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._data.columns import Floats, Integers, Mask, commonest_first
 from pyitr._errors import InputError
 from pyitr._stats.resampling import Units, random_stream
 
@@ -14,6 +14,7 @@ _SEEDS = 2**32  # scikit-learn takes none larger
 
 def deal_folds(classes: Integers, clusters: Integers | None, seed: int) -> Integers:
     """Each patient's fold. Folds share out each class evenly, and keep clusters whole."""
+    classes = commonest_first(classes)[0]
     return Units(len(classes), clusters, classes).folds(_FOLDS, random_stream(seed, "cross-fit"))
 
 

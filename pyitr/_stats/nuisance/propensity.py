@@ -7,10 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import listing
 from pyitr._data.arms import Arms
 from pyitr._data.chances import StatedChances
-from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._data.columns import Floats, Integers
 from pyitr._data.covariates import Covariate, Covariates, read_like
 from pyitr._data.design import Design
 from pyitr._errors import InputError
@@ -22,7 +21,6 @@ from pyitr._stats.nuisance.assignment import (
 )
 from pyitr._stats.nuisance.crossfit import cross_fit, deal_folds
 from pyitr._stats.nuisance.groups import design_effect
-from pyitr._stats.nuisance.selection import NO_DESIGN
 from pyitr._stats.nuisance.terms import CandidateTerms
 from pyitr._stats.regression.model import group_sums
 
@@ -38,7 +36,7 @@ class Positivity:
     source: AssignmentModel | StatedChances
     specs: tuple[Covariate, ...] = ()
 
-    def least_chance(self, data: pd.DataFrame, rows: Mask) -> Floats:
+    def least_chance(self, data: pd.DataFrame, rows: Integers) -> Floats:
         if isinstance(self.source, StatedChances):
             return self.source.read(data, rows).min(axis=1)
         return self.source.predict(read_like(data, self.specs).take(rows)).min(axis=1)
@@ -49,7 +47,7 @@ class Propensity:
     chances: Floats
     """Patients by arms, the control first. Never zero."""
     description: str
-    overlap: Positivity | None = None
+    positivity: Positivity | None = None
     """None if the data look randomised, so that no one can lie outside the population."""
     observational: bool = False
     """Whether the chances clearly differ between patients of the same stratum."""
@@ -62,40 +60,36 @@ class Propensity:
     """Whether whole clusters were allocated, so that the chances are theirs."""
 
 
-def read_propensity(
-    propensity: Any,
-    data: pd.DataFrame,
-    kept: Mask,
-    arms: Arms,
-    covariates: Covariates | CandidateTerms,
-    seed: int = 0,
-    design: Design = NO_DESIGN,
-) -> Propensity:
-    """`arms`, `covariates` and `design` hold only the `kept` rows of `data`, as does the result."""
-    counts = arms.counts()
-    if not counts.all():
-        empty = [label for label, count in zip(arms.labels, counts, strict=True) if count == 0]
-        raise InputError(
-            f"No patient is left to analyse in arm {listing(empty)} of {arms.name!r}. "
-            "Remove that arm's rows, or fill in what is missing."
-        )
+def stated_chances(propensity: Any, data: pd.DataFrame, arms: Arms) -> StatedChances | None:
+    """None if the `propensity` argument asks for an estimate."""
     word = propensity if isinstance(propensity, str) else None
     if word in ("randomized", "randomised", "estimate") or hasattr(propensity, "fit"):
-        if design.clusters is not None and is_constant_in(arms.codes, design.clusters):
-            return _of_clusters(propensity, arms, covariates, seed, design)
-        return _estimate(propensity, arms, covariates, seed, design)
-
-    unknown_word = isinstance(propensity, str) and propensity not in data.columns
+        return None
+    unknown_word = word is not None and word not in data.columns
     if unknown_word or propensity is None or not isinstance(propensity, Hashable | Mapping):
         shown = repr(propensity) if unknown_word else f"<{type(propensity).__name__}>"
         raise InputError(
             f'propensity={shown} is not valid. Use "estimate", "randomized", a number, the name '
             "of a column in the data, {arm: number or column}, or a scikit-learn classifier."
         )
-    stated = StatedChances.of(propensity, arms)
-    chances = stated.read(data, kept)
+    return StatedChances.of(propensity, arms)
+
+
+def estimate_propensity(
+    propensity: Any, arms: Arms, candidates: CandidateTerms, seed: int, design: Design
+) -> Propensity:
+    """Every arm must have a patient."""
+    if design.clusters is not None and is_constant_in(arms.codes, design.clusters):
+        return _of_clusters(propensity, arms, candidates.covariates, seed, design)
+    return _estimate(propensity, arms, candidates, seed, design)
+
+
+def given_propensity(
+    stated: StatedChances, chances: Floats, arms: Arms, design: Design
+) -> Propensity:
+    """`chances` are those stated, for these patients."""
     varies = not stated.constant and np.ptp(chances, axis=0).any()
-    misses = _received(arms) - chances
+    misses = arms.indicators() - chances
     if design.weights is not None:
         misses *= design.weights[:, None]
     variance = np.sum(chances * (1 - chances), axis=0) * design_effect(misses, design)
@@ -120,21 +114,12 @@ def _one_of_each(groups: Integers) -> Integers:
     return patients
 
 
-def _columns(covariates: Covariates | CandidateTerms) -> Covariates:
-    return covariates.covariates if isinstance(covariates, CandidateTerms) else covariates
-
-
-def _received(arms: Arms) -> Floats:
-    return 1.0 * (arms.codes[:, None] == np.arange(len(arms.labels)))
-
-
 def _of_clusters(
-    propensity: Any, arms: Arms, covariates: Covariates | CandidateTerms, seed: int, design: Design
+    propensity: Any, arms: Arms, known: Covariates, seed: int, design: Design
 ) -> Propensity:
     """Whole clusters were allocated, so the model has a row for each, and what describes it."""
     clusters = design.clusters
     assert clusters is not None
-    known = _columns(covariates)
     pairs = zip(known.names, known.columns, strict=True)
     known = known.without([name for name, x in pairs if not is_constant_in(x, clusters)])
     rows, weights = _one_of_each(clusters), design.weights
@@ -145,29 +130,27 @@ def _of_clusters(
         strata=design.take(rows).strata if nested else None,
         weights=None if weights is None else weights / weights.mean(),
     )
-    found = _estimate(propensity, arms.take(rows), known.take(rows), seed, upper)
+    found = _estimate(propensity, arms.take(rows), CandidateTerms(known.take(rows)), seed, upper)
     words = f"{found.description}, with whole clusters as the units"
     return replace(found, chances=found.chances[clusters], description=words, of_clusters=True)
 
 
 def _estimate(
-    propensity: Any, arms: Arms, covariates: Covariates | CandidateTerms, seed: int, design: Design
+    propensity: Any, arms: Arms, candidates: CandidateTerms, seed: int, design: Design
 ) -> Propensity:
     stratified, classes = design.strata is not None, len(arms.labels)
     where = " within strata" * stratified
-    known = _columns(covariates)
-    if not known.specs or (isinstance(propensity, str) and propensity != "estimate"):
-        chances = _at_least(_LEAST_CHANCE, shares_of_arms(_received(arms), design), arms)
+    if not candidates.covariates.specs or (
+        isinstance(propensity, str) and propensity != "estimate"
+    ):
+        chances = _at_least(_LEAST_CHANCE, shares_of_arms(arms.indicators(), design), arms)
         return Propensity(chances, "the arms' shares" + where, by_stratum=stratified)
 
     # The built-in model decides who is in the population even beside a user's classifier, because
     # it can be saved for new patients and does not see confounding in a randomised trial. New
     # patients come from new strata, so for that it is fitted without them.
-    candidates = (
-        covariates if isinstance(covariates, CandidateTerms) else CandidateTerms(covariates)
-    )
     model, chances = fit_assignment(candidates, arms.codes, classes, replace(design, strata=None))
-    overlap = Positivity(model, candidates.covariates.specs) if model.confounded else None
+    positivity = Positivity(model, candidates.covariates.specs) if model.confounded else None
     if stratified:
         model, chances = fit_assignment(candidates, arms.codes, classes, design)
     words, least = "estimated by shrunk logistic regression", _LEAST_CHANCE
@@ -178,7 +161,7 @@ def _estimate(
     return Propensity(
         chances,
         words + where,
-        overlap,
+        positivity,
         observational=model.confounded,
         by_stratum=stratified,
         source="estimate" if isinstance(propensity, str) else "classifier",
@@ -200,7 +183,7 @@ def _classify(
     chances = cross_fit(classifier, matrix, codes, everyone, folds, seed, "propensity")
     if design.strata is None and design.weights is None:
         return chances
-    return within_strata(np.maximum(chances, _LEAST_CLASSIFIER_CHANCE), _received(arms), design)
+    return within_strata(np.maximum(chances, _LEAST_CLASSIFIER_CHANCE), arms.indicators(), design)
 
 
 def _at_least(least: float, chances: Floats, arms: Arms) -> Floats:

@@ -49,8 +49,8 @@ class CandidateTerms:
     """
 
     def __init__(self, covariates: Covariates) -> None:
-        self.covariates = covariates
-        design = ModelMatrix.learn(covariates)
+        self.covariates = covariates = covariates.by_rank()
+        design = ModelMatrix.learn(covariates, by_precedence=True)
         if len(design.terms) > MAX_TERMS:
             raise InputError(
                 f"The covariates expand to {len(design.terms):,} model terms and the limit is "

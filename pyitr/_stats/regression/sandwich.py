@@ -9,10 +9,10 @@ _MOST_LEVERAGE = 0.9
 """Keeps the correction finite for a unit that alone determines a coefficient."""
 
 
-def stratum_correction(parts: Contributions, strata: Integers) -> Floats:
+def stratum_correction(parts: Contributions, strata: Integers, copies: Floats) -> Floats:
     """By patient: a stratum's intercept takes 1 / m of the residual variance of its m patients."""
     totals = np.maximum(np.bincount(strata, parts.variances), 1e-300)
-    return 1 / np.sqrt(1 - np.minimum(parts.variances / totals[strata], _MOST_LEVERAGE))
+    return 1 / np.sqrt(1 - np.minimum(parts.variances / copies / totals[strata], _MOST_LEVERAGE))
 
 
 def cluster_correction(

@@ -1,5 +1,6 @@
 """From the user's `scale=` and `horizon=` to a scale that suits the outcome."""
 
+from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from pyitr._data.arguments import number, one_of
 from pyitr._data.arms import Arms
 from pyitr._data.outcomes import Outcome
+from pyitr._data.times import as_observed
 from pyitr._errors import InputError
 from pyitr._stats.scales.differences import (
     MeanDifference,
@@ -17,7 +19,7 @@ from pyitr._stats.scales.differences import (
 from pyitr._stats.scales.ratios import CommonOddsRatio, HazardRatio, OddsRatio, RateRatio, RiskRatio
 from pyitr._stats.scales.scale import Scale
 
-_CLASSES: tuple[type[Scale], ...] = (
+SCALES: tuple[type[Scale], ...] = (
     HazardRatio,
     OddsRatio,
     CommonOddsRatio,
@@ -27,8 +29,7 @@ _CLASSES: tuple[type[Scale], ...] = (
     RiskDifference,
     RestrictedMeanDifference,
 )
-SCALES = {scale.name: scale for scale in _CLASSES if scale is not CommonOddsRatio}
-"""By name. Which of the two odds ratios is meant depends on the outcome."""
+"""Those that most functions offer. Which of the two odds ratios is meant depends on the outcome."""
 
 _USUAL = {
     "survival": ("hazard_ratio", "a time to event"),
@@ -45,18 +46,24 @@ DEFAULT_HORIZON = "about when a tenth of each arm was still at risk"
 
 
 def choose_scale(
-    name: Any, outcome: Outcome, horizon: Any = None, arms: Arms | None = None
+    name: Any,
+    outcome: Outcome,
+    horizon: Any = None,
+    arms: Arms | None = None,
+    offered: Sequence[type[Scale]] = SCALES,
 ) -> Scale:
     """By default what trials report. With `arms`, the horizon is held to each arm's follow-up."""
     usual, kind = _USUAL[outcome.kind]
-    name = usual if name is None else one_of("scale", name, list(SCALES))
-    named = [scale for scale in _CLASSES if scale.name == name]
+    names = list(dict.fromkeys(scale.name for scale in offered))
+    name = one_of("scale", usual if name is None else name, names)
+    named = [scale for scale in offered if scale.name == name]
     chosen = next((scale for scale in named if scale.suits(outcome)), None)
     if chosen is None:
-        others = dict.fromkeys(f'"{scale.name}"' for scale in _CLASSES if scale.suits(outcome))
+        others = dict.fromkeys(f'"{scale.name}"' for scale in offered if scale.suits(outcome))
+        remedy = f"Use scale={' or '.join(others)}, or name" if others else "Name"
         raise InputError(
             f'scale="{name}" is for {named[0].needs}, but {outcome.name!r} is {kind}. '
-            f"Use scale={' or '.join(others)}, or name another outcome."
+            f"{remedy} another outcome."
         )
     if outcome.kind != "survival":
         if horizon is not None:
@@ -67,7 +74,8 @@ def choose_scale(
         return chosen()
     if horizon is None:
         return chosen(_default_horizon(outcome, arms), default_horizon=True)
-    return chosen(_checked_horizon(number("horizon", horizon, 0), outcome, arms))
+    horizon = as_observed(number("horizon", horizon, 0), outcome.values)
+    return chosen(_checked_horizon(horizon, outcome, arms))
 
 
 def _by_arm(outcome: Outcome, arms: Arms | None) -> dict[str, Outcome]:

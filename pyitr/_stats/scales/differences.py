@@ -1,7 +1,7 @@
 """Differences of means, risks and restricted mean times."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
@@ -13,9 +13,15 @@ from pyitr._stats.regression.model import Fit, Model
 from pyitr._stats.scales.effect import Coefficients
 from pyitr._stats.scales.sample import Sample
 from pyitr._stats.scales.scale import Scale
+from pyitr._stats.scales.totals import (
+    IDENTITY,
+    ROUND_OFF,
+    ArmTotals,
+    CanonicalLink,
+    TableFit,
+    with_control,
+)
 from pyitr._stats.survival import restricted_pseudo_values
-
-_ROUND_OFF = 1e-12
 
 
 @dataclass(frozen=True)
@@ -69,20 +75,19 @@ class BoundedDifference(Difference):
         return 1.0
 
     def unseen_variance(self, sample: Sample, cells: Integers) -> Floats:
-        """That of a risk with one more patient at each extreme (Agresti and Caffo, 2000)."""
         variances = np.zeros(sample.n)
         for rows in (cells == cell for cell in np.unique(cells)):
-            if np.ptp(sample.outcome.values[rows]) <= _ROUND_OFF * self.widest:
-                n = float(rows.sum())
-                variances[rows] = self.widest**2 * n * (n + 1) / (n + 2) ** 3
+            if np.ptp(sample.outcome.values[rows]) <= ROUND_OFF * self.widest:
+                n = float(sample.copies[rows].sum())
+                variances[rows] = n * self.widest**2 * _variance_of_extreme_risk(n)
         return variances
 
     def estimate(self, sample: Sample, nuisance: Floats, influence: bool) -> Coefficients:
         found, arms = super().estimate(sample, nuisance, influence), sample.arms
-        unseen = np.bincount(arms.codes, self.unseen_variance(sample, arms.codes), len(arms.labels))
-        added = unseen / np.maximum(arms.counts(), 1) ** 2
+        unseen = self.unseen_variance(sample, arms.codes) * sample.copies
+        added = np.bincount(arms.codes, unseen, len(arms.labels)) / sample.patients.clip(1) ** 2
         covariance = found.covariance + added[0] + np.diag(added[1:])
-        values = np.where(np.abs(found.values) <= _ROUND_OFF * self.widest, 0.0, found.values)
+        values = np.where(np.abs(found.values) <= ROUND_OFF * self.widest, 0.0, found.values)
         sparse = added[0] + added[1:] > 0
         return replace(found, values=values, covariance=covariance, sparse=sparse)
 
@@ -96,17 +101,36 @@ class RiskDifference(BoundedDifference):
 
     name: ClassVar[str] = "risk_difference"
     is_share: ClassVar[bool] = True
+    family: ClassVar[CanonicalLink] = IDENTITY
     needs: ClassVar[str] = "a yes-or-no outcome"
 
     @classmethod
     def suits(cls, outcome: Outcome) -> bool:
         return outcome.kind == "binary"
 
-    def format(self, value: float) -> str:
-        return "-" if np.isnan(value) else f"{round(value, 3) + 0.0:.1%}"
+    def of_totals(self, sample: Sample, totals: ArmTotals) -> TableFit:
+        means = totals.means()
+        values, _, robust = totals.contrasts(means)
+        added = with_control(totals.is_extreme * _variance_of_extreme_risk(sample.patients))
+        values[np.abs(values) <= ROUND_OFF] = 0
+        return TableFit(values, robust + added, added > 0, means)
 
     def model_words(self, sample: Sample) -> str:
         return "linear regression of the risk"
+
+
+@dataclass(frozen=True)
+class Risk(RiskDifference):
+    """In a single arm, where there is no effect to fit. It says how a risk is read and printed."""
+
+    name: ClassVar[str] = "risk"
+
+
+@dataclass(frozen=True)
+class Mean(MeanDifference):
+    """Likewise for a measurement."""
+
+    name: ClassVar[str] = "mean"
 
 
 @dataclass(frozen=True)
@@ -145,3 +169,8 @@ class RestrictedMeanDifference(BoundedDifference):
                 part.values, part.event, self.widest, part.competing, weights[rows]
             )
         return replace(sample, outcome=replace(sample.outcome, values=values))
+
+
+def _variance_of_extreme_risk(n: Any) -> Any:
+    """Of none or all of n, with one more patient at each extreme (Agresti and Caffo, 2000)."""
+    return (n + 1) / (n + 2) ** 3

@@ -1,9 +1,10 @@
 """What a scale's fit gives."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from pyitr._data.columns import Floats, Mask
@@ -11,31 +12,36 @@ from pyitr._stats.levels import LEVEL, Z
 from pyitr._stats.regression.model import independent_columns
 
 
-@dataclass(frozen=True)
-class Effect:
-    """An arm against control. All is NaN if the two cannot be compared, as when one is empty."""
+class Effect(NamedTuple):
+    """An arm against control. All is NaN if the two cannot be compared, as when one is empty.
 
-    estimate: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
-    p: float = np.nan
-    link: float = np.nan
+    For many outcomes or arms at once, each field is an array.
+    """
+
+    estimate: Any
+    lower: Any
+    upper: Any
+    p: Any
+    link: Any
     """The estimate on the scale of the model: the logarithm of a ratio."""
-    se: float = np.nan
+    se: Any
     """Of `link`."""
-    sparse: bool = False
+    sparse: Any
     """An arm has no events (or nothing else), so the estimate or its error is a penalised one."""
-    freedom: float = np.inf
+    freedom: Any
     """The degrees of freedom of the interval's t quantile."""
 
-    @property
-    def quantile(self) -> float:
-        """The interval's half-width, in standard errors."""
-        return t_quantile(self.freedom)
+
+def t_quantile(freedom: ArrayLike) -> Any:
+    """The half-width of an interval, in standard errors."""
+    return np.where(np.isinf(freedom), Z, special.stdtrit(freedom, 1 - LEVEL / 2))[()]
 
 
-def t_quantile(freedom: float) -> float:
-    return Z if np.isinf(freedom) else float(special.stdtrit(freedom, 1 - LEVEL / 2))
+class ArmEffects(NamedTuple):
+    effects: list[Effect]
+    """Of each arm but control."""
+    influence: Floats | None
+    """Patients by those arms: how far each patient moves each effect, to first order."""
 
 
 class Interaction(NamedTuple):

@@ -14,6 +14,15 @@ from pyitr._stats.regression.ordinal import MantelHaenszel, ProportionalOdds
 from pyitr._stats.scales.effect import Coefficients, ScoreResiduals
 from pyitr._stats.scales.sample import Sample
 from pyitr._stats.scales.scale import Scale, indicators, tilted_scores
+from pyitr._stats.scales.totals import (
+    HALF,
+    LOG,
+    LOGIT,
+    ArmTotals,
+    CanonicalLink,
+    TableFit,
+    with_control,
+)
 
 MOST_ORDERED_LEVELS = 50
 _FEWEST_STRATA_AS_UNITS = 10
@@ -36,6 +45,17 @@ class Ratio(Scale):
         plain = replace(plain, design=replace(plain.design, strata=None))
         return Scale.estimate(scale, plain, nuisance[:, :0], influence)
 
+    def of_totals(self, sample: Sample, totals: ArmTotals) -> TableFit:
+        sparse, means = with_control(totals.is_extreme), totals.means()
+        found = np.array(totals.contrasts(means))
+        if sparse.any():
+            means = totals.means(HALF)
+            found = np.where(sparse, totals.contrasts(means), found)
+        values, own, robust = found
+        if not self.is_robust(sample):
+            return TableFit(values, own, sparse, means)
+        return TableFit(values, np.maximum(robust, self.least_variance(own, sparse)), sparse, means)
+
     def has_contrast(self, sample: Sample) -> bool:
         return bool(sample.outcome.values.any())
 
@@ -55,6 +75,7 @@ class RateRatio(Ratio):
     name: ClassVar[str] = "rate_ratio"
     needs: ClassVar[str] = "a count, with its time at risk in exposure="
     is_likelihood: ClassVar[bool] = False
+    family: ClassVar[CanonicalLink] = LOG
 
     @classmethod
     def suits(cls, outcome: Outcome) -> bool:
@@ -78,6 +99,24 @@ class RateRatio(Ratio):
 
 
 @dataclass(frozen=True)
+class MeanRatio(RateRatio):
+    """Of arithmetic means. Poisson's variance is no floor for a measurement, which has units."""
+
+    name: ClassVar[str] = "mean_ratio"
+    needs: ClassVar[str] = "a number with no negative values"
+
+    @classmethod
+    def suits(cls, outcome: Outcome) -> bool:
+        return outcome.kind in ("continuous", "binary") and bool(np.nanmin(outcome.values) >= 0)
+
+    def model_words(self, sample: Sample) -> str:
+        return "log-linear regression"
+
+    def least_variance(self, own: Floats, sparse: Mask) -> Floats:
+        return own * sparse
+
+
+@dataclass(frozen=True)
 class RiskRatio(Ratio):
     """Poisson regression with robust errors (Zou, 2004, Am J Epidemiol 159).
 
@@ -87,6 +126,7 @@ class RiskRatio(Ratio):
     name: ClassVar[str] = "risk_ratio"
     needs: ClassVar[str] = "a yes-or-no outcome"
     is_likelihood: ClassVar[bool] = False
+    family: ClassVar[CanonicalLink] = LOG
 
     @classmethod
     def suits(cls, outcome: Outcome) -> bool:
@@ -107,6 +147,7 @@ class OddsRatio(Ratio):
     needs: ClassVar[str] = (
         f"a yes-or-no outcome, or an ordered one of up to {MOST_ORDERED_LEVELS} levels"
     )
+    family: ClassVar[CanonicalLink | None] = LOGIT
 
     @classmethod
     def suits(cls, outcome: Outcome) -> bool:
@@ -140,6 +181,8 @@ class OddsRatio(Ratio):
 @dataclass(frozen=True)
 class CommonOddsRatio(OddsRatio):
     """The odds of a higher level, taken to be alike at every cut of an ordered outcome."""
+
+    family: ClassVar[None] = None
 
     @property
     def words(self) -> str:

@@ -1,5 +1,7 @@
 """Robust errors and tests under a sample's design."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -24,7 +26,7 @@ _SMALL_ARM = 20
 
 def has_small_arm(sample: Sample) -> bool:
     sizes = sample.effective_sizes
-    return bool(sizes[sizes > 0].min() < _SMALL_ARM)
+    return bool(np.any((sizes > 0) & (sizes < _SMALL_ARM)))
 
 
 def most_freedom(sample: Sample, units: Integers | None, is_thin: bool) -> Floats:
@@ -91,12 +93,38 @@ def thin_score_p(
     return float(special.chdtrc(len(tested), statistic)) if len(tested) else np.nan
 
 
+def many_groups_score_p(model: Model, count: int, sample: Sample, groups: Integers) -> float:
+    """The robust score test that the last `count` coefficients are alike in the groups.
+
+    It is Σ U' V^-1 U over the groups, where U is a group's efficient score at the common estimate
+    and V the sum of its patients' squares: Breslow and Day's (1980) test, for any model. The groups
+    are among the strata, so no column is needed for any of them.
+    """
+    fit = maximise(model)
+    parts = model.contributions(fit.coefficients)
+    errors = np.sqrt(np.diag(fit.covariance)[-count:]).clip(1e-300)
+    scores = parts.scores @ fit.covariance[:, -count:] / errors
+    spread = _by_patient(scores, parts, replace(sample, small_strata=True))
+    squares = (spread[:, :, None] * spread[:, None, :]).reshape(sample.n, -1)
+    variances, directions = np.linalg.eigh(group_sums(squares, groups).reshape(-1, count, count))
+    totals = np.einsum("ga,gad->gd", group_sums(scores, groups), directions)
+    # A group with no events, or with one arm, has only round-off.
+    informative = variances > 1e-8 * variances.max()
+    freedom = informative.sum() - count
+    statistic = np.sum(totals[informative] ** 2 / variances[informative])
+    return float(special.chdtrc(freedom, statistic)) if freedom > 0 else np.nan
+
+
 def _by_patient(terms: Floats, parts: Contributions, sample: Sample) -> Floats:
     """Scaled so that their squares sum to the variance of their sum."""
     if sample.counts is not None:
         terms = terms / np.sqrt(sample.counts)[:, None]
     if sample.small_strata and sample.design.strata is not None:
-        terms = terms * stratum_correction(parts, sample.design.strata)[:, None]
-    if sample.design.weights is not None:  # as R's survey package
-        terms = terms * np.sqrt(sample.n / (sample.n - 1))
-    return terms
+        terms = terms * stratum_correction(parts, sample.design.strata, sample.copies)[:, None]
+    return terms * np.sqrt(survey_factor(sample))
+
+
+def survey_factor(sample: Sample) -> float:
+    """n / (n - 1) under sampling weights, as R's survey package has it."""
+    n = float(sample.patients.sum())
+    return 1.0 if sample.design.weights is None else n / (n - 1)

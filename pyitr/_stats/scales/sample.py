@@ -1,6 +1,7 @@
 """The patients among whom an effect is estimated."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from pyitr._data.design import Design
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import MOST_LEVELS_AS_TERMS, Patients
+from pyitr._stats.regression.model import group_sums
 
 _SMALL_STRATUM = 50
 """An intercept for every m patients inflates a log odds ratio by about 1 / m: here 2%."""
@@ -25,13 +27,14 @@ class Sample:
     balancing: Floats | None = None
     """One over the chance of the patient's arm, or of having an outcome. Errors are then robust."""
     counts: Floats | None = None
-    """How many times each patient counts, as in a bootstrap."""
+    """How many identical patients each row stands for."""
     small_strata: bool = False
     """Whether the whole trial has many small strata. Its subgroups keep its method."""
 
     @classmethod
-    def of(cls, patients: Patients, balancing: Floats | None = None) -> "Sample":
-        adjust = ModelMatrix.learn(patients.adjust).matrix(patients.adjust)
+    def of(cls, patients: Patients) -> "Sample":
+        adjusted = patients.adjust.by_rank()
+        adjust = ModelMatrix.learn(adjusted, by_precedence=True).matrix(adjusted)
         strata = patients.design.strata
         count = 0 if strata is None else int(strata.max(initial=0)) + 1
         return cls(
@@ -39,7 +42,7 @@ class Sample:
             patients.arms,
             patients.design,
             adjust if adjust.size else np.empty((patients.n, 0)),
-            balancing,
+            counts=patients.counts,
             small_strata=count > max(MOST_LEVELS_AS_TERMS, patients.n / _SMALL_STRATUM),
         )
 
@@ -51,22 +54,31 @@ class Sample:
     def is_weighted(self) -> bool:
         return self.design.weights is not None or self.balancing is not None
 
-    @property
+    @cached_property
+    def copies(self) -> Floats:
+        return np.ones(self.n) if self.counts is None else self.counts
+
+    @cached_property
+    def patients(self) -> Floats:
+        """By arm."""
+        return group_sums(self.copies, self.arms.codes, len(self.arms.labels))
+
+    @cached_property
     def weights(self) -> Floats:
         """Sampling and balancing weights together, with a mean of 1, times the counts."""
-        weights = np.ones(self.n)
+        weights = self.copies
         for part in (self.design.weights, self.balancing):
             if part is not None and self.n:
-                weights *= part
-                weights /= weights.mean()
-        return weights if self.counts is None else weights * self.counts
+                weights = weights * part
+                weights *= self.patients.sum() / weights.sum()
+        return weights
 
     @property
     def effective_sizes(self) -> Floats:
         """By arm, (Σw)² / Σw² over the patients with an outcome (Kish, 1965)."""
         weights, codes, arms = self.weights * self.outcome.seen, self.arms.codes, self.arms.labels
-        totals, squares = (np.bincount(codes, it, len(arms)) for it in (weights, weights**2))
-        return totals**2 / np.maximum(squares, 1e-300)
+        squares = np.bincount(codes, weights**2 / np.maximum(self.copies, 1e-300), len(arms))
+        return np.bincount(codes, weights, len(arms)) ** 2 / np.maximum(squares, 1e-300)
 
     @property
     def usable(self) -> Mask:
@@ -91,11 +103,6 @@ class Sample:
             None if self.counts is None else self.counts[rows],
             self.small_strata,
         )
-
-    def weighted(self, case_weights: Floats) -> "Sample":
-        """Each patient counts this many times. Rows stay where they are, even at 0."""
-        counts = np.asarray(case_weights, dtype=np.float64)
-        return replace(self, counts=counts if self.counts is None else counts * self.counts)
 
     def for_competing_event(self) -> "Sample":
         """With the event of interest and the competing event exchanged."""

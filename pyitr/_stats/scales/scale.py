@@ -1,6 +1,5 @@
 """What every effect scale does. A subclass names its model, and says how its errors are found."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -8,20 +7,35 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import special
 
-from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._data.columns import Floats, Integers, Mask, commonest_first
 from pyitr._data.outcomes import Outcome
 from pyitr._stats.regression.linear import Generalised
-from pyitr._stats.regression.model import Fit, Model, maximise, score_p
-from pyitr._stats.scales.effect import Coefficients, Effect, Interaction, ScoreResiduals, t_quantile
-from pyitr._stats.scales.robust import has_small_arm, most_freedom, robust_covariance, thin_score_p
+from pyitr._stats.regression.model import Fit, Model, centre_within, maximise, score_p
+from pyitr._stats.scales.effect import (
+    ArmEffects,
+    Coefficients,
+    Effect,
+    Interaction,
+    ScoreResiduals,
+    t_quantile,
+)
+from pyitr._stats.scales.robust import (
+    has_small_arm,
+    many_groups_score_p,
+    most_freedom,
+    robust_covariance,
+    thin_score_p,
+)
 from pyitr._stats.scales.sample import Sample
+from pyitr._stats.scales.totals import ArmTotals, CanonicalLink, TableFit
 
+MOST_GROUPS_AS_TERMS = 50
+"""With more, as of sites, a column for each outgrows the data, and the likelihood ratio test errs
+far too often."""
 _DIVERGED = 100.0
 """A log ratio with a standard error this large has run off towards infinity."""
 _FEW_EVENTS = 0.5
 """The standard error of a log ratio of ratios when a subgroup has about ten events an arm."""
-_LARGEST_RATIO = 1_000
-"""That is printed in full."""
 _LEAST_FREEDOM = 0.75
 """Under this, as with one cluster in an arm, the clusters tell nothing of the error."""
 
@@ -43,6 +57,8 @@ class Scale(ABC):
     """The outcome that it is for, in words."""
     is_likelihood: ClassVar[bool] = True
     """Whether the model's own variance is believed. If not, errors are always robust."""
+    family: ClassVar[CanonicalLink | None] = None
+    """Set if the effect in a plain table has a closed form."""
 
     @property
     def words(self) -> str:
@@ -59,26 +75,6 @@ class Scale(ABC):
     def link(self, value: Any) -> Any:
         with np.errstate(divide="ignore"):
             return np.log(value) if self.is_ratio else value
-
-    def format(self, value: float) -> str:
-        """Ratios to two decimals, differences to three significant digits."""
-        if np.isnan(value):
-            return "-"
-        if self.is_ratio and not 1 / _LARGEST_RATIO <= value <= _LARGEST_RATIO:
-            return f">{_LARGEST_RATIO:,}" if value > 1 else f"<{1 / _LARGEST_RATIO:g}"
-        if abs(value) >= 99.95:
-            return f"{value:,.0f}" if abs(value) < 1e9 else f"{value:.2g}"
-        if self.is_ratio:
-            return f"{value:.2f}" if value >= 0.0095 else f"{value:.1g}"
-        return f"{value + 0.0:#.3g}"
-
-    def format_interval(self, estimate: float, lower: float, upper: float) -> list[str]:
-        """The three numbers of a difference get the same decimals."""
-        largest, width = max(abs(lower), abs(upper)), upper - lower
-        if self.is_ratio or self.is_share or not 1e-6 < width <= 2 * largest < 1e9:
-            return [self.format(value) for value in (estimate, lower, upper)]
-        decimals = max(0, 2 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(width)))
-        return [f"{value:,.{decimals}f}" for value in (estimate, lower, upper)]
 
     def benefit_sign(self, direction: int) -> int:
         """1 if a larger effect is good, given 1 if a higher outcome (or longer time) is."""
@@ -115,43 +111,60 @@ class Scale(ABC):
 
     def effects(self, sample: Sample) -> list[Effect]:
         """Of each arm but control, with Wald intervals."""
-        return self.as_effects(self.coefficients(sample))
+        return self.fit(sample).effects
 
-    def as_effects(self, found: Coefficients) -> list[Effect]:
-        effects = []
-        errors = np.sqrt(np.diag(found.covariance))
-        for link, se, freedom, sparse in zip(
-            found.values, errors, found.freedom.tolist(), found.sparse.tolist(), strict=True
-        ):
-            se = se if np.isfinite(link) and se > 0 and freedom >= _LEAST_FREEDOM else np.nan
-            half = se * t_quantile(freedom)
-            limits = self.natural(np.array([link, link - half, link + half]))
-            p = 2 * special.stdtr(freedom, -abs(link / se))
-            estimate, lower, upper, p, link, se = map(float, (*limits, p, link, se))
-            effects.append(Effect(estimate, lower, upper, p, link, se, sparse, freedom))
-        return effects
-
-    def coefficients(self, sample: Sample, influence: bool = False) -> Coefficients:
-        """The arms' effects on the link scale, with each patient's influence if asked."""
-        usable, count = sample.usable, len(sample.arms.labels) - 1
+    def fit(self, sample: Sample, influence: bool = False) -> ArmEffects:
+        """The one way to an effect, its interval and its test."""
+        usable = sample.usable
         used = sample.take(usable)
-        present = used.arms.counts() > 0
-        if not (present[0] and present[1:].any()):
-            return _unknown(count, sample.n)
-        found = self.estimate(self.prepared(used), _standardised(used.adjust), influence)
-        if np.isnan(found.values[present[1:]]).any():
+        if totals := self.totals(used, used.outcome.values):
+            table = self.of_totals(used, totals)
+            found = self.wald(table.values, table.variances, np.inf, table.sparse)
+            moves = totals.influence(used, table.means) if influence else None
+        else:
+            fitted = self._regress(used, influence)
+            found = self.wald(
+                fitted.values, np.diag(fitted.covariance), fitted.freedom, fitted.sparse
+            )
+            moves = fitted.influence
+        effects = [Effect(*each) for each in zip(*(it.tolist() for it in found), strict=True)]
+        return ArmEffects(effects, None if moves is None else _spread(moves, usable))
+
+    def wald(self, link: Floats, variance: Floats, freedom: Any, sparse: Mask) -> Effect:
+        """link ± t se, and the p-value that goes with it."""
+        freedom = np.broadcast_to(freedom, link.shape)
+        has_error = np.isfinite(link) & (variance > 0) & (freedom >= _LEAST_FREEDOM)
+        se = np.sqrt(np.where(has_error, variance, np.nan))
+        half, p = se * t_quantile(freedom), 2 * special.stdtr(freedom, -np.abs(link / se))
+        estimate, lower, upper = self.natural(np.array([link, link - half, link + half]))
+        return Effect(estimate, lower, upper, p, link, se, sparse & np.isfinite(link), freedom)
+
+    def totals(self, sample: Sample, outcomes: Any) -> ArmTotals | None:
+        """Of these outcomes in usable patients, if the totals of the arms settle the effects."""
+        is_plain = sample.design.strata is None and sample.design.clusters is None
+        if self.family is None or not is_plain or sample.adjust.size or sample.n < 2:
+            return None
+        return None if self.is_thin(sample) else ArmTotals.of(self.family, sample, outcomes)
+
+    def of_totals(self, sample: Sample, totals: ArmTotals) -> TableFit:
+        """What `estimate` would give. Only for a scale with a `family`."""
+        raise NotImplementedError
+
+    def _regress(self, sample: Sample, influence: bool) -> Coefficients:
+        present = sample.patients > 0
+        if present[0] and present[1:].any():
+            found = self.estimate(self.prepared(sample), _standardised(sample.adjust), influence)
             # An arm that strata or `adjust` determine would shift the others' reference.
-            return _unknown(count, sample.n)
-        if found.influence is None:
-            return found
-        return replace(found, influence=_spread(found.influence, usable))
+            if not np.isnan(found.values[present[1:]]).any():
+                return found
+        return _unknown(len(present) - 1, sample.n)
 
     def estimate(self, sample: Sample, nuisance: Floats, influence: bool) -> Coefficients:
-        """`coefficients`, for prepared patients in whom control and another arm are present."""
+        """The arms' coefficients, for prepared patients who include control and another arm."""
         arms = arm_columns(sample)
         model = self.model(sample, np.column_stack([nuisance, arms]))
         found = self._last(model, sample, arms.shape[1], influence)
-        most = most_freedom(sample, self.units(sample), self._is_thin(sample))
+        most = most_freedom(sample, self.units(sample), self.is_thin(sample))
         return replace(
             found, freedom=np.minimum(found.freedom, np.where(found.sparse, np.inf, most))
         )
@@ -163,13 +176,17 @@ class Scale(ABC):
     def interaction_test(self, sample: Sample, groups: Integers | Mask) -> Interaction:
         """The likelihood ratio test of R's anova, or if errors are robust Wald's test.
 
-        The score test stands in for Wald's when few patients carry it.
+        The score test stands in for Wald's when few patients carry it, and for both when the
+        groups are many.
         """
         rows = sample.usable & (groups >= 0)
-        levels, codes = np.unique(groups[rows], return_inverse=True)
+        # The small-sample corrections are by coefficient, so the reference is the largest group.
+        codes, levels = commonest_first(groups[rows])
         if len(levels) < 2:
             return Interaction(np.nan, np.nan)
         used = self.prepared(sample.take(rows), codes)
+        if len(levels) > MOST_GROUPS_AS_TERMS and self.units(used) is None:
+            return Interaction(*[self._many_groups_p(used, codes)] * 2)
         arms, members = arm_columns(used), indicators(codes, len(levels))
         products = (arms[:, :, None] * members[:, None, :]).reshape(used.n, -1)
         x = np.column_stack([_standardised(used.adjust), members, arms, products])
@@ -186,6 +203,16 @@ class Scale(ABC):
         if self.is_ratio and np.diag(full.covariance)[-count:].max() > _FEW_EVENTS**2:
             return Interaction(p, max(p, score_p(model, full, reduced)))
         return Interaction(p, p)
+
+    def _many_groups_p(self, sample: Sample, groups: Integers) -> float:
+        """Each group is a stratum, with its own intercept or baseline hazard."""
+        own = 0 if sample.design.strata is None else sample.design.strata
+        strata = np.unique(own * (groups.max() + 1) + groups, return_inverse=True)[1]
+        sample = replace(sample, design=replace(sample.design, strata=strata))
+        # Centred, since a proportional odds model has no intercepts for so many strata.
+        arms = centre_within(arm_columns(sample), sample.weights, strata)
+        model = self.prognostic_model(sample, np.column_stack([_standardised(sample.adjust), arms]))
+        return many_groups_score_p(model, arms.shape[1], sample, groups)
 
     def nested_p(self, full: Fit, reduced: Fit, sample: Sample) -> float:
         deviance = max(2 * (full.objective - reduced.objective), 0)
@@ -208,7 +235,8 @@ class Scale(ABC):
         is the textbook's formula, or holds as it is: a weighted odds or hazard ratio."""
         return sample.is_weighted and not (self.is_ratio and self.is_likelihood)
 
-    def _is_thin(self, sample: Sample) -> bool:
+    def is_thin(self, sample: Sample) -> bool:
+        """Whether that correction applies here."""
         is_by_patient = self.units(sample) is None and sample.counts is None
         return is_by_patient and self.corrects_small_arms(sample) and has_small_arm(sample)
 
@@ -249,7 +277,7 @@ class Scale(ABC):
         moves = parts.scores @ fit.covariance[:, columns]
         if robust:
             least = self.least_variance(np.diag(covariance), sparse)
-            is_thin = self._is_thin(sample) and not sparse.any()
+            is_thin = self.is_thin(sample) and not sparse.any()
             units = np.arange(sample.n) if is_thin else self.units(sample)
             covariance, freedom = robust_covariance(moves, parts, columns, sample, units)
             errors = np.sqrt(np.maximum(np.diag(covariance), least))
@@ -340,6 +368,8 @@ def _with_errors_of(covariance: Floats, errors: Floats) -> Floats:
 
 
 def _spread(values: Floats, rows: Mask) -> Floats:
+    if len(values) == len(rows):
+        return values
     spread = np.zeros((len(rows), *values.shape[1:]))
     spread[rows] = values
     return spread

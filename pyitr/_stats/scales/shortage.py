@@ -12,7 +12,7 @@ FEWEST_CLUSTERS_PER_ARM = 5
 def shortage(sample: Sample) -> str:
     """What is lacking, such as "too few events (7, where 20 are needed)". Empty if nothing is."""
     sample = sample.take(sample.outcome.seen)
-    outcome, arms, clusters = sample.outcome, sample.arms, sample.design.clusters
+    outcome, arms = sample.outcome, sample.arms
     if arms.counts().min() < FEWEST_PER_ARM:
         return f"too few patients (an arm has under {FEWEST_PER_ARM} outcomes)"
     events, needed = sample.n, FEWEST_PER_ARM * len(arms.labels)
@@ -23,8 +23,14 @@ def shortage(sample: Sample) -> str:
         events -= int(np.unique(outcome.values, return_counts=True)[1].max())
     if events < needed:
         return f"too few events ({events}, where {needed} are needed)"
-    if clusters is not None:
-        fewest = min(len(np.unique(clusters[arms.codes == at])) for at in range(len(arms.labels)))
-        if fewest < FEWEST_CLUSTERS_PER_ARM:
-            return f"too few clusters (an arm has under {FEWEST_CLUSTERS_PER_ARM})"
-    return ""
+    return cluster_shortage(sample)
+
+
+def cluster_shortage(sample: Sample) -> str:
+    arms, clusters = sample.arms, sample.design.clusters
+    if clusters is None:
+        return ""
+    fewest = min(len(np.unique(clusters[arms.codes == at])) for at in range(len(arms.labels)))
+    if fewest >= FEWEST_CLUSTERS_PER_ARM:
+        return ""
+    return f"too few clusters ({fewest} in an arm, where {FEWEST_CLUSTERS_PER_ARM} are needed)"

@@ -31,28 +31,29 @@ def simulate_harmless(
     Where rows are not independent, the trials are the bootstrap's, moved to no effect. That cannot
     be done after selection, which also gives None.
     """
-    glm, layout, scale, trial = fitter.as_glm(), fitter.layout, fitter.scale, fitter.trial
+    glm, layout, measure, patterns = fitter.as_glm(), fitter.layout, fitter.measure, fitter.patterns
     x = np.ones((len(glm.x), 1))
-    if not scale.single_arm:
+    if not measure.single_arm:
         x = layout.without_arms(glm.x, found.model.chosen)
     mean = glm.mean(x @ glm.solve(x, firth=False).coefficients[0])
-    if scale.single_arm and scale.sign * mean[0] >= scale.threshold:
+    if measure.single_arm and measure.sign * mean[0] >= measure.threshold:
         return None
     start = None if glm.select else glm.refit(glm.weights[None], mean[None], Work())[0]
 
     def too_few(y: Floats) -> Mask:
-        return np.array([groups.too_few(scale, trial, arm, y).T for arm in layout.compared()])
+        return np.array([groups.too_few(measure, patterns, arm, y).T for arm in layout.compared()])
 
-    if trial.unit is not None:
+    if patterns.unit is not None:
         if start is None:
             return None
-        draws = found.model.draws.dense()[:TRIALS]
-        return NullTrials(start + draws - np.median(draws, axis=0), too_few(trial.y))
+        errors = found.model.draws.dense()[:TRIALS].copy()
+        errors[:, found.model.chosen] -= found.model.beta
+        return NullTrials(start + errors, too_few(patterns.y))
 
     refit = glm.refitter(start)
 
     def batch(size: int, rng: np.random.Generator, work: Work) -> tuple[Floats, Mask]:
-        y = scale.simulate(trial, mean, found.fitted, rng, size)
+        y = measure.simulate(patterns, mean, found.fitted, rng, size)
         return refit(glm.weights[None], y, work), too_few(y)
 
     trials = in_batches(batch, len(mean), seed, "harmless trials").draw(TRIALS, work)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Label, Mask
-from pyitr._data.naming import Naming
+from pyitr._data.patients import Patients
+from pyitr._trial.subgroups import ALL_PATIENTS, THIRDS, Factor, divide
+from pyitr.harm._measures import Measure
 from pyitr.harm._model.basis import Cells, LinearTerms
-from pyitr.harm._model.rows import ModelRows
-from pyitr.harm._scales import HarmScale
-from pyitr.harm._subgroups import ALL_PATIENTS, level_words, subgroups_of
+from pyitr.harm._model.patterns import Patterns
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class RiskGroups:
     """With the columns' names, for the table."""
     labels: list[str]
     """With their labels, for readers."""
-    members: Mask
-    """Groups by rows of the trial."""
+    patients: Mask
+    """Groups by the patients of the trial."""
     covariate: list[int]
     """The one that defines each, or -1."""
     levels: dict[Hashable, list[Label]]
@@ -30,48 +30,59 @@ class RiskGroups:
         at = list(kept)
         codes, labels = [self.codes[it] for it in at], [self.labels[it] for it in at]
         return RiskGroups(
-            codes, labels, self.members[at], [self.covariate[it] for it in at], self.levels
+            codes, labels, self.patients[at], [self.covariate[it] for it in at], self.levels
         )
 
-    def total(self, rows: Mask, values: Floats) -> Floats:
-        """Sums over each group's part of `rows`. The last axis goes from rows to groups."""
-        return values[..., rows] @ self.members[:, rows].T.astype(np.float64)
+    def members(self, patterns: Patterns) -> Mask:
+        """Groups by patterns."""
+        return self.patients.take(patterns.patient, axis=1)
 
-    def too_few(self, scale: HarmScale, trial: ModelRows, arm: int, y: Floats) -> Mask:
+    def total(self, patterns: Patterns, rows: Mask, values: Floats) -> Floats:
+        """Sums over each group's part of `rows`. The last axis goes from patterns to groups."""
+        members = self.patients.take(patterns.patient[rows], axis=1)
+        return values[..., rows] @ members.T.astype(np.float64)
+
+    def too_few(self, measure: Measure, patterns: Patterns, arm: int, y: Floats) -> Mask:
         """Outcomes by groups: judged on the group's own counts. `y` has a row for each outcome."""
-        sides = [trial.arm == side for side in ((arm,) if scale.single_arm else (arm, 0))]
+        sides = [patterns.arm == side for side in ((arm,) if measure.single_arm else (arm, 0))]
         patients, events, size = np.broadcast_arrays(
             *(
-                np.array([self.total(side, np.atleast_2d(values)) for side in sides])
-                for values in (trial.patients, trial.count * y, trial.count * trial.exposure)
+                np.array([self.total(patterns, side, np.atleast_2d(values)) for side in sides])
+                for values in (
+                    patterns.patients,
+                    patterns.count * y,
+                    patterns.count * patterns.exposure,
+                )
             )
         )
-        return scale.too_few(patients, events, size)
+        return measure.too_few(patients, events, size)
 
 
-def all_groups(basis: Cells | LinearTerms, trial: ModelRows, naming: Naming) -> RiskGroups:
-    """All patients; then the cells, or the levels or thirds of each covariate."""
-    everyone = np.ones(len(trial.y), dtype=np.bool_)
-    if isinstance(basis, Cells):
-        levels, cells = basis.levels(), range(basis.size if basis.specs else 0)
-        own = [[(spec, levels[spec.name][cell]) for spec in basis.specs] for cell in cells]
-        codes = [", ".join(f"{spec.name} = {level}" for spec, level in cell) for cell in own]
-        labels = [
-            ", ".join(f"{naming(spec.name)} = {level_words(spec, level)}" for spec, level in cell)
-            for cell in own
+def all_groups(basis: Cells | LinearTerms, patients: Patients, patterns: Patterns) -> RiskGroups:
+    """All patients; then the cells, or each covariate's levels or thirds that have a pattern."""
+    covariates, naming = patients.covariates, patients.naming
+    codes, labels = [ALL_PATIENTS], [ALL_PATIENTS]
+    members, covariate = [np.ones(patients.n, np.bool_)], [-1]
+    levels = basis.levels() if isinstance(basis, Cells) else {}
+    if isinstance(basis, Cells) and basis.specs:
+        factors = [
+            Factor(spec.name, naming(spec.name), spec.pair or spec.levels) for spec in basis.specs
         ]
-        located = basis.locate(trial.covariates)
-        members, covariate = [located == cell for cell in cells], [-1] * len(cells)
-    else:
-        columns = enumerate(zip(basis.specs, trial.covariates.columns, strict=True))
-        parts = [(at, part) for at, it in columns for part in subgroups_of(*it, trial.patients)]
-        codes = [part.code for _, part in parts]
-        labels = [part.words(naming) for _, part in parts]
-        members, covariate, levels = [it.rows for _, it in parts], [at for at, _ in parts], {}
-    return RiskGroups(
-        [ALL_PATIENTS, *codes],
-        [ALL_PATIENTS, *labels],
-        np.array([everyone, *members]),
-        [-1, *covariate],
-        levels,
-    )
+        located = basis.locate(covariates)
+        for cell in range(basis.size):
+            codes.append(", ".join(it.condition(levels[it.name][cell]) for it in factors))
+            labels.append(
+                ", ".join(it.condition(levels[it.name][cell], in_words=True) for it in factors)
+            )
+            members.append(located == cell)
+            covariate.append(-1)
+    elif isinstance(basis, LinearTerms):
+        for at, (spec, values) in enumerate(zip(covariates.specs, covariates.columns, strict=True)):
+            division = divide(spec, naming(spec.name), values, THIRDS, counts=patients.counts)
+            for place in np.unique(division.codes[patterns.patient]).tolist():
+                level = division.factor.levels[place]
+                codes.append(division.factor.condition(level))
+                labels.append(division.factor.condition(level, in_words=True))
+                members.append(division.codes == place)
+                covariate.append(at)
+    return RiskGroups(codes, labels, np.array(members), covariate, levels)

@@ -6,8 +6,7 @@ S = Σ w r (y - μ) has mean 0 if the drug does nothing in g, whatever it does e
 Σ w² r² var(y), and third cumulant Σ w³ r³ κ₃(y). It rests on the group's own patients, so a
 straight line through others cannot make or hide a harm.
 
-The adjusted p-values are single-step weighted min-p (Hothorn, Bretz and Westfall, 2008), from the
-joint normal distribution of the scores.
+The p-values are adjusted by the joint normal distribution of the scores.
 """
 
 from dataclasses import dataclass
@@ -16,7 +15,8 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, stdtr
 
 from pyitr._data.columns import Floats, Integers, Mask
-from pyitr._stats.resampling import monte_carlo_p, random_stream
+from pyitr._stats.multiplicity import adjusted_p
+from pyitr._stats.resampling import random_stream
 from pyitr.harm._findings.groups import RiskGroups
 from pyitr.harm._model.evidence import wide_inverse
 from pyitr.harm._model.fitting import Fitter
@@ -24,7 +24,6 @@ from pyitr.harm._numerics import normal_score
 
 WEIGHT_OF_ALL_PATIENTS = 1 / 3
 """The share of the 5% that goes to harm in the whole trial. The groups share the rest."""
-_DRAWS = 9999  # the Monte Carlo error of a p of 0.05 is then 0.002
 _MOST_CORRELATED = 400  # with more tests, Bonferroni's bound is used
 _ENTRIES_AT_ONCE = 1 << 22
 _NO_VARIANCE = 1e-8  # of what there was before the projection
@@ -60,86 +59,89 @@ def harm_test(
     fitter: Fitter, chosen: Integers, groups: RiskGroups, dispersion: float, seed: int
 ) -> HarmTest:
     """The first of `groups` is all patients. Those with too few events are not tested."""
-    trial, arms = fitter.trial, fitter.layout.compared()
-    shape = len(arms), len(groups.members)
+    patterns, arms = fitter.patterns, fitter.layout.compared()
+    shape = len(arms), len(groups.codes)
     correlated = shape[0] * shape[1] <= _MOST_CORRELATED
     z, tested = np.zeros(shape), np.zeros(shape, np.bool_)
-    influence = np.zeros((*shape, len(trial.y) * correlated))
-    step = max(1, _ENTRIES_AT_ONCE // len(trial.y))
+    influence = np.zeros((*shape, len(patterns.y) * correlated))
+    step = max(1, _ENTRIES_AT_ONCE // len(patterns.y))
     for at, arm in enumerate(arms):
-        rows = (trial.arm == arm) | (trial.arm == 0)
+        rows = (patterns.arm == arm) | (patterns.arm == 0)
         null = _fit_null(fitter.take(rows), arm, chosen, dispersion)
         for first in range(0, shape[1], step):
             some = groups.take(range(shape[1])[first : first + step])
             place = at, slice(first, first + step)
-            z[place], varies, parts = _scores(null, some.members[:, rows])
-            tested[place] = varies & ~some.too_few(fitter.scale, trial, arm, trial.y)[0]
+            z[place], varies, parts = _scores(null, some.members(null.fitter.patterns))
+            tested[place] = varies & ~some.too_few(fitter.measure, patterns, arm, patterns.y)[0]
             if correlated:
                 influence[place][:, rows] = parts
 
     weights = np.where(tested, 1 - WEIGHT_OF_ALL_PATIENTS, 0) / max(tested[:, 1:].sum(), 1)
     weights[:, 0] = tested[:, 0] * WEIGHT_OF_ALL_PATIENTS / max(tested[:, 0].sum(), 1)
     weights, bound = weights[tested] / (weights.sum() or 1), np.full(shape, np.inf)
-    bound[tested] = ndtr(-z[tested]) / weights
-    adjusted = np.minimum(bound, 1)
-    if correlated and len(weights) > 1:
-        smallest = _null_minima(influence[tested], weights, seed)
-        simulated = monte_carlo_p(np.searchsorted(smallest, bound[tested], "right"), _DRAWS)
-        adjusted[tested] = np.clip(simulated, ndtr(-z[tested]), adjusted[tested])
+    p, adjusted = ndtr(-z[tested]), np.ones(shape)
+    adjusted[tested] = np.minimum(p / weights, 1)
+    if correlated:
+        unit = influence[tested] / np.linalg.norm(influence[tested], axis=1, keepdims=True)
+        adjusted[tested] = adjusted_p(
+            p, unit @ unit.T, random_stream(seed, "harm test"), weights=weights
+        )
     bound[tested] = log_ndtr(-z[tested]) - np.log(weights)  # which cannot underflow to a tie
     strongest = divmod(int(bound.argmin()), shape[1])
     return HarmTest(np.where(tested, z, 0), tested, adjusted, strongest)
 
 
 def _fit_null(fitter: Fitter, arm: int, chosen: Integers, dispersion: float) -> _Null:
-    scale, trial = fitter.scale, fitter.trial
-    if scale.single_arm:
-        mean = np.full(len(trial.y), scale.sign * scale.threshold)
+    measure, patterns = fitter.measure, fitter.patterns
+    if measure.single_arm:
+        mean = np.full(len(patterns.y), measure.sign * measure.threshold)
         return _Null(fitter, np.ones(len(mean)), np.empty((len(mean), 0)), mean, dispersion)
     x = fitter.layout.without_arms(fitter.x, chosen)
     beta = fitter.solve(x, firth=False, tolerance=1e-6).coefficients[0]
-    return _Null(fitter, (trial.arm == arm) * 1.0, x, fitter.expected(x, beta), dispersion)
+    return _Null(fitter, (patterns.arm == arm) * 1.0, x, fitter.expected(x, beta), dispersion)
 
 
 def _scores(null: _Null, members: Mask) -> tuple[Floats, Mask, Floats]:
     """Each group's normal score, whether it can vary, and its rows' parts in its deviation."""
     fitter, mean, inside = null.fitter, null.mean, members.astype(np.float64)
-    scale, trial, weights = fitter.scale, fitter.trial, fitter.weights
-    variance, residuals = scale.variance(mean), trial.y - mean
+    measure, patterns, weights = fitter.measure, fitter.patterns, fitter.weights
+    variance, residuals = measure.variance(mean), patterns.y - mean
     information = weights * variance
     r = inside * null.treated
     whole = r @ information
-    if not scale.single_arm and information.any():
+    if not measure.single_arm and information.any():
         r -= inside * (whole / np.maximum(inside @ information, 1e-300))[:, None]
         r -= r @ (null.x * information[:, None]) @ wide_inverse(null.x, information) @ null.x.T
     score, squares = r @ (weights * residuals), r * r
     varies = squares @ information > _NO_VARIANCE * np.maximum(whole, 1e-100)
 
     # The model's variances are scaled to the group's own, which guards against a poor fit there.
-    twice = weights * trial.weight
-    own = inside @ (twice * scale.excess_variance(trial.y, mean, null.dispersion))
+    twice = weights * patterns.weight
+    own = inside @ (twice * measure.excess_variance(patterns.y, mean, null.dispersion))
     modelled = np.maximum(inside @ (twice * variance), 1e-300)
     spread = squares @ (twice * variance) * own / modelled
-    thrice = twice * trial.weight
-    if scale.is_likelihood:
-        third = (squares * r) @ (thrice * scale.third_cumulant(mean))
+    thrice = twice * patterns.weight
+    if measure.is_likelihood:
+        third = (squares * r) @ (thrice * measure.third_cumulant(mean))
         third *= own / modelled * null.dispersion
     else:
         third = (squares * r) @ thrice * (inside @ (twice * residuals**3))
         third /= np.maximum(inside @ twice, 1e-300)
     varies &= spread > 0
     error = np.sqrt(np.where(varies, spread, np.inf))
-    z = normal_score(scale.sign * score / error, scale.sign * third / np.maximum(error, 1e-90) ** 3)
+    z = normal_score(
+        measure.sign * score / error, measure.sign * third / np.maximum(error, 1e-90) ** 3
+    )
 
-    if trial.unit is not None or not scale.is_likelihood:
+    if patterns.unit is not None or not measure.is_likelihood:
         # The sandwich allows for clusters and unequal variances, but few events can make it tiny.
         # So the more cautious of the two scores stands.
-        squares = np.square(trial.by_unit((r * (weights * residuals)).T)).sum(axis=0)
-        units = trial.copies.sum()
-        squares *= units / max(units - (1 if trial.clustered else null.x.shape[1]), 1)
-        robust = scale.sign * score / np.sqrt(np.where(squares > 0, squares, np.inf))
-        if scale.single_arm and not trial.robust:
-            n = inside @ trial.count
+        squares = np.square(patterns.by_unit((r * (weights * residuals)).T)).sum(axis=0)
+        units = patterns.copies.sum()
+        squares *= units / max(units - (1 if patterns.clustered else null.x.shape[1]), 1)
+        robust = measure.sign * score / np.sqrt(np.where(squares > 0, squares, np.inf))
+        if measure.single_arm and not patterns.robust:
+            n = inside @ patterns.count
             varies &= robust**2 < n * (1 - _NO_VARIANCE)
             z = robust = _as_student(robust, n)
         z = np.where(np.abs(robust) < np.abs(z), robust, z)
@@ -151,13 +153,3 @@ def _as_student(z: Floats, n: Floats) -> Floats:
     freedom = np.maximum(n - 1, 1)
     t = z * np.sqrt(freedom / np.maximum(n - z**2, 1e-12))
     return -np.sign(t) * ndtri(np.maximum(stdtr(freedom, -np.abs(t)), 1e-300))
-
-
-def _null_minima(influence: Floats, weights: Floats, seed: int) -> Floats:
-    """Sorted draws of the least weighted p-value."""
-    unit = influence / np.linalg.norm(influence, axis=1, keepdims=True)
-    values, vectors = np.linalg.eigh(unit @ unit.T)
-    root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
-    z = root @ random_stream(seed, "harm test").standard_normal((len(root), _DRAWS))
-    each = [ndtr(-z[weights == weight].max(axis=0)) / weight for weight in np.unique(weights)]
-    return np.sort(np.min(each, axis=0))

@@ -1,26 +1,36 @@
 """The result's tables."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from pyitr._data.columns import Floats, Label, Mask
-from pyitr._stats.levels import Z
+from pyitr._data.columns import Floats, Label
+from pyitr._stats.scales import Sample
 from pyitr.harm._findings.false_flags import NullTrials
 from pyitr.harm._findings.groups import RiskGroups
+from pyitr.harm._measures import Measure
+from pyitr.harm._measures.measure import whole
 from pyitr.harm._model.basis import Cells, LinearTerms
 from pyitr.harm._model.estimate import Estimate
 from pyitr.harm._model.evidence import LARGEST_ETA
 from pyitr.harm._model.fitting import Fitter
 from pyitr.harm._model.model import AT_RISK, NOT_AT_RISK, NOT_FLAGGED, STATUSES, TOO_FEW, HarmModel
-from pyitr.harm._model.rows import ModelRows
-from pyitr.harm._scales.scale import NO_COMPARISON, Comparison, whole
+from pyitr.harm._model.patterns import Patterns
 
 TEST_LEVEL = 0.1
 """Of the paper's comparator: a two-sided test within each subgroup."""
 _OFTEN_SELECTED = 0.1
+SHARED_NAMES = {
+    "estimate": "effect",
+    "p": "p_value",
+    "n_control": "control_n",
+    "events_control": "control_events",
+}
+"""Columns that the table also has under the names that every other result uses."""
 
 
 @dataclass(frozen=True)
@@ -32,48 +42,52 @@ class TestedGroups:
     p_adjusted: Floats
 
 
+@dataclass(frozen=True)
+class Observed:
+    """The groups' own data, with no model."""
+
+    patterns: Patterns
+    """Of all who have an outcome, whether or not the model can use them."""
+    sample: Sample
+    """The trial's crude sample."""
+    may_be_confounded: bool
+
+
 def group_table(
     fitter: Fitter,
     found: Estimate,
     tested: TestedGroups,
-    arms: tuple[Label, ...],
+    observed: Observed,
     harmless: NullTrials | None,
-    adjusted: bool,
 ) -> tuple[pd.DataFrame, float | None]:
-    """A row for each arm and group, and the chance that a harmless drug has any row flagged.
-
-    `adjusted` says that the crude estimates may be confounded.
-    """
-    trial, model, scale, groups = fitter.trial, found.model, fitter.scale, tested.groups
+    """A row for each arm and group, and the chance that a harmless drug has any row flagged."""
+    patterns, model, measure, groups = fitter.patterns, found.model, fitter.measure, tested.groups
     estimate = np.zeros((1, model.layout.size))
     estimate[0, model.chosen] = model.beta
+    sample = replace(observed.sample, outcome=measure.as_harm(observed.sample.outcome))
+    crude = _crude(measure, sample, groups)
+    rival = None
+    if patterns.competing is not None:
+        rival = _crude(measure, sample.for_competing_event(), groups)
     parts, false_flags = [], []
     for position, arm in enumerate(fitter.layout.compared()):
-        sides = {"": trial.arm == arm} | ({} if scale.single_arm else {"control_": trial.arm == 0})
-        columns: dict[str, object] = {"group": groups.codes, "arm": arms[arm]}
-        for prefix, side in sides.items():
-            sums = trial.patients, trial.count * trial.y, trial.count * trial.exposure
-            counts = scale.describe(*groups.total(side, np.array(sums)))
-            columns |= {prefix + name: values for name, values in counts.items()}
-
+        columns: dict[str, Any] = {"group": groups.codes, "arm": sample.arms.labels[arm]}
+        columns |= _counts(measure, observed.patterns, groups, arm)
         average = _representatives(fitter, model, groups, arm)
         answers = model.assess(average, arm, found.intervals)
-        crude = _crude(fitter, trial, groups, list(sides.values()), found.fitted.dispersion)
-        status = answers["status"].to_numpy(copy=True)
-        if not (adjusted or trial.robust):
+        status, (score, _, upper) = answers["status"].to_numpy(copy=True), crude[position]
+        if not observed.may_be_confounded:
             # A model that spreads its penalty or a straight line over a group must not clear it.
-            status[(status == NOT_AT_RISK) & (crude.score + Z * crude.error >= scale.cut)] = (
-                NOT_FLAGGED
-            )
-        status[groups.too_few(scale, trial, arm, trial.y)[0]] = TOO_FEW
-        columns |= dict(answers.items()) | {"status": status, "crude": scale.effect(crude.score)}
-        p, worse = crude.p, crude.score > scale.harmless
-        if trial.robust:  # the usual tests do not allow for the design
+            status[(status == NOT_AT_RISK) & (upper >= measure.cut)] = NOT_FLAGGED
+        status[groups.too_few(measure, patterns, arm, patterns.y)[0]] = TOO_FEW
+        columns |= dict(answers.items()) | {"status": status}
+        ends = measure.effect(crude[position])
+        columns |= dict(zip(("crude", "crude_lower", "crude_upper"), ends, strict=True))
+        if patterns.robust:  # the usual tests do not allow for the design
             p, worse = 2 * ndtr(-np.abs(tested.z[position])), tested.z[position] > 0
         else:
-            for name, sign in (("crude_lower", -1), ("crude_upper", 1)):
-                end = np.clip(crude.score + sign * Z * crude.error, -scale.widest, scale.widest)
-                columns[name] = scale.effect(end)
+            p = _usual_tests(fitter, groups, arm, found.fitted.dispersion)
+            worse = score > measure.harmless
         columns |= {
             "point_flag": (model.share_flagged(average, arm, estimate) > 0) & (status != TOO_FEW),
             "p_value": p,
@@ -84,12 +98,9 @@ def group_table(
             flags = np.vstack(list(model.flags(average, arm, harmless.coefficients)))
             false_flags.append(flags & ~harmless.too_few[position])
             columns["false_flag"] = false_flags[-1].mean(axis=1)
-        if trial.competing is not None:
-            for prefix, side in sides.items():
-                columns[f"{prefix}competing"] = whole(groups.total(side, trial.competing))
-            rival = replace(trial, y=trial.competing)
-            score = _crude(fitter, rival, groups, list(sides.values()), 1).score
-            columns["competing_crude"] = scale.effect(score)
+        if rival is not None:
+            columns["competing_crude"] = measure.effect(rival[position, 0])
+        columns |= {shared: columns[own] for shared, own in SHARED_NAMES.items() if own in columns}
         parts.append(pd.DataFrame(columns))
     table = pd.concat(parts, ignore_index=True)
     for covariate, levels in reversed(groups.levels.items()):
@@ -98,25 +109,37 @@ def group_table(
     return table, float(np.vstack(false_flags).any(axis=0).mean()) if false_flags else None
 
 
-@dataclass(frozen=True)
-class _Crude:
-    """The fields of `Comparison`, by group."""
+def _counts(
+    measure: Measure, patterns: Patterns, groups: RiskGroups, arm: int
+) -> dict[str, np.ndarray]:
+    sums = np.array(
+        [patterns.patients, patterns.count * patterns.y, patterns.count * patterns.exposure]
+    )
+    columns: dict[str, np.ndarray] = {}
+    for prefix, side in {"": arm, **({} if measure.single_arm else {"control_": 0})}.items():
+        own = measure.describe(*groups.total(patterns, patterns.arm == side, sums))
+        if patterns.competing is not None:
+            own["competing"] = whole(
+                groups.total(patterns, patterns.arm == side, patterns.competing)
+            )
+        columns |= {prefix + name: values for name, values in own.items()}
+    return columns
 
-    score: Floats
-    error: Floats
-    p: Floats
+
+def _crude(measure: Measure, sample: Sample, groups: RiskGroups) -> Floats:
+    """Arms compared, by the score and its two limits, by groups."""
+    parts = (sample.take(members & sample.outcome.seen) for members in groups.patients)
+    return np.array([measure.crude(part) for part in parts]).transpose(1, 2, 0)
 
 
-def _crude(
-    fitter: Fitter, trial: ModelRows, groups: RiskGroups, sides: list[Mask], dispersion: float
-) -> _Crude:
-    def compare(members: Mask) -> Comparison:
+def _usual_tests(fitter: Fitter, groups: RiskGroups, arm: int, dispersion: float) -> Floats:
+    measure, patterns, p = fitter.measure, fitter.patterns, np.ones(len(groups.codes))
+    sides = [patterns.arm == side for side in ((arm,) if measure.single_arm else (arm, 0))]
+    for at, members in enumerate(groups.members(patterns)):
         own = [members & side for side in sides]
-        if not all(rows.any() for rows in own):
-            return NO_COMPARISON._replace(score=fitter.scale.harmless)
-        return fitter.scale.compare(trial, own, dispersion)
-
-    return _Crude(*np.array([compare(members) for members in groups.members]).T)
+        if all(rows.any() for rows in own):
+            p[at] = measure.test(patterns, own, dispersion)
+    return p
 
 
 def _representatives(fitter: Fitter, model: HarmModel, groups: RiskGroups, arm: int) -> Floats:
@@ -127,9 +150,9 @@ def _representatives(fitter: Fitter, model: HarmModel, groups: RiskGroups, arm: 
     basis = fitter.layout.split(fitter.x)[0]
     sides = fitter.layout.sides(basis, arm)
     eta = np.array([rows[:, model.chosen] @ model.evidence.beta for rows in sides])
-    trial = fitter.trial
-    shares = fitter.scale.averaging(
-        groups.members * (fitter.weights if trial.robust else trial.count),
+    patterns = fitter.patterns
+    shares = fitter.measure.averaging(
+        groups.members(patterns) * (fitter.weights if patterns.robust else patterns.count),
         eta.clip(-LARGEST_ETA, LARGEST_ETA),
         fitter.as_glm().exposure,
     )
@@ -142,20 +165,25 @@ def patient_table(
     cells: pd.DataFrame | None,
     arms: tuple[Label, ...],
     harmless: NullTrials | None,
+    unmodelled: Callable[[int], Mapping[str, float]],
 ) -> pd.DataFrame:
     """For each arm, how many of all the patients analysed would have each status under it.
 
-    `cells` is the table of groups, if those are cells.
+    `cells` is the table of groups, if those are cells. `unmodelled` counts the statuses under an
+    arm of those whom the model was not fitted to, as for want of an outcome.
     """
-    basis, patients = fitter.layout.split(fitter.x)[0], fitter.trial.patients
+    basis, patients = fitter.layout.split(fitter.x)[0], fitter.patterns.patients
     if cells is not None:
         patients = patients @ basis
     rows = []
     for arm in model.layout.compared():
         answers = model.assess(basis, arm) if cells is None else cells[cells["arm"] == arms[arm]]
         status = answers["status"].to_numpy()
-        row: dict[str, float] = {name: round(patients[status == name].sum()) for name in STATUSES}
-        row["share"] = row[AT_RISK] / patients.sum()
+        others = unmodelled(arm)
+        row: dict[str, float] = {
+            name: round(patients[status == name].sum() + others.get(name, 0)) for name in STATUSES
+        }
+        row["share"] = row[AT_RISK] / sum(row.values())
         if harmless is not None:
             chance = (
                 model.share_flagged(basis, arm, harmless.coefficients) * (status != TOO_FEW)

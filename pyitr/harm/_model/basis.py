@@ -7,14 +7,13 @@ from itertools import combinations, product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyitr._data.arguments import as_list, listing
-from pyitr._data.columns import Floats, Integers, Label
+from pyitr._data.columns import Floats, Integers, Label, plain
 from pyitr._data.covariates import Covariate, Covariates
+from pyitr._data.hashes import distinct_rows
 from pyitr._data.matrix import ModelMatrix
 from pyitr._errors import InputError
-from pyitr.harm._subgroups import level_label
 
 MAX_COEFFICIENTS = 500
 MAX_CANDIDATES = 2000
@@ -48,8 +47,8 @@ class Cells:
 
     @classmethod
     def learn(cls, covariates: Covariates) -> "Cells":
-        found = _keys(covariates).unique().sort_values().to_frame().to_numpy()
-        return cls(covariates.specs, found[:, 1:])
+        found = np.nan_to_num(_distinct(covariates)[0], nan=np.inf)
+        return cls(covariates.specs, found[np.lexsort(found.T[::-1])] if found.size else found)
 
     @property
     def size(self) -> int:
@@ -57,8 +56,10 @@ class Cells:
 
     def locate(self, covariates: Covariates) -> Integers:
         """Each patient's cell, or -1 if the analysis had no such patient."""
-        known = Covariates(self.specs, tuple(self.values.T), self.size)
-        return _keys(known).get_indexer(_keys(covariates))
+        found, kind = _distinct(covariates)
+        cell_of = {tuple(values): cell for cell, values in enumerate(self.values.tolist())}
+        cells = [cell_of.get(tuple(it), -1) for it in np.nan_to_num(found, nan=np.inf).tolist()]
+        return np.array(cells, np.intp)[kind]
 
     def matrix(self, covariates: Covariates) -> Floats:
         return np.eye(self.size)[self.locate(covariates)]
@@ -83,9 +84,18 @@ class Cells:
         return names, np.linalg.inv(has_term.astype(float))
 
 
-def _keys(covariates: Covariates) -> pd.MultiIndex:
-    columns = (np.nan_to_num(values, nan=np.inf, posinf=np.inf) for values in covariates.columns)
-    return pd.MultiIndex.from_arrays([np.zeros(covariates.n), *columns])
+def _distinct(covariates: Covariates) -> tuple[Floats, Integers]:
+    """The combinations that occur, by covariates, and each patient's."""
+    first, kind = distinct_rows(covariates.columns or [np.zeros(covariates.n)])
+    return np.reshape(
+        [values[first] for values in covariates.columns], (len(covariates.specs), len(first))
+    ).T, kind
+
+
+def level_label(spec: Covariate, value: float) -> Label:
+    if not math.isfinite(value):
+        return "missing"
+    return plain(value) if spec.kind == "numeric" else spec.levels[int(value)]
 
 
 @dataclass(frozen=True)
@@ -102,10 +112,14 @@ class LinearTerms:
 
     @classmethod
     def learn(
-        cls, covariates: Covariates, patients: Floats, products: Sequence[Sequence[int]] = ()
+        cls,
+        covariates: Covariates,
+        patients: Floats,
+        products: Sequence[Sequence[int]] = (),
+        select: bool = False,
     ) -> "LinearTerms":
         terms = []
-        for term in ModelMatrix.learn(covariates).terms:
+        for term in ModelMatrix.learn(covariates, by_precedence=select).terms:
             values = covariates.columns[term.covariate]
             mean = np.average(term.compute(values), weights=patients * ~np.isnan(values))
             terms.append(replace(term, fill=float(mean)))
@@ -162,7 +176,9 @@ def choose_basis(
         few = len(levels) <= 1 or math.prod(max(count, 1) for count in levels) <= _FEW_CELLS
         if interactions is True or (interactions is None and few):
             return Cells.learn(covariates)
-    return LinearTerms.learn(covariates, patients, _products(interactions, covariates.names))
+    return LinearTerms.learn(
+        covariates, patients, _products(interactions, covariates.names), select
+    )
 
 
 def _products(interactions: Any, names: list[Hashable]) -> list[tuple[int, ...]]:

@@ -6,11 +6,12 @@ from typing import TypeVar
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers
+from pyitr._data.hashes import distinct_rows
 from pyitr._run import Work
 from pyitr._stats.resampling import Batches, batch_size, bootstrap_copies
+from pyitr.harm._measures.rates import draw_events
 from pyitr.harm._model.fitting import Fitter
-from pyitr.harm._model.rows import ModelRows
-from pyitr.harm._scales.rates import draw_events
+from pyitr.harm._model.patterns import Patterns
 
 _BATCH_ENTRIES = 1 << 20  # 8 MB of weights
 _LEAST_BATCH = 128  # or the design would be prepared too often
@@ -36,36 +37,34 @@ def bootstrap(
     Patients or whole clusters are redrawn. Without clusters a rate's events are redrawn instead,
     because a row may hold a whole group's person-time.
     """
-    trial, strata = fitter.trial, _strata_of_units(fitter.trial, cells)
-    copies = trial.copies
-    per_copy = fitter.weights / (copies if trial.unit is None else copies[trial.unit])
+    patterns, strata = fitter.patterns, _strata_of_units(fitter.patterns, cells)
+    copies = patterns.copies
+    per_copy = fitter.weights / (copies if patterns.unit is None else copies[patterns.unit])
     unweighted, refit = bool(np.all(per_copy == 1)), fitter.refitter(beta)
 
     def batch(size: int, rng: np.random.Generator, work: Work) -> Floats:
-        if fitter.scale.rows_may_be_groups and not trial.clustered:
-            y = draw_events(rng, trial.y, trial.count, dispersion, size)
+        if fitter.measure.rows_may_be_groups and not patterns.clustered:
+            y = draw_events(rng, patterns.y, patterns.count, dispersion, size)
             return refit(fitter.weights[None], y, work)
         weights = bootstrap_copies(copies, strata, size, rng)
-        if trial.unit is not None:
-            weights = weights.take(trial.unit, axis=1)
-        return refit(weights if unweighted else weights * per_copy, trial.y[None], work)
+        if patterns.unit is not None:
+            weights = weights.take(patterns.unit, axis=1)
+        return refit(weights if unweighted else weights * per_copy, patterns.y[None], work)
 
     return in_batches(batch, len(cells), seed, "votes")
 
 
-def _strata_of_units(trial: ModelRows, cells: Integers) -> Integers:
-    """What each unit is redrawn within."""
-    if trial.unit is None:
+def _strata_of_units(patterns: Patterns, cells: Integers) -> Integers:
+    """What each unit is redrawn within, numbered as they are met."""
+    if patterns.unit is None:
         first = np.arange(len(cells))
     else:
-        first = np.unique(trial.unit, return_index=True)[1]
-        if trial.clustered:
-            whole = np.array_equal(trial.arm[first][trial.unit], trial.arm)
-            cells = trial.arm * whole
-    if trial.stratum is not None:
-        finer = np.unique((cells * (trial.stratum.max() + 1) + trial.stratum)[first], False, True)[
-            1
-        ]
-        if trial.copies.sum() >= _LEAST_MEAN_STRATUM * (finer.max() + 1):
+        first = np.unique(patterns.unit, return_index=True)[1]
+        if patterns.clustered:
+            whole = np.array_equal(patterns.arm[first][patterns.unit], patterns.arm)
+            cells = patterns.arm * whole
+    if patterns.stratum is not None:
+        finer = distinct_rows([cells[first], patterns.stratum[first]])[1]
+        if patterns.copies.sum() >= _LEAST_MEAN_STRATUM * (finer.max() + 1):
             return finer
-    return cells[first]
+    return distinct_rows([cells[first]])[1]

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyitr._data.columns import Floats, Mask
-from pyitr.harm._scales import HarmScale
-from pyitr.harm._scales.rates import NO_PATIENTS
-from pyitr.harm._scales.scale import quadratic
+from pyitr.harm._measures import Measure
+from pyitr.harm._measures.measure import quadratic
+from pyitr.harm._measures.rates import NO_PATIENTS
 
 _NULL_DIRECTION = 1e-10  # an eigenvalue this small beside the largest is rounding error
 LARGEST_ETA = 30
@@ -42,8 +42,8 @@ class Evidence:
         """Whether the data say nothing of a row. `rows` is arms by rows by columns."""
         return self.patients(rows).min(axis=0) < NO_PATIENTS
 
-    def too_few(self, scale: HarmScale, sides: Floats) -> Mask:
+    def too_few(self, measure: Measure, sides: Floats) -> Mask:
         """`sides` is arms by rows by columns."""
         patients, eta = self.patients(sides), np.clip(sides @ self.beta, -LARGEST_ETA, LARGEST_ETA)
         information = 1 / np.maximum(quadratic(sides, self.variance), 1e-300)
-        return scale.too_few(patients, *scale.effective_counts(eta, patients, information))
+        return measure.too_few(patients, *measure.effective_counts(eta, patients, information))

@@ -1,7 +1,6 @@
 """Fits a trial's model to the data, or to a batch of resamples."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -14,10 +13,10 @@ from pyitr._stats.glm import Fits, fit_glm
 from pyitr._stats.refit import Refitter
 from pyitr._stats.regression.cox import Cox
 from pyitr._stats.regression.model import Contributions
+from pyitr.harm._measures import Measure
 from pyitr.harm._model.layout import Layout
-from pyitr.harm._model.rows import ModelRows
+from pyitr.harm._model.patterns import Patterns
 from pyitr.harm._model.selection import SelectionProblem, choose_columns
-from pyitr.harm._scales import HarmScale
 
 _LANES = 8  # fits in the solver's widest vector
 _FEW_ROWS = 1000
@@ -32,8 +31,8 @@ Refit = Callable[[Floats, Floats, Work], Floats]
 class Fitter:
     """For a generalised linear model. `fitter_class` gives the class for a scale."""
 
-    scale: HarmScale
-    trial: ModelRows
+    measure: Measure
+    patterns: Patterns
     layout: Layout
     x: Floats
     firth: bool
@@ -42,20 +41,20 @@ class Fitter:
 
     @property
     def family(self) -> Any:
-        return self.scale.family
+        return self.measure.family
 
     @cached_property
     def weights(self) -> Floats:
-        return self.trial.count * self.trial.weight
+        return self.patterns.count * self.patterns.weight
 
     @cached_property
     def exposure(self) -> Floats:
         """Scaled so that a linear predictor of 0 gives about the overall rate."""
         if self.family != "poisson":
             return np.ones(len(self.x))
-        time = self.trial.exposure
+        time = self.patterns.exposure
         time = np.maximum(time, time[time > 0].min() / 2) if time.any() else time + 1
-        return time * (self.weights @ self.trial.y or 1) / (self.weights @ time)
+        return time * (self.weights @ self.patterns.y or 1) / (self.weights @ time)
 
     @cached_property
     def spanned(self) -> Mask:
@@ -65,17 +64,19 @@ class Fitter:
     @property
     def shift(self) -> float:
         """What that scaling takes from the intercept."""
-        return float(np.log(self.exposure[0] / self.trial.exposure[0]))
+        return float(np.log(self.exposure[0] / self.patterns.exposure[0]))
 
     def as_glm(self) -> "Fitter":
         """What gives a fitted mean for each row."""
         return self
 
     def take(self, rows: Mask) -> "Fitter":
-        return self if rows.all() else replace(self, trial=self.trial.take(rows), x=self.x[rows])
+        return (
+            self if rows.all() else replace(self, patterns=self.patterns.take(rows), x=self.x[rows])
+        )
 
     def mean(self, eta: Floats) -> Floats:
-        return self.exposure * self.scale.mean(eta)
+        return self.exposure * self.measure.mean(eta)
 
     def expected(self, x: Floats, beta: Floats) -> Floats:
         """Each row's outcome under this fit."""
@@ -83,18 +84,18 @@ class Fitter:
 
     def contributions(self, x: Floats, beta: Floats) -> Contributions:
         mean = self.expected(x, beta)
-        residuals = self.weights * (self.trial.y - mean)
-        return Contributions(x * residuals[:, None], x, self.weights * self.scale.variance(mean))
+        residuals = self.weights * (self.patterns.y - mean)
+        return Contributions(x * residuals[:, None], x, self.weights * self.measure.variance(mean))
 
     def solve(
         self, x: Floats, weights: Floats | None = None, y: Floats | None = None, **options: Any
     ) -> Fits:
         weights = self.weights if weights is None else weights
-        if not self.scale.is_likelihood:
+        if not self.measure.is_likelihood:
             # The solver judges convergence by the information, which has the outcome's units.
             weights = weights / self.exposure[0]
         options = {"firth": self.firth, "threads": self.threads} | self._times() | options
-        y = self.trial.y if y is None else y
+        y = self.patterns.y if y is None else y
         return fit_glm(x, y, self.family, intercept=False, weights=weights, **options)
 
     def _times(self) -> dict[str, Floats]:
@@ -109,7 +110,9 @@ class Fitter:
         if not self.select:
             return np.ones((1, self.layout.size), dtype=np.bool_)
         exposure = self.as_glm().exposure
-        candidates = SelectionProblem(self.scale, self.layout, self.x, self.trial.arm, exposure)
+        candidates = SelectionProblem(
+            self.measure, self.layout, self.x, self.patterns.arm, exposure
+        )
         return choose_columns(candidates, weights, y)
 
     def identified(self, columns: Mask) -> Mask:
@@ -119,7 +122,7 @@ class Fitter:
         """What fits batches of resamples that scatter around `start`."""
         if self.select:
             return self._select_and_fit
-        suits = self.scale.is_likelihood and self.family != "cox" and not self._may_tie
+        suits = self.measure.is_likelihood and self.family != "cox" and not self._may_tie
         if start is None or not suits:
             return partial(self.refit, start=start)
         used = self.spanned
@@ -171,8 +174,7 @@ class Fitter:
                 threads=1,
             ).coefficients
 
-        with ThreadPoolExecutor(work.threads) as pool:
-            list(pool.map(fit_few, range(0, len(columns), _LANES)))
+        Work(work.threads).map(fit_few, range(0, len(columns), _LANES))
         return coefficients
 
 
@@ -190,7 +192,15 @@ class _CoxFitter(Fitter):
         return 0.0
 
     def as_glm(self) -> Fitter:
-        parts = self.scale, self.trial, self.layout, self.x, self.firth, self.select, self.threads
+        parts = (
+            self.measure,
+            self.patterns,
+            self.layout,
+            self.x,
+            self.firth,
+            self.select,
+            self.threads,
+        )
         return _ConstantHazard(*parts)
 
     def expected(self, x: Floats, beta: Floats) -> Floats:
@@ -204,11 +214,11 @@ class _CoxFitter(Fitter):
         return columns & (np.arange(columns.shape[-1]) > 0)
 
     def _model(self, x: Floats) -> Cox:
-        return Cox(x, self.trial.exposure, self.trial.y == 1, self.weights)
+        return Cox(x, self.patterns.exposure, self.patterns.y == 1, self.weights)
 
     def _times(self) -> dict[str, Floats]:
-        return {"time": self.trial.exposure}
+        return {"time": self.patterns.exposure}
 
 
-def fitter_class(scale: HarmScale) -> type[Fitter]:
-    return _CoxFitter if scale.family == "cox" else Fitter
+def fitter_class(measure: Measure) -> type[Fitter]:
+    return _CoxFitter if measure.family == "cox" else Fitter

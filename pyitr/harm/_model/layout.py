@@ -6,7 +6,7 @@ import numpy as np
 
 from pyitr._data.columns import Floats, Integers
 from pyitr.harm._model.basis import Cells, LinearTerms
-from pyitr.harm._model.rows import ModelRows
+from pyitr.harm._model.patterns import Patterns
 
 
 @dataclass(frozen=True)
@@ -23,20 +23,23 @@ class Layout:
     @classmethod
     def learn(
         cls,
-        trial: ModelRows,
+        patterns: Patterns,
         arms: int,
         basis: Cells | LinearTerms,
         confounders: LinearTerms,
         shared: bool,
     ) -> tuple["Layout", Floats]:
         """The layout and the trial's design."""
-        known, others = basis.matrix(trial.covariates), confounders.matrix(trial.confounders)[:, 1:]
+        known, others = (
+            basis.matrix(patterns.covariates),
+            confounders.matrix(patterns.confounders)[:, 1:],
+        )
         typical: np.ndarray = np.zeros((basis.size, others.shape[1]))
         if others.size and not shared:  # among many candidates, the overall mean is safer
-            root = np.sqrt(trial.patients)[:, None]
+            root = np.sqrt(patterns.patients)[:, None]
             typical = np.linalg.lstsq(root * known, root * others, rcond=None)[0]
         layout = cls(arms, shared, typical)
-        return layout, layout.rows(known, trial.arm, others)
+        return layout, layout.rows(known, patterns.arm, others)
 
     @property
     def width(self) -> int:

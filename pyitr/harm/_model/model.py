@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from pyitr._data.columns import Floats, Integers, Mask
-from pyitr._stats.levels import LEVEL, Z
+from pyitr._stats.levels import LEVEL
+from pyitr._stats.scales.effect import t_quantile
+from pyitr.harm._measures import Measure
+from pyitr.harm._measures.measure import Intervals, Uncertainty, quadratic
 from pyitr.harm._model.evidence import Evidence
 from pyitr.harm._model.layout import Layout
-from pyitr.harm._scales import HarmScale
-from pyitr.harm._scales.scale import Intervals, Uncertainty, quadratic
 
 STATUSES = ("at risk", "not flagged", "not at risk", "too few events")
 AT_RISK, NOT_FLAGGED, NOT_AT_RISK, TOO_FEW = STATUSES
@@ -44,7 +44,7 @@ class Draws:
 
 @dataclass(frozen=True, kw_only=True)
 class HarmModel:
-    scale: HarmScale
+    measure: Measure
     layout: Layout
     chosen: Integers
     """The columns in the model. `beta`, `covariance` and `evidence` cover only these."""
@@ -58,13 +58,13 @@ class HarmModel:
     """A score this far below the threshold is at it, but for rounding."""
     freedom: float = np.inf
     """Of `covariance`, if it is from clusters."""
-    clears_by_vote: bool = False
-    """Saved in format 1, where every vote under a half was "not at risk"."""
+    clears_below: float
+    """A patient who is not flagged is "not at risk" if the score's upper limit is at most this."""
 
     def assess(self, basis: Floats, arm: int, intervals: Intervals | None = None) -> pd.DataFrame:
         """Effect, lower, upper, vote and status for each row; by default with Wald intervals."""
         sides = np.array(self.layout.sides(basis, arm))[..., self.chosen]
-        score = self.scale.score(sides, self.beta[None], self.scatter)[:, 0]
+        score = self.measure.score(sides, self.beta[None], self.scatter)[:, 0]
         fit = Uncertainty(
             self.beta,
             self.covariance,
@@ -73,12 +73,12 @@ class HarmModel:
             self.evidence.patients,
             self.scatter,
         )
-        lower, upper = self.scale.limits(sides, fit)
+        lower, upper = self.measure.limits(sides, fit)
         vote = self.share_flagged(basis, arm, self.draws.dense())
         if self.layout.shared:
             lower, upper = self.widen(lower, upper, self._scores(basis, arm, self.draws.dense()))
-        few = self.evidence.too_few(self.scale, sides)
-        if not self.scale.is_likelihood:  # a measurement that does not vary
+        few = self.evidence.too_few(self.measure, sides)
+        if not self.measure.is_likelihood:  # a measurement that does not vary
             few |= upper - lower <= self.slack
         return self.answers(score, lower, upper, vote, few, self.evidence.unspanned(sides))
 
@@ -92,19 +92,19 @@ class HarmModel:
         self, score: Floats, lower: Floats, upper: Floats, vote: Floats, few: Mask, blank: Mask
     ) -> pd.DataFrame:
         """In the user's units. A `blank` row is one about which the data say nothing at all."""
-        scale = self.scale
+        measure = self.measure
         rules = {
             TOO_FEW: few | blank,
             AT_RISK: vote >= MAJORITY,
-            NOT_AT_RISK: (upper < scale.cut) | self.clears_by_vote,
+            NOT_AT_RISK: upper <= self.clears_below,
             NOT_FLAGGED: np.ones_like(few),
         }
         first = np.argmax(list(rules.values()), axis=0)
         return pd.DataFrame(
             {
-                "effect": scale.effect(np.where(blank, scale.harmless, score)),
-                "lower": scale.effect(np.where(blank, -scale.widest, lower)),
-                "upper": scale.effect(np.where(blank, scale.widest, upper)),
+                "effect": measure.effect(np.where(blank, measure.harmless, score)),
+                "lower": measure.effect(np.where(blank, -measure.widest, lower)),
+                "upper": measure.effect(np.where(blank, measure.widest, upper)),
                 "vote": np.where(blank, MAJORITY, vote),
                 "status": np.array(list(rules), dtype=object)[first],
             }
@@ -117,7 +117,7 @@ class HarmModel:
 
     def flags(self, basis: Floats, arm: int, coefficients: Floats) -> Iterator[Mask]:
         """Rows by fits, a few rows at a time: whether the effect is at or past the threshold."""
-        least = self.scale.cut - self.slack
+        least = self.measure.cut - self.slack
         return (scores >= least for scores in self._scores(basis, arm, coefficients))
 
     def share_flagged(self, basis: Floats, arm: int, coefficients: Floats) -> Floats:
@@ -126,8 +126,9 @@ class HarmModel:
         return np.concatenate(counts) / len(coefficients)
 
     def wald(self, contrasts: Floats) -> tuple[Floats, Floats]:
-        critical = Z if np.isinf(self.freedom) else stdtrit(self.freedom, 1 - LEVEL / 2)
-        reach = critical * np.sqrt(np.maximum(quadratic(contrasts, self.covariance), 0))
+        reach = t_quantile(self.freedom) * np.sqrt(
+            np.maximum(quadratic(contrasts, self.covariance), 0)
+        )
         return contrasts @ self.beta - reach, contrasts @ self.beta + reach
 
     def _scores(self, basis: Floats, arm: int, coefficients: Floats) -> Iterator[Floats]:
@@ -135,4 +136,4 @@ class HarmModel:
         for first in range(0, max(len(basis), 1), _ROWS_AT_ONCE):
             sides = np.array(self.layout.sides(basis[first : first + _ROWS_AT_ONCE], arm))
             for part in range(0, max(sides.shape[1], 1), step):
-                yield self.scale.score(sides[:, part : part + step], coefficients, self.scatter)
+                yield self.measure.score(sides[:, part : part + step], coefficients, self.scatter)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import chdtri
 
 from pyitr._data.columns import Floats, Integers, Mask
+from pyitr._stats.scales.totals import HALF
+from pyitr.harm._measures import Measure
 from pyitr.harm._model.layout import Layout
-from pyitr.harm._numerics import HALF
-from pyitr.harm._scales import HarmScale
 
 ENTRY_LEVEL = 0.1
 MAX_STEPS = 10
@@ -16,7 +16,7 @@ _EXPLAINED = 1e-8  # of a column's information: what is left when others explain
 
 
 class SelectionProblem(NamedTuple):
-    scale: HarmScale
+    measure: Measure
     layout: Layout
     x: Floats
     arm: Integers
@@ -32,7 +32,7 @@ def choose_columns(candidates: SelectionProblem, weights: Floats, y: Floats) -> 
     layout = candidates.layout
     term = np.arange(layout.size) % layout.width
     term[layout.arms * layout.width :] = 0
-    scores = _Scores(candidates, *np.broadcast_arrays(weights, y))
+    scores = _ScoreTests(candidates, *np.broadcast_arrays(weights, y))
     fits = np.arange(len(scores.chosen))
     for column in np.flatnonzero(term == 0):
         scores.enter(fits, np.full(len(fits), column))
@@ -47,7 +47,7 @@ def choose_columns(candidates: SelectionProblem, weights: Floats, y: Floats) -> 
     return scores.chosen
 
 
-class _Scores:
+class _ScoreTests:
     """Weighted least squares on the working response of the model with the arms alone.
 
     Only the entered columns' products with the others are computed: n times p a step and fit.
@@ -55,10 +55,10 @@ class _Scores:
 
     def __init__(self, candidates: SelectionProblem, weights: Floats, y: Floats) -> None:
         in_arm = np.eye(candidates.layout.arms)[candidates.arm]
-        added = HALF * candidates.scale.is_likelihood
+        added = HALF * candidates.measure.is_likelihood
         size = (weights * candidates.exposure) @ in_arm + 2 * added
         mean = (((weights * y) @ in_arm + added) / size)[:, candidates.arm] * candidates.exposure
-        variance = candidates.scale.variance(mean) + 1e-300
+        variance = candidates.measure.variance(mean) + 1e-300
         self.x, self.weights = candidates.x, weights * variance
         self.score = (weights * (y - mean)) @ self.x
         self.information = self.weights @ self.x**2
@@ -66,7 +66,7 @@ class _Scores:
         self.chosen = np.zeros(self.score.shape, dtype=np.bool_)
         self.entered: list[Floats] = []
         spread = (weights * (y - mean) ** 2).sum(axis=1) / self.weights.sum(axis=1)
-        self.dispersion = candidates.scale.selection_dispersion(spread)
+        self.dispersion = candidates.measure.selection_dispersion(spread)
 
     def statistics(self, fits: Integers) -> Floats:
         left = np.where(self.information[fits] > self.floor[fits], self.information[fits], np.inf)

@@ -1,7 +1,7 @@
 """From a row per adverse event to who had which term, each patient counted once."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from scipy import sparse
 from pyitr._data.arguments import listing
 from pyitr._data.columns import Integers, Label, Mask, check_spelling, column, fold, labels, plain
 from pyitr._errors import InputError
+from pyitr._trial.order import Membership
 
 ANY_EVENT = "Any event"
 UNCODED = "(not coded)"
@@ -49,6 +50,18 @@ class Incidence:
     had: sparse.csr_array
     """Rows by the patients analysed: 1 for those who had the event at least once."""
     counts: EventCounts
+
+    def take(self, patients: Integers) -> "Incidence":
+        had = self.had[:, patients]
+        had.sort_indices()
+        return replace(self, had=had)
+
+    def membership(self) -> Membership:
+        """For the canonical order. Terms that one patient alone has are all one to it: to tell them
+        apart would take their names."""
+        sizes = np.diff(self.had.indptr)
+        levels = np.where(sizes > 1, np.arange(1, len(sizes) + 1), 0)
+        return Membership(levels.repeat(sizes), self.had.indices)
 
 
 def read_incidence(

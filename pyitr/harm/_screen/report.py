@@ -6,15 +6,22 @@ import pandas as pd
 from pyitr._output.charts import Chart, Forest, Points
 from pyitr._output.document import Block, Document, Section, captioned
 from pyitr._output.effects import Row
+from pyitr._output.numbers import (
+    CI,
+    IntervalText,
+    format_number,
+    format_p,
+    format_p_cell,
+    format_share,
+)
 from pyitr._output.result import describe
-from pyitr._output.text import format_number, format_p, format_p_cell, in_a_list
+from pyitr._output.text import counted, in_a_list
 from pyitr._stats.levels import LEVEL
+from pyitr._trial.subgroups import ALL_PATIENTS
 from pyitr.harm._screen import sentences
 from pyitr.harm._screen.events import ANY_EVENT
 from pyitr.harm._screen.result import HarmScreen
 from pyitr.harm._screen.tables import LEADING
-from pyitr.harm._subgroups import ALL_PATIENTS
-from pyitr.harm._wording import counted, interval_cell, risk_cell
 
 _NAMED_IN_VERDICT = 3
 _KEY_POINTS = 6
@@ -86,7 +93,7 @@ def _key_points(result: HarmScreen) -> tuple[str, ...]:
         points.append(
             f"{row['name']}{where}: {_arm_cell(shown, '')} on {result._arm(row['arm'])} against "
             f"{_arm_cell(shown, '_control')}; {result._scale.words} "
-            f"{_effect_cell(result, shown).replace('(', '(95% CI ')}, "
+            f"{_effect(result, shown).labelled()}, "
             f"adjusted {format_p(shown['p_adjusted'])}."
             + f" The excess is largest in patients with {row['in_whom']}."
             * (not where and row["in_whom"] != ALL_PATIENTS)
@@ -210,19 +217,19 @@ def _arm_columns(result: HarmScreen, rows: pd.DataFrame) -> dict[str, list[str]]
 
 
 def _effect_column(result: HarmScreen, rows: pd.DataFrame) -> dict[str, list[str]]:
-    heading = f"{result._scale.words.capitalize()} (95% CI)"
-    return {heading: [_effect_cell(result, row) for row in rows.to_dict("records")]}
+    heading = f"{result._scale.words.capitalize()} ({CI})"
+    return {heading: [_effect(result, row).cell for row in rows.to_dict("records")]}
 
 
 def _arm_cell(row: Row, suffix: str) -> str:
     events, n = row[f"events{suffix}"], row[f"n{suffix}"]
     if "exposure" in row and n:
         return f"{events:,}/{n:,} ({format_number(100 * events / row[f'exposure{suffix}'])})"
-    return risk_cell(events, n)
+    return format_share(events, n) if n else "no patients"
 
 
-def _effect_cell(result: HarmScreen, row: Row) -> str:
-    return interval_cell(result._scale.format, row["estimate"], row["lower"], row["upper"])
+def _effect(result: HarmScreen, row: Row) -> IntervalText:
+    return IntervalText.of_effect(result._scale, (row["estimate"], row["lower"], row["upper"]))
 
 
 def _forest(
@@ -295,12 +302,10 @@ def _axis(result: HarmScreen) -> str:
 
 
 def _control(result: HarmScreen) -> object:
-    assert result._study is not None
     return result._study.arms[0]
 
 
 def _by_arm(result: HarmScreen, table: pd.DataFrame) -> list[tuple[object, pd.DataFrame]]:
-    assert result._study is not None
     return [(arm, table[table["arm"] == arm]) for arm in result._study.arms[1:]]
 
 

@@ -25,10 +25,10 @@ class HarmScreen(Result):
     p_harm: float
     """The smallest adjusted p-value: is anything more frequent, in any arm or subgroup?"""
     _scale: Scale
+    _model: str
+    """Sentences on how the effects were estimated."""
     _counts: EventCounts
     _tests: int
-    _exact: bool
-    """Whether `p` is Fisher's."""
     _obstacle: str
     """Why there can be no verdict, or empty."""
 

@@ -1,21 +1,19 @@
 """What a safety screen says of its events and its methods."""
 
 from pyitr._output.document import Block
-from pyitr._output.text import in_a_list
+from pyitr._output.text import counted, in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr.harm._screen.events import EMERGENT_FLAG, UNCODED
 from pyitr.harm._screen.result import HarmScreen
 from pyitr.harm._screen.stepdown import SUBGROUPS_WEIGHT
 from pyitr.harm._screen.tables import LEAST_EVENTS
-from pyitr.harm._wording import counted
 
 
 def population(result: HarmScreen) -> tuple[Block, ...]:
     counts, table = result._counts, result.table
     text = (
         f"{counted(counts.used, 'adverse event')} in {counted(table['term'].nunique(), 'term')} "
-        "were "
-        "screened. A patient counts once for a term, and once for a group of terms."
+        "were screened. A patient counts once for a term, and once for a group of terms."
     )
     reasons = {
         f"not treatment-emergent ({EMERGENT_FLAG} is not Y)": counts.not_emergent,
@@ -34,17 +32,8 @@ def population(result: HarmScreen) -> tuple[Block, ...]:
 def methods(result: HarmScreen) -> str:
     settings = result.settings
     strata, clustered = bool(settings["strata"]), settings["cluster"] is not None
-    text = (
-        "Each arm was compared with the control by "
-        f"{'Mantel-Haenszel ' * strata}{result._scale.words}s"
-    )
-    text += (
-        ", with 0.5 added to each cell of a table that had an empty one. "
-        if result._scale.is_ratio
-        else " with Newcombe's intervals. "
-    )
-    if clustered or settings["weights"] is not None:
-        text += "Intervals were scaled by the design effect, from the sandwich variance. "
+    is_exact = not (strata or clustered) and settings["weights"] is settings["exposure"] is None
+    text = f"{result._model} "
     if settings["exposure"] is not None:
         text += (
             "A rate is the patients with the event over the arm's total time at risk. Tests took "
@@ -52,20 +41,16 @@ def methods(result: HarmScreen) -> str:
         )
     text += (
         "Unadjusted p-values are from Fisher's exact test, and terms were ranked by one-sided "
-        "mid-p "
-        "values. "
-        if result._exact
+        "mid-p values. "
+        if is_exact
         else "P-values are from score tests corrected for skewness. "
     )
     text += (
         f"The family-wise error of all {result._tests:,} one-sided tests was held at {LEVEL:.0%} "
-        "by "
-        f"Westfall and Young's step-down method, with {settings['resamples']:,} permutations of "
-        "the "
-        f"{'clusters' if clustered else 'patients'}{' within strata' * strata} between each arm "
-        "and "
-        "the control. The false discovery rate, over the terms, came from the same permutations. "
-        "Neither is reported as less than the unadjusted p-value."
+        f"by Westfall and Young's step-down method, with {settings['resamples']:,} permutations of "
+        f"the {'clusters' if clustered else 'patients'}{' within strata' * strata} between each "
+        "arm and the control. The false discovery rate, over the terms, came from the same "
+        "permutations. Neither is reported as less than the unadjusted p-value."
     )
     if settings["covariates"]:
         names = in_a_list([result._naming(name) for name in settings["covariates"]])

@@ -8,7 +8,6 @@ distribution. That treats the arms as independent, which is a little conservativ
 the control (Šidák, 1967).
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -125,20 +124,19 @@ class _Counter:
         """Tests by permutations."""
         permuted, first = np.empty((len(self.observed), count), np.float32), 0
 
-        def fill(test: PermutationTest, handicap: float, dealt: np.ndarray, rows: slice) -> None:
+        def fill(job: tuple[PermutationTest, float, np.ndarray, slice]) -> None:
+            test, handicap, dealt, rows = job
             evidence(test.permuted(dealt), handicap, permuted[rows])
 
-        with ThreadPoolExecutor(threads) as pool:
-            for family in self.families:
-                shuffle = family.shuffle
-                jobs: list[tuple[PermutationTest, float, np.ndarray, slice]] = []
-                dealt = random_subsets(shuffle.sizes, shuffle.dealt, count, generator)
-                singles = dealt.astype(np.float32) if family.subgroups else dealt
-                for test, handicap in zip(family.tests, family.handicaps, strict=True):
-                    rows = slice(first, first := first + len(test.observed))
-                    jobs.append((test, handicap, singles if jobs else dealt, rows))
-                apply = pool.map if threads > 1 and len(jobs) > 1 else map
-                list(apply(fill, *zip(*jobs, strict=True)))
+        for family in self.families:
+            shuffle = family.shuffle
+            jobs: list[tuple[PermutationTest, float, np.ndarray, slice]] = []
+            dealt = random_subsets(shuffle.sizes, shuffle.dealt, count, generator)
+            singles = dealt.astype(np.float32) if family.subgroups else dealt
+            for test, handicap in zip(family.tests, family.handicaps, strict=True):
+                rows = slice(first, first := first + len(test.observed))
+                jobs.append((test, handicap, singles if jobs else dealt, rows))
+            Work(threads).map(fill, jobs)
         return permuted
 
     def _beaten(self, permuted: Singles) -> Integers:

@@ -14,7 +14,7 @@ from scipy.special import ndtr
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._native import _draws
-from pyitr.harm._exact import null_table
+from pyitr._stats.fisher import null_table
 from pyitr.harm._numerics import divide, normal_score
 from pyitr.harm._screen.pair import Pair, indicators
 from pyitr.harm._screen.shuffle import Shuffle

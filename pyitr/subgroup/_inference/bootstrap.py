@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Floats, Integers
+from pyitr._data.patients import Patients
 from pyitr._output.result import PER_PATIENT
 from pyitr._run import Work
 from pyitr._stats.resampling import Batches, Units, batch_size
@@ -51,7 +52,8 @@ def samples_in(resamples: int) -> int:
 def bootstrap(
     learner: Learner,
     scores: Floats,
-    assigned: pd.Series,
+    assigned: Integers,
+    patients: Patients,
     comparisons: Sequence[ArmPair],
     units: Units,
     count: int,
@@ -61,16 +63,16 @@ def bootstrap(
     """`scores` are the search's, and `assigned` is the position of each patient's arm."""
     by_arm = np.ascontiguousarray((scores - scores[:, :1]).T)
     # Scores are net of their stratum, and drawing within small strata would understate the noise.
-    draw = partial(
-        _learn, learner, by_arm, assigned.to_numpy(), comparisons, Units(units.n, units.clusters)
-    )
+    draw = partial(_learn, learner, by_arm, assigned, comparisons, Units(units.n, units.clusters))
     batches = Batches(draw, min(batch_size(scores.size), _FEWEST_SAMPLES), seed, "bootstrap")
     totals = zip(*batches.draw(count, work), strict=True)
     uses, agreeing, optimism, splits = (np.sum(it, axis=0) for it in totals)
     stability = Stability(
         covariate_series(learner.engine, uses / count, "stability"),
         float(np.mean(agreeing) / count),
-        pd.Series(agreeing / count, index=assigned.index, name="stability"),
+        pd.Series(agreeing / count, index=patients.index, name="stability").iloc[
+            np.argsort(patients.rows)
+        ],
     )
     return Bootstrap(stability, optimism / np.maximum(splits, 1))
 

@@ -8,15 +8,16 @@ import pandas as pd
 
 from pyitr._data.columns import Floats, plain
 from pyitr._stats.levels import Z
-from pyitr._stats.scales import contrast_table
+from pyitr._trial.contrasts import contrast_table
+from pyitr._trial.scores import Scores
+from pyitr._trial.trial import Trial
 from pyitr.subgroup._inference.correction import corrected_interval
 from pyitr.subgroup._inference.inference import Analysis, Inference
 from pyitr.subgroup._inference.pairs import Allocation
 from pyitr.subgroup._inference.profiles import Profile, effect_profile
 from pyitr.subgroup._inference.validation import RefittedScores
-from pyitr.subgroup._scores.scores import Margins, Scores
-from pyitr.subgroup._scores.tables import Group
-from pyitr.subgroup._scores.trial import Trial
+from pyitr.subgroup._policy.margins import Margins
+from pyitr.subgroup._policy.tables import Group, guarding_scores
 from pyitr.subgroup._search.learning import Learner
 
 CORRECTED = ["corrected", "corrected_lower", "corrected_upper"]
@@ -33,7 +34,7 @@ def analysis_of(
     allocation = Allocation(
         trial.arms.codes,
         trial.chances,
-        weights=sampling * trial.seen / trial.seen_chance,
+        weights=sampling * trial.seen / trial.endpoint.seen_chance,
         sampling=sampling,
         units=trial.units,
     )
@@ -44,8 +45,7 @@ def analysis_of(
         )
         relative = allocation.on_ratio_scale(found, trial.scale.benefit_sign(trial.endpoint.sign))
     return Analysis(
-        covariates=trial.covariates,
-        patients=trial.patients.index,
+        patients=trial.patients,
         learner=learner,
         searched=searched,
         robust=scores.robust,
@@ -55,7 +55,7 @@ def analysis_of(
         absolute=allocation.on_difference_scale(scores.residuals, means - means[0]),
         relative=relative,
         outcome=_pooled_outcome(trial, scores),
-        event_free=scores.event_free,
+        guards=guarding_scores(trial, scores),
     )
 
 
@@ -94,8 +94,8 @@ def with_corrections(
 
 def _span(trial: Trial) -> float:
     """The largest that a difference between two arms can be."""
-    low, high = trial.endpoint.clip(np.array([-np.inf, np.inf]))
-    seen = trial.benefit[trial.seen]
+    low, high = trial.endpoint.bounds
+    seen = trial.endpoint.benefit[trial.seen]
     return float(high - low if np.isfinite(high - low) else np.ptp(seen))
 
 
@@ -166,19 +166,13 @@ def enriched_contrast(
     return rows.set_axis(index).assign(share=[1.0, float(trial.averaging.mean(members))])
 
 
-def result_fields(trial: Trial, inference: Inference) -> dict[str, Any]:
-    """The fields of a `SubgroupResult` that are None without resampling."""
+def inferred_fields(trial: Trial, inference: Inference) -> dict[str, Any]:
+    """The fields of a `SubgroupResult` that only a trial with resampling has."""
     profiles, by_level = _leading_covariates(trial, inference)
     return {
-        "p_heterogeneity": inference.test.p,
         "p_absolute": inference.p_absolute,
-        "ranking": inference.ranking,
         "detectable": float(trial.scale.natural(inference.heterogeneity.detectable())),
-        "stability": inference.stability,
-        "_finding": "undetermined" if trial.endpoint.shortage else inference.finding,
-        "_by_competing_events": inference.by_competing_events,
-        "_orders": inference.validation.orders,
-        "_held_out": inference.validation.assigned,
+        "_held_out": inference.validation.assigned[:, np.argsort(trial.patients.rows)],
         "_profiles": profiles,
         "_by_level": by_level,
     }
@@ -189,15 +183,15 @@ def _leading_covariates(
 ) -> tuple[tuple[Profile, ...], dict[Any, pd.DataFrame]]:
     """The effect along those that are numbers, and in each level of the others."""
     likely = inference.ranking["probability"].to_numpy()[:_MOST_SHOWN] >= _LIKELY
-    comparisons, leading = inference.heterogeneity.comparisons, inference.heterogeneity.leading
-    profiles, by_level = [], {}
+    comparisons, arm = inference.heterogeneity.comparisons, inference.heterogeneity.leading_arm
+    profiles, by_level, covariates = [], {}, trial.patients.covariates
     sign = trial.scale.benefit_sign(trial.endpoint.sign)
     for name in inference.ranking.index[: max(likely.sum(), 1)]:
-        at = trial.covariates.names.index(name)
-        spec, values = trial.covariates.specs[at], trial.covariates.columns[at]
+        at = covariates.names.index(name)
+        spec, values = covariates.specs[at], covariates.columns[at]
         found = np.unique(values[~np.isnan(values)])
         if spec.kind == "numeric" and len(found) >= _FEWEST_VALUES_FOR_A_CURVE:
-            profiles.append(effect_profile(name, values, comparisons, leading.arm, sign))
+            profiles.append(effect_profile(name, values, comparisons, arm, sign))
         elif 1 < len(found) <= _MOST_LEVELS_SHOWN:
             levels = {
                 spec.levels[int(it)] if spec.levels else plain(it): values == it for it in found

@@ -85,6 +85,11 @@ class Heterogeneity:
         """The pair of arms with the most evidence."""
         return self.comparisons.pairs[int(np.argmax(self.by_pair[:, 0]))]
 
+    @property
+    def leading_arm(self) -> int:
+        """The arm with the most evidence against control."""
+        return 1 + int(np.argmax(self.by_pair[: len(self.comparisons.effects) - 1, 0]))
+
     def probabilities(self) -> Floats:
         """That each covariate is a modifier. Each pair of arms counts by its 1 + E."""
         logs = np.logaddexp(0, self.by_pair[:, 0])
@@ -99,15 +104,20 @@ class Heterogeneity:
         """The difference between two halves that the test finds with POWER, on the link scale.
 
         The test rejects about when the half's own terms, of prior w, add c to E. So its z must
-        reach √(2 (1 + G) / G · log(c √(1 + G) / w)).
+        reach √(2 (1 + G) / G · log(c √(1 + G) / w)). Of several arms, the hardest case is given.
         """
-        pair, terms = self.comparisons.pairs[0], self.mixtures[0].one_way.terms
+        return float(
+            np.max([self._detectable(at) for at in range(len(self.comparisons.effects) - 1)])
+        )
+
+    def _detectable(self, at: int) -> float:
+        pair, terms = self.comparisons.pairs[at], self.mixtures[at].one_way.terms
         means, used = terms.means[:, 1:], terms.used[:, 1:]
         if not used.any():
             return np.nan
         # Each cut's standard error, had it split the patients evenly.
         error = np.median(terms.per_z[:, 1:][used] * 2 * np.sqrt(means * (1 - means))[used])
-        arms = max(it.arm for it in self.comparisons.pairs) + 1
+        arms = len(self.comparisons.effects)
         prior = (_HALF_PRIOR / used.any(axis=1).sum() + _HALF_PROGNOSTIC) * 2 / arms
         needed = np.sqrt(2 / SHRINKAGE * np.log(_CRITICAL_EXCESS * np.sqrt(1 + G) / prior))
         z = needed + critical_value(1 - POWER)

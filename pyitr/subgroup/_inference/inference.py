@@ -9,10 +9,14 @@ import pandas as pd
 from pyitr._data.arguments import whole_number
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Covariates
+from pyitr._data.patients import Patients
+from pyitr._data.rule import Rule
 from pyitr._errors import InputError
 from pyitr._output.result import Finding
 from pyitr._run import Work
 from pyitr._stats.levels import LEVEL
+from pyitr._stats.resampling import MAX_RESAMPLES
+from pyitr._trial.averaging import Averaging
 from pyitr.subgroup._inference.bootstrap import Stability, bootstrap, samples_in
 from pyitr.subgroup._inference.correction import Correction
 from pyitr.subgroup._inference.heterogeneity import Heterogeneity, HeterogeneityTest
@@ -26,10 +30,8 @@ from pyitr.subgroup._inference.validation import (
     Validation,
     Validator,
 )
-from pyitr.subgroup._rules.rule import Rule
-from pyitr.subgroup._scores.averaging import Averaging
-from pyitr.subgroup._scores.gain import Comparators
-from pyitr.subgroup._scores.scores import Margins
+from pyitr.subgroup._policy.gain import Comparators
+from pyitr.subgroup._policy.margins import Margins
 from pyitr.subgroup._search.cost import REPLICATE_COST
 from pyitr.subgroup._search.engine import Engine
 from pyitr.subgroup._search.learning import BestRule, Learner
@@ -37,11 +39,11 @@ from pyitr.subgroup._search.learning import BestRule, Learner
 _UNSMOOTHED = 0.25
 """The share of each patient's own score that is kept once the effect is shown to vary, in case
 the model's terms miss its shape."""
-_FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 1_000_000
+_FEWEST_RESAMPLES = 20
 
 
 def read_resamples(resamples: Any) -> int:
-    count = whole_number("resamples", resamples, 0, _MOST_RESAMPLES)
+    count = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
     if 0 < count < _FEWEST_RESAMPLES:
         raise InputError(
             f"resamples={count} is too few for a 5% test. Use at least {_FEWEST_RESAMPLES}, or 0 "
@@ -60,16 +62,11 @@ def comparators_of(engine: Engine, margins: Margins) -> Comparators:
     return margins.comparators(engine.single_arms(), budget=engine.max_treated is not None)
 
 
-def finding_of(gains: bool, p_heterogeneity: float) -> Finding:
-    return "supported" if gains else "varies" if p_heterogeneity <= LEVEL else "none"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
     """Scores are patients by arms, and higher is better."""
 
-    covariates: Covariates
-    patients: pd.Index
+    patients: Patients
     learner: Learner
     searched: Floats
     """As the search had them: weighted, and net of the margins."""
@@ -84,8 +81,8 @@ class Analysis:
     """On the reported scale, if that is a ratio."""
     outcome: Floats | None = None
     """Net of its arm's mean, to tell which covariates are prognostic."""
-    event_free: Floats | None = None
-    """As `robust`, for the time free of a competing event too."""
+    guards: tuple[Floats, ...] = ()
+    """As `robust`, for further outcomes: a gain counts only if it shows in each of them too."""
 
 
 @dataclass(frozen=True)
@@ -105,13 +102,14 @@ class Inference:
     from the overall effect that is left once the search is allowed for."""
     kept_absolute: Floats
     """The same on the difference scale, by each of the pairs of arms."""
-    by_competing_events: bool
-    """Whether the gain is gone once a competing event counts as a failure too."""
+    fails_a_guard: bool
+    """Whether the gain is gone in a further outcome, such as the time free of any event."""
 
 
 def infer(analysis: Analysis, found: BestRule, resamples: int, seed: int, work: Work) -> Inference:
     learner, margins = analysis.learner, analysis.margins
-    candidates = CandidateModifiers.of(analysis.covariates, analysis.outcome)
+    covariates = analysis.patients.covariates.by_rank()
+    candidates = CandidateModifiers.of(covariates, analysis.outcome)
     reported = absolute = Heterogeneity(candidates, analysis.absolute, seed)
     test = absolute_test = absolute.test(resamples, work.stage(0, 0.15))
     pairs, arms = analysis.absolute.pairs, analysis.robust.shape[1]
@@ -120,9 +118,19 @@ def infer(analysis: Analysis, found: BestRule, resamples: int, seed: int, work: 
         test = reported.test(resamples, work.stage(0.15, 0.3))
         pairs += analysis.relative.pairs[: arms - 1]
 
-    assigned, units = pd.Series(found.assigned, analysis.patients), analysis.absolute.units
+    units = analysis.absolute.units
     count, stage = samples_in(resamples), work.stage(0.3, 0.65)
-    resampled = bootstrap(learner, analysis.searched, assigned, pairs, units, count, seed, stage)
+    resampled = bootstrap(
+        learner,
+        analysis.searched,
+        found.assigned,
+        analysis.patients,
+        pairs,
+        units,
+        count,
+        seed,
+        stage,
+    )
     validator = Validator(
         learner,
         analysis.training,
@@ -133,10 +141,8 @@ def infer(analysis: Analysis, found: BestRule, resamples: int, seed: int, work: 
     )
     validation = validator.validate(resamples, seed, work.stage(0.65, 0.98))
     gains = validation.gain.lower > 0 and bool(found.rule.box)
-    by_competing_events = False
-    if gains and analysis.event_free is not None:
-        free_gains, _ = validator.average_gain(analysis.event_free.T, validation.assigned)
-        by_competing_events = bool(free_gains.min() <= 0)
+    guarded = (validator.average_gain(it.T, validation.assigned)[0] for it in analysis.guards)
+    fails_a_guard = gains and any(it.min() <= 0 for it in guarded)
 
     kept = np.ones((arms, len(pairs)))
     # With one way to split the patients, both groups were as good as fixed in advance.
@@ -145,7 +151,8 @@ def infer(analysis: Analysis, found: BestRule, resamples: int, seed: int, work: 
         for arm, at in np.ndindex(kept.shape):
             kept[arm, at] = correction.kept_share(arm, pairs[at], resampled.optimism.item(arm, at))
 
-    finding = finding_of(gains and not by_competing_events, test.p)
+    finding: Finding = "varies" if test.p <= LEVEL else "none"
+    finding = "supported" if gains and not fails_a_guard else finding
     recommended = found.rule
     if finding != "supported" or margins.average:
         varies = min(test.p, absolute_test.p) <= LEVEL
@@ -157,12 +164,12 @@ def infer(analysis: Analysis, found: BestRule, resamples: int, seed: int, work: 
         absolute=analysis.absolute,
         test=test,
         p_absolute=absolute_test.p,
-        ranking=_ranking(analysis.covariates, reported, test),
+        ranking=_ranking(covariates, reported, test),
         validation=validation,
         stability=resampled.stability,
         kept=kept[:, : arms - 1] if analysis.relative is None else kept[:, 1 - arms :],
         kept_absolute=kept[:, : len(analysis.absolute.pairs)],
-        by_competing_events=by_competing_events,
+        fails_a_guard=fails_a_guard,
     )
 
 
@@ -181,12 +188,12 @@ def _recommend(
     """
     averaging, learner, margins = analysis.averaging, analysis.learner, analysis.margins
     costs = margins.costs * (not margins.average)
-    model = reported if analysis.event_free is None and not costs.any() else absolute
+    model = reported if not (analysis.guards or costs.any()) else absolute
     comparisons, arms = model.comparisons, range(1, len(costs))
     common = comparisons.effects
-    if analysis.event_free is not None:
+    if analysis.guards:
         # No arm is recommended because its patients die before they can have the event.
-        common = averaging.mean((analysis.event_free - analysis.event_free[:, :1]).T)
+        common = averaging.mean((analysis.guards[0] - analysis.guards[0][:, :1]).T)
     departures = np.column_stack([np.zeros(averaging.n), *map(model.departures, arms)])
     stakes = comparisons.slopes * averaging.shares * averaging.n
     expected = (departures + common - costs) * stakes[:, None]

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from pyitr._data.columns import Floats, Integers
+from pyitr._data.columns import Floats, Integers, commonest_first
 from pyitr._stats.resampling import Units
 from pyitr._stats.scales.effect import ScoreResiduals
 from pyitr.subgroup._inference.terms import as_singles
@@ -159,6 +159,11 @@ class Allocation:
         return self.chances[:, arm] / either, self.chances[:, other] / either
 
     @cached_property
+    def _precedence(self) -> Integers:
+        """The arms, in an order that their names have no say in."""
+        return commonest_first(self.arms)[1]
+
+    @cached_property
     def _is_shuffled(self) -> bool:
         """Whether the chances are the arms' shares in each stratum, or among the clusters."""
         strata = self.units.strata
@@ -180,7 +185,7 @@ class _Redrawing:
         if design._is_shuffled:
             arms = design.units.shuffle(design.arms.astype(np.uint8), count, generator)
         else:
-            arms = design.units.redraw_arms(design.chances, count, generator)
+            arms = design.units.redraw_arms(design.chances, design._precedence, count, generator)
         for pair in self.pairs:
             own, others = (
                 as_singles(it * self.residuals) for it in design._shares(pair.arm, pair.other)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pyitr._data.columns import Floats
+from pyitr._data.rule import Rule
 from pyitr._run import Work
-from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup._search.learning import BestRule, Learner
 
 _PRICE_WITH_EVIDENCE, _PRICE_WITHOUT = 0.02, 0.1

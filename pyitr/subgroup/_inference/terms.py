@@ -97,7 +97,11 @@ class Binned:
         class_count = next(it for most, it in _CLASSES_FOR_AT_MOST.items() if count <= most)
         bins, classes = np.empty((2, count, covariates.n), np.uint8)
         coding = np.zeros((count, width + 1, width), np.float32)
-        for at, values in enumerate(covariates.columns):
+        for at, (spec, values) in enumerate(zip(covariates.specs, covariates.columns, strict=True)):
+            if spec.precedence:
+                places = np.full(len(spec.levels) + 1, np.nan)
+                places[list(spec.precedence)] = range(len(spec.precedence))
+                values = places[np.fmin(values, len(spec.levels)).astype(np.intp)]
             code = _code_levels if nominal[at] else _code_ordered
             bins[at], class_of_bin = code(values, coding[at], class_count)
             classes[at] = class_of_bin.take(bins[at])

@@ -15,10 +15,10 @@ from pyitr._data.columns import Floats
 from pyitr._run import Work
 from pyitr._stats.levels import Z
 from pyitr._stats.resampling import SETTLED_ERRORS, Batches, Units, batch_size
-from pyitr.subgroup._scores.averaging import Averaging
-from pyitr.subgroup._scores.gain import Comparators, Gain, least_gain
-from pyitr.subgroup._scores.outcome_model import LinearModel
-from pyitr.subgroup._scores.scores import Margins
+from pyitr._trial.averaging import Averaging
+from pyitr._trial.outcome_model import LinearModel
+from pyitr.subgroup._policy.gain import Comparators, Gain, least_gain
+from pyitr.subgroup._policy.margins import Margins
 from pyitr.subgroup._search.learning import Learner, noise_in
 
 FOLD_ENDS = np.array([0.4, 0.55, 0.7, 0.85, 1.0])

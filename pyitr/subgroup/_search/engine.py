@@ -4,7 +4,7 @@ docs/engine.md explains the search and its terms.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from pyitr._data.arguments import number, one_of, whole_number
 from pyitr._data.columns import Floats, Integers, Label, find_level
 from pyitr._data.conditions import Condition
+from pyitr._data.rule import Branch, Rule
 from pyitr._errors import InputError
 from pyitr._native import INSTRUCTION_SET, _search, core
 from pyitr._run import Work
-from pyitr.subgroup._rules.rule import Branch, Rule
 from pyitr.subgroup._search.grid import Grid
 
 ANY = -1
@@ -75,16 +75,11 @@ class Engine:
 
     @classmethod
     def from_arguments(
-        cls,
-        grid: Grid,
-        arms: Sequence[Label],
-        *,
-        depth: Any,
-        shape: Any,
-        inside: Any,
-        min_share: Any,
-        max_share: Any,
+        cls, grid: Grid, arms: Sequence[Label], arguments: Mapping[str, Any]
     ) -> "Engine":
+        depth, shape, inside, min_share, max_share = (
+            arguments[name] for name in ("depth", "shape", "inside", "min_share", "max_share")
+        )
         trees = one_of("shape", shape, ("box", "tree")) == "tree"
         least, most = number("min_share", min_share, 0, 0.5), number("max_share", max_share, 0, 1)
         any_inside = isinstance(inside, str) and inside == "any"
@@ -188,6 +183,7 @@ class Engine:
     def _box(self, code: list[Any], condition: _Conditions) -> Rule:
         box = _BoxCode.read(code)
         used = [condition(covariate, at) for covariate, at in box.conditions if covariate != _NONE]
+        used.sort(key=lambda it: str(it.covariate))
         return Rule(tuple(used), self.arms[box.inside], self.arms[box.outside])
 
     def _tree(self, nodes: list[Any], condition: _Conditions) -> Rule:

@@ -1,7 +1,7 @@
 """Bins each covariate once, and states the native core's conditions in the user's terms."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ class Axis(NamedTuple):
     gaps: bool
     spec: Covariate
     below: Sequence[float]
-    """Each split's cut, or on a nominal axis the positions of the levels that occur."""
+    """Each split's cut, or on a nominal axis the levels that occur, in order of precedence."""
     above: Sequence[float] = ()
     """The next value after each cut, if the cut may be stated as any number before that."""
     stated: Sequence[Cut] = ()
@@ -44,16 +44,19 @@ class Axis(NamedTuple):
 
     def condition(self, index: int) -> Condition:
         split, second = divmod(index, 2)
-        spec = self.spec
         if self.of_gaps:
             return self._condition(NOT_MISSING if second else MISSING, None, ())
         if self.kind == ORDERED:
             return self._comparison(split, second)
-        levels = tuple(spec.levels[int(position)] for position in self.below)
+        levels = self.levels_at(range(len(self.below)))
         if self.kind == SINGLES:
-            return self._condition("not in" if second else "in", (levels[split],), levels)
-        chosen = tuple(level for at, level in enumerate(levels) if (split + 1) >> at & 1 != second)
-        return self._condition("in", chosen, levels)
+            return self._condition("not in" if second else "in", self.levels_at([split]), levels)
+        chosen = (at for at in range(len(levels)) if (split + 1) >> at & 1 != second)
+        return self._condition("in", self.levels_at(chosen), levels)
+
+    def levels_at(self, places: Iterable[int]) -> tuple[Label, ...]:
+        """Of a nominal axis, in the covariate's own order."""
+        return tuple(self.spec.levels[it] for it in sorted(int(self.below[at]) for at in places))
 
     def _comparison(self, split: int, second: int) -> Condition:
         levels, cut, ops = self.spec.levels, self.below[split], ("<=", ">")
@@ -78,7 +81,7 @@ class Grid:
     slots: Slots
     """Axes by patients."""
     names: list[Hashable]
-    """All covariates, with those that split no one and so have no axis."""
+    """All covariates by name, with those that split no one and so have no axis."""
 
     @property
     def n(self) -> int:
@@ -95,7 +98,7 @@ class Grid:
         """What a reader should know about covariates that were not searched in full."""
         searched = {axis.spec.name for axis in self.axes}
         idle = [name for name in self.names if name not in searched]
-        singles = [axis.spec.name for axis in self.axes if axis.kind == SINGLES]
+        singles = sorted((axis.spec.name for axis in self.axes if axis.kind == SINGLES), key=str)
         remarks = [f"No cut splits the patients on {listing(idle)}."] if idle else []
         if singles:
             remarks.append(
@@ -149,7 +152,7 @@ def make_grid(covariates: Covariates, cuts: Any) -> Grid:
     if gaps:
         slots = np.vstack([slots, *(np.frombuffer(valued, np.bool_) for valued in gaps)])
         axes += [Axis(ORDERED, 1, False, spec, (0,), of_gaps=True) for spec in gaps.values()]
-    return Grid(tuple(axes), slots, covariates.names)
+    return Grid(tuple(axes), slots, sorted(covariates.names, key=str))
 
 
 def _gaps_are_a_group(valued: NDArray[np.bool_], request: Request) -> bool:
@@ -258,7 +261,7 @@ def _cuts_below_ties(
 def _nominal_axis(spec: Covariate, values: Floats, slots: Slots) -> Axis:
     codes = np.fmin(values, len(spec.levels)).astype(np.intp)
     counts = np.bincount(codes, minlength=len(spec.levels) + 1)
-    used = np.flatnonzero(counts[:-1]).tolist()
+    used = [at for at in spec.precedence or range(len(spec.levels)) if counts[at]]
     if len(used) > MOST_LEVELS_IN_SUBSETS:
         kind, splits, places = SINGLES, len(used), list(range(len(used)))
     else:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyitr._data.columns import Floats, Integers
+from pyitr._data.rule import Rule
 from pyitr._run import Work
-from pyitr.subgroup._rules.rule import Rule
 from pyitr.subgroup._search.cost import count_boxes
 from pyitr.subgroup._search.engine import Codes, Engine, Ranking
 from pyitr.subgroup._search.levels import level_splits

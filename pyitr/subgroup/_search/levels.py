@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyitr._data.columns import Floats, Integers, Mask
-from pyitr._data.conditions import Condition
-from pyitr.subgroup._rules.rule import Rule
+from pyitr._data.rule import Rule
 from pyitr.subgroup._search.engine import ANY, Engine
 from pyitr.subgroup._search.grid import SINGLES
 
@@ -50,8 +49,8 @@ class LevelSplit:
     def rule(self, engine: Engine) -> Rule:
         """Of the first replicate."""
         axis = engine.grid.axes[self.axis]
-        named = [axis.condition(2 * at) for at in np.flatnonzero(self.levels[0]).tolist()]
-        condition: Condition = replace(named[0], value=tuple(it.value[0] for it in named))
+        chosen = axis.levels_at(np.flatnonzero(self.levels[0]).tolist())
+        condition = replace(axis.condition(0), value=chosen)
         return Rule((condition,), engine.arms[self.arm], engine.arms[self.other])
 
 

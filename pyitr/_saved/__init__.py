@@ -1,0 +1,1 @@
+"""The saved form of a result. Nothing outside this package knows of an earlier format."""

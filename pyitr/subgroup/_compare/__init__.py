@@ -1,1 +1,0 @@
-"""Subgroups that were fixed in advance: the parts of `compare_subgroups`."""

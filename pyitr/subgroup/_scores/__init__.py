@@ -1,1 +1,0 @@
-"""From patients to scores: each patient's estimated outcome under each arm."""
