@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from pyitr._data.arguments import whole_number
@@ -27,6 +28,11 @@ def thread_count(threads: int | None) -> int:
     """The number asked for, or all that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, 1024)
+    return _cores()
+
+
+@cache
+def _cores() -> int:
     from joblib import cpu_count  # It heeds the affinity, and a container's quota.
 
     return cpu_count()

@@ -8,6 +8,7 @@ from pyitr import _run
 
 
 def test_threads_are_the_cores_that_joblib_allows(monkeypatch):
+    monkeypatch.setattr(_run, "_cores", _run._cores.__wrapped__)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     assert _run.thread_count(None) == 1
     assert _run.thread_count(5) == 5

@@ -94,6 +94,8 @@ class Exclusions:
 
     def drop(self, rows: Mask, reason: str) -> None:
         """`rows` has an entry for each row of the user's table."""
+        if not rows.any():
+            return
         codes, counts = np.unique(self._codes[rows & self.kept], return_counts=True)
         for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
             self._line[rows & self.kept & (self._codes == code)] = len(self._rows)

@@ -77,16 +77,21 @@ def _shares(counts: Integers, sizes: Integers) -> list[str]:
 
 
 def _means(values: Floats, groups: Integers, count: int) -> list[str]:
-    parts = [values[groups == group] for group in range(count)] if count > 1 else []
     if len(values) < FEWEST_DESCRIBED:
-        return ["-"] * (len(parts) + 1)
+        return ["-"] * (count + (count > 1))
+    centre = float(values.mean())
+    apart = values - centre
+    totals = np.array([np.bincount(groups, it, count) for it in (None, apart, apart**2)]).T.tolist()
+    everyone = [len(values), 0.0, sum(it[2] for it in totals)]
     # Every cell of a row has the decimals that give the overall SD three significant digits.
-    spread = float(values.std()) or abs(float(values[0])) or 1.0
+    spread = math.sqrt(everyone[2] / len(values)) or abs(centre) or 1.0
     decimals = max(0, 2 - math.floor(math.log10(spread))) if math.isfinite(spread) else 0
     form = f",.{decimals}f" if decimals <= 6 and spread < 1e9 else ".3g"
-    return [
-        f"{part.mean():{form}} ({part.std(ddof=1):{form}})"
-        if len(part) >= FEWEST_DESCRIBED
-        else "-"
-        for part in (*parts, values)
-    ]
+
+    def cell(n: float, total: float, squares: float) -> str:
+        if n < FEWEST_DESCRIBED:
+            return "-"
+        deviation = math.sqrt(max(squares - total * total / n, 0) / (n - 1))
+        return f"{centre + total / n:{form}} ({deviation:{form}})"
+
+    return [cell(*it) for it in (*totals * (count > 1), everyone)]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, ndtri_exp
+from scipy.special import ndtri_exp
 
 from pyitr._data.columns import Floats
 
@@ -24,8 +24,12 @@ class NullTable(NamedTuple):
 def null_table(total: int, treated: int, n: int) -> NullTable:
     """For `total` events among `n` patients, of whom `treated` had the drug."""
     k = np.arange(max(0, total - (n - treated)), min(total, treated) + 1)
-    log_chance = -gammaln(1 + np.array([k, treated - k, total - k, n - treated - total + k])).sum(0)
-    log_chance -= np.logaddexp.reduce(log_chance)
+    j = k[1:].astype(np.float64)
+    # P(K = j) / P(K = j - 1)
+    ratios = (treated - j + 1) * (total - j + 1) / (j * (n - treated - total + j))
+    log_chance = np.append(0, np.log(ratios).cumsum())
+    log_chance -= log_chance.max()
+    log_chance -= np.log(np.exp(log_chance).sum())
     # mid-p = P(K >= k) - P(K = k) / 2, taken from the nearer tail, where it is accurate.
     upper, lower = (
         tail + np.log1p(-np.exp(log_chance - tail) / 2)

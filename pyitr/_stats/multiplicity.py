@@ -43,7 +43,7 @@ def adjusted_p(
     statistics = _normal_draws(correlation[np.ix_(ranked, ranked)], generator)
     if test_of is not None:
         freedom = np.bincount(rank_of)
-        statistics = np.add.reduceat(statistics**2, freedom.cumsum() - freedom)
+        statistics = np.eye(len(p), dtype=np.float32)[rank_of[ranked]].T @ statistics**2
 
     adjusted, largest = np.ones(len(p)), 0.0
     for rank, at in enumerate(order):

@@ -1,5 +1,7 @@
 """The command line. A scientific library is loaded only once a command has been named."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,6 +16,11 @@ __all__ = ["main"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status 0 for success, 2 for bad input and 1 for any other failure."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        # Loading the libraries makes many objects and no garbage. Looking for some, then and at
+        # the exit, would take a tenth of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

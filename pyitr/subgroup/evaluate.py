@@ -152,7 +152,12 @@ def _evaluate(
         members["missing"] = lacking
 
     estimates, errors = np.array([fixed.effect(scores, group) for group in groups]).T
-    effects = tables.effects_table(rule, groups, trial, scores, clipped=False).assign(
+    effects = tables.effects_table(
+        rule,
+        groups,
+        trial,
+        scores,
+        clipped=False,
         apparent=estimates,
         validated=estimates,
         lower_bound=estimates - critical_value(LEVEL) * errors,

@@ -84,8 +84,14 @@ class CandidateTerms:
 
     def products(self, vector: Floats) -> Floats:
         """The inner product of each candidate with `vector`. No candidate is built."""
-        pairs = ((self._paired * vector[:, None]).T @ self._paired)[self._pairs]
-        return np.concatenate([vector @ self.linear, self._steps.products(vector), pairs])
+        width = self._paired.shape[1]
+        gram, step = np.zeros((width, width)), max(_VALUES_IN_CACHE // max(width, 1), 1000)
+        for start in range(0, len(vector), step):
+            block = self._paired[start : start + step]
+            gram += (block * vector[start : start + step, None]).T @ block
+        return np.concatenate(
+            [vector @ self.linear, self._steps.products(vector), gram[self._pairs]]
+        )
 
     def sums_of_squares(self, used: Floats) -> Floats:
         """Of each candidate, over the patients for whom `used` is 1."""

@@ -31,7 +31,7 @@ class Cox(Model):
     ) -> None:
         n, self.size = x.shape
         self._order = order = np.argsort(-time) if strata is None else np.lexsort((-time, strata))
-        self._x = np.asfortranarray(x[order] - x.mean(axis=0))
+        self._x = np.subtract(x.take(order, axis=0), np.ones(n) @ x / n, order="F")
         self._event, self._weights = event[order], weights[order]
         ends_time = np.append(np.diff(time[order]) != 0, True)
         self._band = None
@@ -55,7 +55,7 @@ class Cox(Model):
     def _over_tie(self, by_event: Floats) -> Floats:
         if not self._tied:
             return by_event
-        return np.add.reduceat(by_event, self._tie_starts).repeat(self._tie_sizes, axis=0)
+        return np.add.reduceat(by_event.T, self._tie_starts, -1).repeat(self._tie_sizes, -1).T
 
     def _running_sum(self, values: Floats, backwards: bool = False) -> Floats:
         """Within strata it is a bidiagonal solve: differences of one long sum would lose digits."""
@@ -69,22 +69,24 @@ class Cox(Model):
         terms = np.empty((len(risk), self.size + 1), order="F")
         terms[:, 0] = self._weights * risk
         np.multiply(self._x, terms[:, :1], out=terms[:, 1:])
-        sums = self._running_sum(terms)[self._last_at_risk]
+        sums = _rows(self._running_sum(terms), self._last_at_risk)
         if self._tied:
-            sums -= self._gone[:, None] * self._over_tie(terms[self._events])
+            sums -= self._gone[:, None] * self._over_tie(_rows(terms, self._events))
         return _RiskSets(predictor, risk, sums[:, 0], sums[:, 1:] / sums[:, :1])
 
     def _while_at_risk(self, by_event: Floats) -> Floats:
         """For each patient, the sum of the rows of the events at which the patient was at risk."""
-        placed = np.zeros((len(self._x), by_event.shape[1]), order="F")
-        placed[self._last_at_risk] = self._over_tie(by_event)
+        placed = np.zeros((len(self._x), *by_event.shape[1:]), order="F")
+        if not self._tied:
+            placed[self._last_at_risk] = by_event
+            return self._running_sum(placed, backwards=True)
+        placed[self._last_at_risk[self._tie_starts]] = np.add.reduceat(by_event, self._tie_starts)
         sums = self._running_sum(placed, backwards=True)
-        if self._tied:
-            sums[self._events] -= self._over_tie(self._gone[:, None] * by_event)
+        sums[self._events] -= self._over_tie((self._gone * by_event.T).T)
         return sums
 
     def _expected(self, sets: _RiskSets) -> Floats:
-        return sets.risk * self._while_at_risk((self._event_weights / sets.totals)[:, None])[:, 0]
+        return sets.risk * self._while_at_risk(self._event_weights / sets.totals)
 
     def at(self, coefficients: Floats) -> Point:
         sets = self._risk_sets(coefficients)
@@ -122,3 +124,8 @@ class Cox(Model):
         restored = np.empty_like(values)
         restored[self._order] = values
         return restored
+
+
+def _rows(matrix: Floats, rows: Integers) -> Floats:
+    """Of a column-major matrix, for which this is several times quicker than indexing."""
+    return matrix.T.take(rows, axis=1).T

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -48,6 +49,11 @@ class Model(ABC):
     def start(self) -> Floats:
         return np.zeros(self.size)
 
+    @cached_property
+    def at_start(self) -> Point:
+        """Fits of one model, such as those with and without a term, begin from it."""
+        return self.at(self.start())
+
     @abstractmethod
     def at(self, coefficients: Floats) -> Point: ...
 
@@ -76,7 +82,7 @@ def maximise(
     """
     coefficients = model.start()
     penalty = np.zeros(model.size) if ridge is None else ridge
-    point = model.at(coefficients)
+    point = model.at_start
     curvature = np.diag(penalty)
     free = independent_columns(point.information + curvature)
     free = free[free < model.size - held]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pyitr._data.columns import Floats, Integers, Mask
 from pyitr._data.covariates import Covariate, Covariates
@@ -68,7 +69,7 @@ class Patterns:
         return replace(self, covariates=covariates, confounders=confounders, **taken)
 
     def merge_alike(self, survival: bool = False) -> "Patterns":
-        """In the order of each one's first patient, or for Cox's model by falling time."""
+        """By arm and cell, which lets the solver skip zeros, or for Cox's model by falling time."""
         keys = [self.arm, *self.covariates.columns, *self.confounders.columns]
         keys += [self.y, self.exposure, self.weight]
         keys += [it for it in (self.competing, self.unit) if it is not None]
@@ -81,7 +82,16 @@ class Patterns:
             count=group_sums(self.count, pattern),
             patients=group_sums(self.patients, pattern),
         )
-        return merged.take(np.argsort(-merged.exposure, kind="stable")) if survival else merged
+        if survival:
+            return merged.take(np.argsort(-merged.exposure, kind="stable"))
+        ranked = merged.covariates.by_rank()
+        cells = (
+            values if spec.kind == "nominal" or spec.pair else np.isnan(values)
+            for spec, values in zip(ranked.specs, ranked.columns, strict=True)
+        )
+        # Numbered as they first occur, so that the levels' names have no say.
+        codes = [pd.factorize(it)[0] for it in (merged.arm, *cells)]
+        return merged.take(np.lexsort(codes[::-1]))
 
     def stack_cuts(self) -> "Patterns":
         """An ordered outcome as a yes-or-no row for each cut (Stram, Wei and Ware, 1988)."""

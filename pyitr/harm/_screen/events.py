@@ -52,9 +52,11 @@ class Incidence:
     counts: EventCounts
 
     def take(self, patients: Integers) -> "Incidence":
-        had = self.had[:, patients]
-        had.sort_indices()
-        return replace(self, had=had)
+        place, rows = np.full(self.had.shape[1], -1), self.had.shape[0]
+        place[patients] = np.arange(len(patients))
+        row, patient = np.arange(rows).repeat(np.diff(self.had.indptr)), place[self.had.indices]
+        kept = patient >= 0
+        return replace(self, had=_once(row[kept], patient[kept], rows, len(patients)))
 
     def membership(self) -> Membership:
         """For the canonical order. Terms that one patient alone has are all one to it: to tell them
@@ -108,9 +110,11 @@ def read_incidence(
 
 
 def _once(row: Integers, patient: Integers, rows: int, patients: int) -> sparse.csr_array:
-    """Repeated entries of a boolean matrix are joined by "or"."""
-    entries = (np.ones(len(row), np.bool_), (row, patient))
-    return sparse.csr_array(entries, shape=(rows, patients)).astype(np.float64)
+    """1 for each pair that occurs. One sort is ten times as quick as SciPy's conversion."""
+    cells = np.sort(row.astype(np.int64) * patients + patient)
+    cells = cells[np.diff(cells, prepend=-1) > 0]
+    starts = cells.searchsorted(np.arange(rows + 1) * patients)
+    return sparse.csr_array((np.ones(len(cells)), cells % patients, starts), shape=(rows, patients))
 
 
 def _coded(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:

@@ -112,9 +112,15 @@ def named_members(rule: Rule, groups: Sequence[Group]) -> dict[str, Mask]:
 
 
 def effects_table(
-    rule: Rule, groups: Sequence[Group], trial: Trial, scores: Floats, clipped: bool = True
+    rule: Rule,
+    groups: Sequence[Group],
+    trial: Trial,
+    scores: Floats,
+    clipped: bool = True,
+    **known: Floats,
 ) -> pd.DataFrame:
-    """`apparent` is the benefit of `arm` over `versus`, so positive is good."""
+    """`apparent` is the benefit of `arm` over `versus`, so positive is good. `known` are further
+    columns, or better values of these."""
     labels, sign = trial.arms.labels, trial.endpoint.sign
     weights = np.array([group.members for group in groups]) * trial.averaging.shares
     shares = weights.sum(axis=1)
@@ -131,7 +137,7 @@ def effects_table(
             for row, group in zip(means, groups, strict=True)
         ],
     }
-    return pd.DataFrame(columns, index=pd.Index(group_names(rule), name="group"))
+    return pd.DataFrame(columns | known, index=pd.Index(group_names(rule), name="group"))
 
 
 def _arms_table(trial: Trial, scores: Floats, further: Sequence[Floats]) -> pd.DataFrame:
