@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -196,6 +197,25 @@ def coverage(case: Case, trials: int, times: int) -> str:
     return f"{covers:.1%} ({np.mean([it.p <= LEVEL for it in found]):.0%})"
 
 
+SITES = {"60 sites of 25": (60, 25), "60 sites of 100": (60, 100), "190 sites of 100": (190, 100)}
+
+
+def by_site(case: Case, count: int, size: int, trials: int) -> str:
+    """How often the test of interaction rejects, when the effect is constant and when it is not."""
+
+    def rejects(spread: float, seed: int) -> bool:
+        rng, n = np.random.default_rng([seed, 7]), count * size
+        site, arm = rng.choice(count, n, p=rng.dirichlet([3] * count)), 1 * (rng.random(n) < 2 / 3)
+        risk = rng.normal(0, 0.4, count)[site] + arm * rng.normal(EFFECT, spread, count)[site]
+        scale, sample = sample_of(
+            case, pd.DataFrame(_outcome(case.outcome, risk, rng)).assign(arm=arm)
+        )
+        return scale.interaction(sample, site) <= LEVEL
+
+    level, power = (np.mean(simulate(partial(rejects, it), trials)) for it in (0, 0.4))
+    return f"{level:.1%} ({power:.0%})"
+
+
 R_LOOP = """
 library(survival); d <- read.csv("trial.csv"); factors <- grep("^f", names(d), value = TRUE)
 effects <- function() for (f in factors) for (level in unique(d[[f]]))
@@ -250,6 +270,20 @@ def main(quick: bool) -> None:
         (
             [name, *(coverage(Case(*kind, 600, **it), trials, times) for it in DESIGNS.values())]
             for name, kind in OUTCOMES.items()
+        ),
+    )
+    print_table(
+        f"False interactions with the site (and power), {trials:,} trials with two to one",
+        ["Scale", *SITES],
+        (
+            [name, *(by_site(Case(*OUTCOMES[name]), *it, trials) for it in SITES.values())]
+            for name in (
+                "hazard ratio",
+                "odds ratio",
+                "common odds ratio",
+                "rate ratio",
+                "mean difference",
+            )
         ),
     )
     print_table("CPU time, 2,000 patients and 20 subgroups", ["Program", "Time"], speed())

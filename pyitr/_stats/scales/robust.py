@@ -1,7 +1,5 @@
 """Robust errors and tests under a sample's design."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import special
 
@@ -104,7 +102,15 @@ def many_groups_score_p(model: Model, count: int, sample: Sample, groups: Intege
     parts = model.contributions(fit.coefficients)
     errors = np.sqrt(np.diag(fit.covariance)[-count:]).clip(1e-300)
     scores = parts.scores @ fit.covariance[:, -count:] / errors
-    spread = _by_patient(scores, parts, replace(sample, small_strata=True))
+    # A residual over 1 - h, as in HC3 (MacKinnon and White, 1985). With its root, as for one
+    # coefficient, the groups' small biases add up, and a Cox model erred in 16%.
+    assert sample.design.strata is not None
+    factors = stratum_correction(parts, sample.design.strata, sample.copies) ** 2
+    if sample.outcome.event is not None:
+        # A log-rank variance from d events is too small by about 1 / d.
+        events = np.maximum(np.bincount(groups, sample.outcome.event), 2)[groups]
+        factors *= np.sqrt(events / (events - 1))
+    spread = scores * (factors / np.sqrt(sample.copies))[:, None]
     squares = (spread[:, :, None] * spread[:, None, :]).reshape(sample.n, -1)
     variances, directions = np.linalg.eigh(group_sums(squares, groups).reshape(-1, count, count))
     totals = np.einsum("ga,gad->gd", group_sums(scores, groups), directions)
