@@ -15,6 +15,12 @@ from pyitr._trial.confounding import OVERLAP_BINS, Confounding
 
 _MOST_TERMS_DRAWN = 20
 _BALANCED = 0.1  # in standard deviations (Austin, 2009)
+_TRIMMED = "Every row, the crude one too, is without the patients who were left out."
+_ALL_WEIGHTED = "Effects, means, medians and curves elsewhere are weighted. Counts are not."
+_UNWEIGHTED = (
+    "Weighting moves the overall effect by under half a standard error, so the table of subgroups "
+    "and the curves are not weighted."
+)
 _ANALYSES = {
     "crude": "Crude",
     "regression": "Adjusted by regression",
@@ -53,15 +59,22 @@ def confounding_point(result: TrialResult) -> str:
 
 
 def confounding_section(
-    result: TrialResult, claims: Iterable[tuple[str, Row]], note: str = ""
+    result: TrialResult,
+    claims: Iterable[tuple[str, Row]],
+    note: str = "",
+    used: str = _ALL_WEIGHTED,
 ) -> Section | None:
-    """`claims` are the effects that get an E-value, each after the words for where it is."""
+    """`claims` are the effects that get an E-value, each after the words for where it is.
+
+    `used` says what else in the report has the weights.
+    """
     confounding = result._trial.confounding
     if confounding is None:
         return None
+    trimmed = _TRIMMED * (result._trial.population is not None)
     blocks: list[Block] = [
         _overall_table(confounding, result._words),
-        f"{_which_is_used(confounding)} {note}".strip(),
+        " ".join(filter(None, (trimmed, used if confounding.weighted else _UNWEIGHTED, note))),
         f"{_sizes(result, confounding)} {balance_words(result)}".strip(),
         *filter(None, [_e_values(result, confounding, claims)]),
         _overlap_chart(result, confounding),
@@ -91,15 +104,6 @@ def _overall_table(confounding: Confounding, words: EffectWords) -> pd.DataFrame
     columns[words.heading] = [words.interval(row) for row in rows]
     columns["p"] = [format_p_cell(row["p"]) for row in rows]
     return captioned(pd.DataFrame(columns), "The overall effect, crude and adjusted")
-
-
-def _which_is_used(confounding: Confounding) -> str:
-    if confounding.weighted:
-        return "Effects, means, medians and curves elsewhere are weighted. Counts are not."
-    return (
-        "Weighting moves the overall effect by under half a standard error, so the table of "
-        "subgroups and the curves are not weighted."
-    )
 
 
 def _sizes(result: TrialResult, confounding: Confounding) -> str:

@@ -3,14 +3,25 @@
 import pandas as pd
 
 from pyitr._output import observational
+from pyitr._output.text import in_a_list
 from pyitr._output.trial_result import TrialResult
 from pyitr._stats.scales import DEFAULT_HORIZON
+
+_NOTABLE_SHARE = 0.01  # a continuous covariate's far tail nearly always leaves a few unmatched
 
 
 def cautions(result: TrialResult) -> tuple[str, ...]:
     """What a reader must know before any estimate: who is left out, and what is assumed."""
     points = observational.left_out_point(result), observational.confounding_point(result)
-    return tuple(filter(None, points))
+    return tuple(filter(None, (*points, _unmatched_point(result))))
+
+
+def _unmatched_point(result: TrialResult) -> str:
+    count = result._trial.unmatched
+    return (
+        f"{count:,} patients lack the outcome, as do nearly all like them in their arm. No weights "
+        "can stand for them, so the effects may be biased."
+    ) * (count >= _NOTABLE_SHARE * result.n)
 
 
 def overall_sentences(result: TrialResult, overall: pd.DataFrame) -> list[str]:
@@ -20,7 +31,8 @@ def overall_sentences(result: TrialResult, overall: pd.DataFrame) -> list[str]:
     where = "in all patients" + ", adjusted" * weighted
     sentences = [words.sentence(row, where) for row in overall.to_dict("records")]
     if confounding is not None:
-        name, beside = ("crude", "Crude") if weighted else ("weighted", "Weighted for confounding")
+        crude = "Crude" + ", in the same patients" * (result._trial.population is not None)
+        name, beside = ("crude", crude) if weighted else ("weighted", "Weighted for confounding")
         for at, row in enumerate(confounding.overall.loc[[name]].to_dict("records")):
             sentences[at] += f" {beside}: {words.interval(row)}."
     for at, complete in enumerate(result._trial.complete_cases):
@@ -42,6 +54,10 @@ def design_sentences(result: TrialResult) -> list[str]:
     trial, sentences = result._trial, []
     if trial.competing and trial.scale.is_ratio:
         sentences.append("Hazard ratios are cause-specific: either event ends the time at risk.")
+    if trial.missing and len(trial.missing_by_arm) > 1:
+        pairs = zip(trial.missing_by_arm, trial.arms, strict=True)
+        counts = [f"{count:,} on {result._arm(arm)}" for count, arm in pairs]
+        sentences.append(f"The outcome is missing for {in_a_list(counts)}.")
     if trial.missing and trial.is_reweighted:
         sentences.append(
             f"For the {trial.missing:,} with no outcome, similar patients are weighted up in "

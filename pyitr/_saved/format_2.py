@@ -63,6 +63,7 @@ def _of_a_rule(content: Content) -> Content:
     events = trial["events"].removeprefix("Events before the horizon: ").rstrip(".")
     _taken(trial, "events", "treatment", "positive", "horizon", "default_horizon")
     trial |= {"outcome": trial.pop("name")}
+    trial["weighted_for_missing"] = bool(trial.get("complete_cases"))
     trial |= _taken(content, "scale", "model", "population", "confounding")
     policy = _taken(content, "costs", "comparators", "as_treated")
     policy["early_events"] = int(events.replace(",", "")) if events else None

@@ -51,8 +51,9 @@ RECORDS: dict[str, tuple[str, str]] = {
     "stats.risk_ratio": ("_stats.scales:RiskRatio", _SCALE),
     "trial.summary": (
         "_trial.summary:TrialSummary",
-        "outcome kind sign scale arms model propensity shortage missing complete_cases levels "
-        "competing incomplete_strata not_compared population confounding",
+        "outcome kind sign scale arms model propensity shortage missing missing_by_arm "
+        "unmatched weighted_for_missing complete_cases levels competing incomplete_strata "
+        "not_compared population confounding",
     ),
     "trial.population": ("_trial.trial:Population", "positivity least"),
     "trial.confounding": (

@@ -9,7 +9,7 @@ from pyitr._stats.nuisance.assignment import fit_assignment, shares_of_arms
 from pyitr._stats.nuisance.groups import WithinTransform
 from pyitr._stats.nuisance.propensity import Propensity
 from pyitr._stats.nuisance.selection import choose_terms
-from pyitr._stats.scales import Effect, Sample
+from pyitr._stats.scales import Sample
 from pyitr._trial.confounding import Confounding, overlap_counts
 from pyitr._trial.endpoint import Endpoint
 
@@ -39,8 +39,8 @@ class Weighting:
 def weigh(endpoint: Endpoint, propensity: Propensity, overlap: Integers | None) -> Weighting:
     """Inverse probability weights (Robins, Hernán and Brumback, 2000; Seaman and White, 2013).
 
-    If estimated weights hardly move the overall effect, the textbook estimate is kept, which a
-    reader can reproduce.
+    If estimated weights hardly move the effect, overall or in subgroups, the textbook estimate is
+    kept, which a reader can reproduce.
     """
     patients, scale, chance = endpoint.patients, endpoint.scale, endpoint.seen_chance
     plain, codes = Sample.of(patients), patients.arms.codes
@@ -50,18 +50,18 @@ def weigh(endpoint: Endpoint, propensity: Propensity, overlap: Integers | None) 
         if for_missing is None:
             return Weighting(plain)
         weighted = replace(plain, balancing=for_missing)
-        matters = len(patients.arms.labels) == 1 or _differ(*map(scale.effects, (plain, weighted)))
+        matters = len(patients.arms.labels) == 1 or _matter(endpoint, weighted)
         return Weighting(weighted, for_missing) if matters else Weighting(plain)
 
     weighted = replace(plain, balancing=_balancing_weights(endpoint, propensity) / chance)
-    unweighted, balanced = scale.effects(plain), scale.effects(weighted)
-    matters = propensity.source != "estimate" or _differ(unweighted, balanced)
+    matters = propensity.source != "estimate" or _matter(endpoint, weighted)
     chosen = Weighting(weighted, for_missing) if matters else Weighting(plain)
-    effects = {"crude": scale.effects(chosen.crude)}
-    effects |= {"regression": unweighted} if plain.adjust.size else {}
+    samples = {"crude": chosen.crude, "regression": plain, "weighted": weighted}
+    if not plain.adjust.size:
+        del samples["regression"]
     confounding = Confounding.of(
         weighted,
-        effects | {"weighted": balanced},
+        {name: scale.effects(sample) for name, sample in samples.items()},
         stated=propensity.source == "stated",
         is_used=matters,
         overlap=overlap_counts(propensity.chances, patients.arms) if overlap is None else overlap,
@@ -119,6 +119,26 @@ def _balancing_weights(endpoint: Endpoint, propensity: Propensity) -> Floats:
     return shares[own] / chances[own]
 
 
-def _differ(unweighted: list[Effect], weighted: list[Effect]) -> bool:
-    pairs = zip(unweighted, weighted, strict=True)
-    return not all(abs(a.link - b.link) < _NEGLIGIBLE_SHIFT * a.se for a, b in pairs)
+def _matter(endpoint: Endpoint, weighted: Sample) -> bool:
+    """Whether the balancing weights move an overall effect, or its slope along some covariate.
+
+    Biases in subgroups can cancel overall. With u a patient's influence on the plain effect, w the
+    weight over its arm's mean and z a centred term, weighting moves the slope by Σ z u (w - 1),
+    where its standard error is √Σ (z u)². Among many terms some move by chance, so the move must
+    also be clear beside its own error.
+    """
+    assert weighted.balancing is not None
+    plain = endpoint.scale.fit(replace(weighted, balancing=None), influence=True)
+    pairs = zip(plain.effects, endpoint.scale.effects(weighted), strict=True)
+    if not all(abs(a.link - b.link) < _NEGLIGIBLE_SHIFT * a.se for a, b in pairs):
+        return True
+    assert plain.influence is not None
+    terms, codes, seen = endpoint.candidates.linear, weighted.arms.codes, endpoint.seen
+    means = np.bincount(codes, weighted.balancing * seen) / np.bincount(codes, seen)
+    moves = plain.influence * (weighted.balancing / means[codes] - 1)[:, None]
+    squares = terms**2
+    least = np.maximum(
+        _NEGLIGIBLE_SHIFT**2 * plain.influence.T**2 @ squares,
+        _CLEAR_IMBALANCE**2 * moves.T**2 @ squares,
+    )
+    return bool(np.any((moves.T @ terms) ** 2 > least))

@@ -23,6 +23,14 @@ _LEAST_CHANCE_OF_OUTCOME = 0.05  # so no patient stands for more than 20 who lac
 
 
 @dataclass(frozen=True)
+class Dropout:
+    chance: Floats
+    """Each patient's, of having an outcome."""
+    unmatched: Mask
+    """Who lacks an outcome, as do so nearly all like them that weights stand for under half."""
+
+
+@dataclass(frozen=True)
 class Endpoint:
     """Its models are fitted when first needed, so a forest plot pays for no model of censoring."""
 
@@ -57,20 +65,27 @@ class Endpoint:
         return self.sign * self.values
 
     @cached_property
-    def seen_chance(self) -> Floats:
-        """Each patient's chance of having an outcome, by a model within each arm.
+    def dropout(self) -> Dropout:
+        """By a model within each arm.
 
         The strata are left to the outcome model: in a small one, an arm may have no outcome at all.
         """
         patients, seen, chance = self.patients, self.seen, np.ones(self.patients.n)
         design = Design(clusters=patients.design.clusters, weights=patients.design.weights)
+        unmatched = np.zeros(patients.n, np.bool_)
         for arm in np.unique(patients.arms.codes[~seen]):
             rows = patients.arms.codes == arm
             fitted = fit_assignment(self.candidates, seen.astype(np.intp), 2, design, rows)[1]
-            chance[rows] = np.maximum(
-                fitted[:, 1], min(_LEAST_CHANCE_OF_OUTCOME, seen[rows].mean())
+            least = min(_LEAST_CHANCE_OF_OUTCOME, seen[rows].mean())
+            chance[rows], unmatched[rows] = (
+                np.maximum(fitted[:, 1], least),
+                fitted[:, 1] < least / 2,
             )
-        return chance
+        return Dropout(chance, unmatched & ~seen)
+
+    @property
+    def seen_chance(self) -> Floats:
+        return self.dropout.chance
 
     @property
     def bounds(self) -> tuple[float, float]:

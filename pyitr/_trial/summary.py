@@ -31,6 +31,10 @@ class TrialSummary:
     """Why there is too little information for a verdict. Empty if there is enough."""
     missing: int = 0
     """Patients who are analysed although their outcome is missing."""
+    missing_by_arm: tuple[int, ...] = ()
+    unmatched: int = 0
+    """Those of them for whom there are hardly any similar patients to weight up."""
+    weighted_for_missing: bool = False
     complete_cases: tuple[dict[str, float], ...] = ()
     """If the effects are weighted for those and not for confounding, each arm's without weights."""
     levels: tuple[tuple[Label, float], ...] = ()
@@ -61,6 +65,11 @@ class TrialSummary:
             propensity=trial.propensity.description,
             shortage=shortage(sample.take(trial.arms_in_stratum >= min(len(trial.arms.labels), 2))),
             missing=round(sample.copies[~trial.seen].sum()),
+            missing_by_arm=tuple(
+                map(round, np.bincount(trial.arms.codes, sample.copies * ~trial.seen).tolist())
+            ),
+            unmatched=round(sample.copies[trial.endpoint.dropout.unmatched].sum()),
+            weighted_for_missing=weighting.for_missing is not None,
             complete_cases=tuple(
                 {"estimate": it.estimate, "lower": it.lower, "upper": it.upper}
                 for it in complete_cases
@@ -80,7 +89,7 @@ class TrialSummary:
     @property
     def is_reweighted(self) -> bool:
         """Whether the effects are weighted for confounding or for missing outcomes."""
-        return bool(self.complete_cases or (self.confounding and self.confounding.weighted))
+        return self.weighted_for_missing or bool(self.confounding and self.confounding.weighted)
 
 
 def model_sentence(trial: Trial) -> str:

@@ -14,7 +14,7 @@ from pyitr._output.result import describe
 from pyitr._output.text import in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.scales import RestrictedMeanDifference
-from pyitr._stats.scales.scale import MOST_GROUPS_AS_TERMS
+from pyitr._stats.scales.scale import MOST_GROUPS_AS_TERMS, MOST_SPARSE_GROUPS
 from pyitr._trial.subgroups import NO_VALUE, Factor
 from pyitr.forest.result import SubgroupComparison
 
@@ -29,8 +29,9 @@ _METHODS = (
     "patients (after Wolbers et al., 2025)."
 )
 _MANY_LEVELS = (
-    f"A factor of more than {MOST_GROUPS_AS_TERMS} levels has a robust score test, stratified by "
-    "level, unless errors allow for clusters."
+    f"Unless errors allow for clusters, a factor of more than {MOST_GROUPS_AS_TERMS} levels has a "
+    f"robust score test, stratified by level. So has one of more than {MOST_SPARSE_GROUPS} with "
+    "few events in each, in place of a likelihood ratio test."
 )
 _READING = (
     "An interval that crosses no effect does not show that the treatment fails in that subgroup: "
@@ -83,7 +84,7 @@ def _describe(result: SubgroupComparison) -> Document:
             medians.append(found)
     blocks += [_SHRUNKEN] * bool(parts)
     effects = trial_words.overall_sentences(result, overall)
-    has_many = any(len(factor.known) > MOST_GROUPS_AS_TERMS for factor in result._factors)
+    has_many = any(len(factor.known) > MOST_SPARSE_GROUPS for factor in result._factors)
     claims = [("in all patients", row) for row in overall.to_dict("records")]
     sections = (
         Section("Effect by subgroup" if parts else "Overall effect", tuple(blocks)),
@@ -148,9 +149,10 @@ def _key_points(
     alone = [it for it in tested if it.p <= LEVEL < it.adjusted]
     if alone:
         named = in_a_list([f"{it.factor.title} ({format_p(it.p)})" for it in alone])
+        allowance = "the number of tests" if len(tested) > 1 else "how few events its levels have"
         points.append(
-            f"Taken alone, the test of {named} is significant, but not after allowing for the "
-            "number of tests."
+            f"Taken alone, the test of {named} is significant, but not after allowing for "
+            f"{allowance}."
         )
     if result.finding == "none":
         points.append(

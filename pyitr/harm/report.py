@@ -19,6 +19,10 @@ from pyitr.harm.result import HarmResult
 
 _ROWS_IN_A_FIGURE = 24
 _EVENTS_PER_COEFFICIENT = 10  # the usual rule (Peduzzi et al., 1996)
+_WEIGHTED = (
+    "The overall effect has these weights. The subgroups' observed and crude figures do not, and "
+    "the model has the covariates as terms."
+)
 _OBSERVED = {
     "mean": "the observed mean (patients)",
     "rate": "events/time observed (events per 100 units of time)",
@@ -40,7 +44,7 @@ def _(result: HarmResult) -> Document:
         sections.append(Section("Selected terms", (result.coefficients, note)))
     overall = [] if result.overall is None else result.overall.to_dict("records")
     claims = [("in all patients", row) for row in overall]
-    sections += filter(None, [observational.confounding_section(result, claims)])
+    sections += filter(None, [observational.confounding_section(result, claims, used=_WEIGHTED)])
     return Document(
         title=f"Who is at risk of harm: {words.endpoint(result)}",
         verdict=words.verdict(result),
@@ -103,7 +107,9 @@ def _legend(result: HarmResult) -> str:
     measure = result._model.measure
     is_ordered = measure.observed == "mean" and measure.is_likelihood
     steps = ", in steps from the best level" * is_ordered
-    return f"Each arm shows {_OBSERVED[measure.printed]}{steps}."
+    weighted = " The crude estimate is weighted for missing outcomes."
+    weighted *= result._trial.weighted_for_missing
+    return f"Each arm shows {_OBSERVED[measure.printed]}{steps}.{weighted}"
 
 
 def _observed(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
@@ -152,9 +158,10 @@ def _votes(result: HarmResult, table: pd.DataFrame) -> tuple[Block, ...]:
     if not isinstance(result._basis, Cells):
         notes.append(
             "The subgroups overlap, and each row averages the model over its subgroup, so it "
-            "borrows from other patients. An unadjusted analysis clears a subgroup only if its "
-            "crude CI does too."
+            "borrows from other patients."
         )
+        if not (result.settings["adjust"] or result._summary.overlap_weights):
+            notes.append("A subgroup is cleared only if its crude CI rules the threshold out too.")
         notes += _shrinkage(result, table)
     if (table["status"] == TOO_FEW).any():
         events = f"under {MIN_EVENTS} events, or " * measure.is_likelihood

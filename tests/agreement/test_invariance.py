@@ -8,7 +8,7 @@ from hypothesis import given, settings
 import pyitr
 from pyitr.simulate.beneficiaries import substance_use_trial
 from pyitr.simulate.responders import lung_trials
-from tests.agreement.trials import COVARIATES, cases, screened_cases
+from tests.agreement.trials import COVARIATES, Case, cases, screened_cases
 
 RESPELT = {
     "stage": {"early": "z", "late": "m", "spread": "a"}.get,
@@ -124,3 +124,20 @@ def scored(data):
 def test_the_other_functions_are_the_same_for_shuffled_rows(analyse, data):
     one, other = analyse(data), analyse(shuffled(data))
     assert one.summary() == other.summary() and one.table.equals(other.table)
+
+
+@pytest.mark.parametrize("select", [False, True])
+@pytest.mark.parametrize("outcome", ["hazard_ratio", "odds_ratio", "mean_difference"])
+@pytest.mark.parametrize("seed", range(3))
+def test_votes_do_not_depend_on_which_term_a_resample_leaves_undetermined(seed, outcome, select):
+    case = Case(seed, outcome, frozenset())
+    data = case.table(110)
+    data.loc[:4, "stage"], data.loc[5:9, "x"] = "absent", np.nan
+    spelling = {"absent": "zero", "early": "c", "late": "b", "spread": "a"}
+    options = case.roles | {"threshold": 1.3, "select": select, "resamples": 200}
+    one = pyitr.find_harm(data, covariates=COVARIATES, **options)
+    other = pyitr.find_harm(
+        data.assign(stage=data["stage"].map(spelling)), covariates=COVARIATES[::-1], **options
+    )
+    assert_same_numbers({"harm": one}, {"harm": other})
+    assert select or "stage[early]" in one.coefficients.index

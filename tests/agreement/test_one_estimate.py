@@ -90,3 +90,34 @@ def test_a_column_that_records_the_arm_is_refused(role):
     data = case.table().assign(dose=lambda it: 10 * (it["arm"] == "low"))
     with pytest.raises(pyitr.InputError, match="dose"):
         pyitr.compare_subgroups(data, by="sex", **case.roles, **{role: ["dose"]})
+
+
+@pytest.mark.parametrize("fault", ["confounding", "drop-out"])
+def test_biases_that_cancel_overall_make_no_false_interaction(fault):
+    rng, n = np.random.default_rng(1), 6000
+    x, sex = rng.normal(size=n), rng.choice([-1, 1], n)
+    favoured, y = rng.logistic(size=n) < x * sex, x + rng.normal(size=n)
+    arm = favoured if fault == "confounding" else rng.random(n) < 0.5
+    data = pd.DataFrame({"x": x, "sex": sex, "arm": arm, "y": np.where(arm & ~favoured, np.nan, y)})
+    roles = {"outcome": "y", "treatment": "arm", "better": "higher", "covariates": "x"}
+    plain = {"propensity": "randomized", "missing": "drop"}
+    assert pyitr.compare_subgroups(data, by="sex", **roles, **plain).finding == "varies"
+    assert pyitr.compare_subgroups(data, by="sex", **roles).finding == "none"
+    assert pyitr.evaluate_rule(data, "sex > 0", **roles).p_interaction > 0.05
+
+
+def test_the_summary_says_whose_outcomes_are_missing_and_if_no_one_stands_for_them():
+    case = Case(0, "odds_ratio", frozenset())
+    data = case.table(900)
+    lost = (data["arm"] == "low") & (data["stage"] == "spread")
+    gaps = data.assign(bad=data["bad"].mask(lost))
+    said = " ".join(pyitr.compare_subgroups(gaps, by="stage", **case.roles).summary().split())
+    assert f"missing for 0 on none and {lost.sum()} on low" in said
+    assert f"{lost.sum()} patients lack the outcome, as do nearly all like them" in said
+
+
+def test_a_single_arm_says_that_it_is_weighted():
+    data = Case(0, "odds_ratio", frozenset({"drop-out"})).table(2000).query("arm == 'low'")
+    result = pyitr.find_harm(data, outcome="bad", better="lower", covariates="x", threshold=0.3)
+    assert result.table["crude"][0] > data["bad"].mean() + 0.03
+    assert "weighted up" in result.summary() and "complete cases" not in result.summary()

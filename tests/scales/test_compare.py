@@ -262,3 +262,12 @@ def test_a_forest_by_site_needs_no_column_for_each(options):
     finally:
         tracemalloc.stop()
     assert peak < 150e6
+
+
+def test_sites_with_few_events_make_no_false_interaction():
+    roles = {"outcome": "bad", "treatment": "arm", "better": "lower", "by": "site", "threads": 1}
+    tables = (
+        pyitr.compare_subgroups(sites(seed, 200, 20, 0).astype({"site": "category"}), **roles).table
+        for seed in range(40)
+    )
+    assert np.mean([table["p_interaction"].iloc[-1] < 0.05 for table in tables]) < 0.1

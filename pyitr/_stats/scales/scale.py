@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from pyitr._data.columns import Floats, Integers, Mask, commonest_first
@@ -32,6 +33,8 @@ from pyitr._stats.scales.totals import ArmTotals, CanonicalLink, TableFit
 MOST_GROUPS_AS_TERMS = 50
 """With more, as of sites, a column for each outgrows the data, and the likelihood ratio test errs
 far too often."""
+MOST_SPARSE_GROUPS = 10
+"""So it does with more than these, if most have few events: in 23% of trials of 20 sites of ten."""
 _DIVERGED = 100.0
 """A log ratio with a standard error this large has run off towards infinity."""
 _FEW_EVENTS = 0.5
@@ -187,7 +190,14 @@ class Scale(ABC):
         used = self.prepared(sample.take(rows), codes)
         if len(levels) > MOST_GROUPS_AS_TERMS and self.units(used) is None:
             return Interaction(*[self._many_groups_p(used, codes)] * 2)
-        arms, members = arm_columns(used), indicators(codes, len(levels))
+        # In the order in which they are met, so that names do not say which is aliased.
+        met = pd.unique(used.arms.codes)
+        arms, members = (
+            1.0 * (used.arms.codes[:, None] == met[met > 0]),
+            indicators(codes, len(levels)),
+        )
+        if arms.size == 0:
+            return Interaction(np.nan, np.nan)
         products = (arms[:, :, None] * members[:, None, :]).reshape(used.n, -1)
         x = np.column_stack([_standardised(used.adjust), members, arms, products])
         model, count = self.model(used, x), products.shape[1]
@@ -200,7 +210,10 @@ class Scale(ABC):
         if len(full.free) == len(reduced.free):
             return Interaction(np.nan, np.nan)
         p = self.nested_p(full, reduced, used)
-        if self.is_ratio and np.diag(full.covariance)[-count:].max() > _FEW_EVENTS**2:
+        variances = np.diag(full.covariance)[-count:] * self.is_ratio
+        if len(levels) > MOST_SPARSE_GROUPS and np.median(variances) > 2 * _FEW_EVENTS**2:
+            return Interaction(*[self._many_groups_p(used, codes)] * 2)
+        if variances.max() > _FEW_EVENTS**2:
             return Interaction(p, max(p, score_p(model, full, reduced)))
         return Interaction(p, p)
 

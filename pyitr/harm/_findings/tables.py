@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from pyitr._data.columns import Floats, Label
+from pyitr._data.covariates import Covariates
 from pyitr._stats.scales import Sample
 from pyitr.harm._findings.false_flags import NullTrials
 from pyitr.harm._findings.groups import RiskGroups
@@ -208,7 +209,13 @@ def coefficient_table(
     After selection it has the terms chosen in the data or in a tenth of the resamples.
     """
     model, layout = found.model, fitter.layout
-    terms, within = basis.factorial()
+
+    def named(terms: Cells | LinearTerms, columns: Covariates) -> tuple[list[str], Floats]:
+        if isinstance(terms, Cells) or fitter.select:  # what was selected is the model's own term
+            return terms.factorial()
+        return terms.listed(columns, fitter.patterns.patients)
+
+    terms, within = named(basis, fitter.patterns.covariates)
     none = np.zeros((len(within), confounders.size - 1))
     control = layout.rows(within, 0, none)
     names = [term or "intercept" for term in terms]
@@ -216,7 +223,7 @@ def coefficient_table(
     for arm in range(1, layout.arms):
         names += [f"{arm_names[arm]}:{term}" if term else arm_names[arm] for term in terms]
         blocks.append(layout.rows(within, arm, none) - control)
-    terms, within = confounders.factorial()
+    terms, within = named(confounders, fitter.patterns.confounders)
     names += terms[1:]
     blocks.append(layout.rows(np.zeros((len(terms) - 1, layout.width)), 0, within[1:, 1:]))
     contrasts = np.vstack(blocks)

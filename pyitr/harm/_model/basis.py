@@ -14,6 +14,7 @@ from pyitr._data.covariates import Covariate, Covariates
 from pyitr._data.hashes import distinct_rows
 from pyitr._data.matrix import ModelMatrix
 from pyitr._errors import InputError
+from pyitr._stats.regression.model import independent_columns
 
 MAX_COEFFICIENTS = 500
 MAX_CANDIDATES = 2000
@@ -116,10 +117,12 @@ class LinearTerms:
         covariates: Covariates,
         patients: Floats,
         products: Sequence[Sequence[int]] = (),
-        select: bool = False,
+        as_listed: bool = False,
     ) -> "LinearTerms":
+        """A resample may leave a term undetermined, and which one follows from the terms' order and
+        reference levels. So those are the canonical ones, unless `as_listed`."""
         terms = []
-        for term in ModelMatrix.learn(covariates, by_precedence=select).terms:
+        for term in ModelMatrix.learn(covariates, by_precedence=not as_listed).terms:
             values = covariates.columns[term.covariate]
             mean = np.average(term.compute(values), weights=patients * ~np.isnan(values))
             terms.append(replace(term, fill=float(mean)))
@@ -131,6 +134,9 @@ class LinearTerms:
         check_entries(covariates.n, "rows", wanted)
         factors = [(), *((index,) for index in range(len(terms)))]
         factors += [found for group in products for found in product(*(owned[at] for at in group))]
+        if not as_listed:
+            ranks = [(covariates.specs[it.covariate].rank, at) for at, it in enumerate(terms)]
+            factors.sort(key=lambda it: (len(it), sorted(ranks[at] for at in it)))
         size = len(factors)
         raw = cls(
             covariates.specs, ModelMatrix(tuple(terms)), (*factors,), np.zeros(size), np.ones(size)
@@ -161,6 +167,19 @@ class LinearTerms:
         contrasts[0, 1:] = -self.centre[1:] / self.spread[1:]
         return [":".join(names[at] for at in factors) for factors in self.factors], contrasts
 
+    def listed(self, covariates: Covariates, patients: Floats) -> tuple[list[str], Floats]:
+        """As `factorial`, but in the user's order and against first levels, if none is aliased."""
+        owners = (sorted(self.design.terms[at].covariate for at in it) for it in self.factors)
+        products = sorted({tuple(it) for it in owners if len(it) > 1}, key=lambda it: (len(it), it))
+        usual = LinearTerms.learn(covariates, patients, products, as_listed=True)
+        columns = usual.matrix(covariates)
+        gram = columns.T @ columns
+        if usual.size != self.size or len(independent_columns(gram)) < self.size:
+            return self.factorial()
+        names, contrasts = usual.factorial()
+        change = np.linalg.solve(gram, columns.T @ self.matrix(covariates))
+        return names, contrasts @ np.where(np.abs(change) < 1e-9, 0, change)
+
     def covariates_in(self, columns: Integers) -> list[int]:
         terms = self.design.terms
         return sorted({terms[at].covariate for column in columns for at in self.factors[column]})
@@ -176,9 +195,7 @@ def choose_basis(
         few = len(levels) <= 1 or math.prod(max(count, 1) for count in levels) <= _FEW_CELLS
         if interactions is True or (interactions is None and few):
             return Cells.learn(covariates)
-    return LinearTerms.learn(
-        covariates, patients, _products(interactions, covariates.names), select
-    )
+    return LinearTerms.learn(covariates, patients, _products(interactions, covariates.names))
 
 
 def _products(interactions: Any, names: list[Hashable]) -> list[tuple[int, ...]]:

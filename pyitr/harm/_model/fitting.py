@@ -213,6 +213,16 @@ class _CoxFitter(Fitter):
         """There is no intercept, so the first column is the reference."""
         return columns & (np.arange(columns.shape[-1]) > 0)
 
+    def refit(self, weights: Floats, y: Floats, work: Work, start: Floats | None = None) -> Floats:
+        """The arms' intercepts go first. Else an indicator that no patient of the control has in a
+        resample would be kept in place of one, and would carry that arm's effect."""
+        layout, places = self.layout, np.arange(self.layout.size)
+        is_intercept = (places % layout.width == 0) & (places < layout.arms * layout.width)
+        order = np.argsort(~is_intercept, kind="stable")
+        moved = replace(self, x=self.x[:, order])
+        start = None if start is None else start[order]
+        return Fitter.refit(moved, weights, y, work, start)[:, np.argsort(order)]
+
     def _model(self, x: Floats) -> Cox:
         return Cox(x, self.patterns.exposure, self.patterns.y == 1, self.weights)
 
