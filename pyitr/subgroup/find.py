@@ -15,7 +15,7 @@ from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
-from pyitr._run import start_work
+from pyitr._run import Work, start_work
 from pyitr._trial.scores import make_scores
 from pyitr._trial.trial import Estimation, Trial, prepare_trial
 from pyitr.subgroup._inference import for_trial
@@ -38,6 +38,7 @@ from pyitr.subgroup._search.importance import COST_IN_SEARCHES, top_share, varia
 from pyitr.subgroup._search.learning import BestRule, Learner
 from pyitr.subgroup.result import SubgroupResult
 
+_WIDE = 500  # covariates, whose models take so long that a refusal should not wait for them
 _MODELS_SHARE = 0.15  # of the progress bar
 
 
@@ -119,12 +120,11 @@ def find_subgroup(
     with start_work("Finding a subgroup", threads, progress) as work:
         patients = read_patients(data, Roles.of(arguments))
         models = work.stage(0, _MODELS_SHARE)
+        if len(patients.covariates.specs) > _WIDE:
+            _affordable_costs(_learner(patients, arguments), share, resamples, work)
         trial = prepare_trial(data, patients, estimation, models.share(0, 2).progress)
         learner = _learner(trial.patients, arguments)
-        costs = np.cumsum(
-            [1, COST_IN_SEARCHES * bool(share), inference_cost(learner.engine, resamples)]
-        )
-        refuse_if_too_large(learner.engine, costs[-1], work)
+        costs = _affordable_costs(learner, share, resamples, work)
         searched, counted, _ = (_MODELS_SHARE + (1 - _MODELS_SHARE) * costs / costs[-1]).tolist()
 
         scores = make_scores(trial, estimator, outcome_model, seed, models.share(1, 2).progress)
@@ -166,6 +166,14 @@ def find_subgroup(
         ),
         **(for_trial.inferred_fields(trial, inference) if inference else {}),
     )
+
+
+def _affordable_costs(learner: Learner, share: float | None, resamples: int, work: Work) -> Floats:
+    """In searches, up to the end of each stage: the search, importance and inference."""
+    engine = learner.engine
+    costs = np.cumsum([1.0, COST_IN_SEARCHES * bool(share), inference_cost(engine, resamples)])
+    refuse_if_too_large(engine, costs[-1], work)
+    return costs
 
 
 def _learner(patients: Patients, arguments: Mapping[str, Any]) -> Learner:
