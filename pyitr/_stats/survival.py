@@ -96,8 +96,10 @@ def kaplan_meier(time: Floats, event: Mask, weights: Floats | None = None) -> Cu
         found = aalen_johansen(time, event, np.zeros(len(time), np.bool_), weights)
         survival = np.where(found.values < 1 - 1e-12, 1 - found.values, 0.0)
         return Curve(found.times, survival, found.errors, found.at_risk, found.censored)
-    times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    at_risk, events = _from_end(leaving), np.bincount(place, event)
+    ordered, ended = np.sort(time), np.sort(time.compress(event))
+    edges = np.concatenate([[True], ordered[1:] > ordered[:-1], [len(time) > 0]]).nonzero()[0]
+    times, at_risk, leaving = ordered[edges[:-1]], len(time) - edges[:-1], edges[1:] - edges[:-1]
+    events = np.bincount(times.searchsorted(ended), minlength=len(times))
     survival = np.cumprod(1 - events / at_risk)
     greenwood = np.cumsum(events / (at_risk * np.maximum(at_risk - events, 1)))
     return Curve(times, survival, survival * np.sqrt(greenwood), at_risk, events < leaving)

@@ -72,12 +72,12 @@ def arm_curves(sample: Sample) -> dict[str, Curve]:
 
 
 def _curve(sample: Sample, rows: Mask) -> Curve:
-    outcome = sample.outcome.take(rows)
-    weights = sample.weights[rows] if sample.is_weighted else None
+    outcome, weights = sample.outcome, sample.weights[rows] if sample.is_weighted else None
     assert outcome.event is not None
+    time, event = outcome.values[rows], outcome.event[rows]
     if outcome.competing is None:
-        return kaplan_meier(outcome.values, outcome.event, weights)
-    return aalen_johansen(outcome.values, outcome.event, outcome.competing, weights)
+        return kaplan_meier(time, event, weights)
+    return aalen_johansen(time, event, outcome.competing[rows], weights)
 
 
 def _describe(sample: Sample, rows: Mask) -> dict[str, Any]:

@@ -73,7 +73,9 @@ def in_canonical_order(
     numeric = sorted((it for it in marked if isinstance(it, _Numbers)), key=lambda it: it.mark)
     ordered = patients.take(_sorting(colours, [*facts, *(it.values for it in numeric)]))
 
-    ranks = np.argsort(np.argsort(_marks_of(columns), kind="stable"))
+    # The search is quickest with the most levels last.
+    sizes = [len(spec.levels) * (spec.kind == "nominal") for spec in named.specs]
+    ranks = np.argsort(np.lexsort((_marks_of(columns), sizes)))
     rank_of = dict(zip(named.names, ranks.tolist(), strict=True))
     strata, clusters = (
         None if codes is None else pd.factorize(codes)[0]

@@ -48,13 +48,15 @@ class Cox(Model):
         self._tie_starts = self._tie_sizes.cumsum() - self._tie_sizes
         self._tied = len(self._tie_starts) < len(self._events)
         self._ties = np.repeat(self._tie_sizes, self._tie_sizes)
-        first = np.repeat(self._tie_starts, self._tie_sizes)
+        self._first_of_tie = first = np.repeat(self._tie_starts, self._tie_sizes)
         self._gone = (np.arange(len(self._events)) - first) / self._ties
         self._event_weights = self._over_tie(self._weights[self._events]) / self._ties
 
     def _over_tie(self, by_event: Floats) -> Floats:
         if not self._tied:
             return by_event
+        if by_event.ndim == 1:
+            return np.bincount(self._first_of_tie, by_event)[self._first_of_tie]
         return np.add.reduceat(by_event.T, self._tie_starts, -1).repeat(self._tie_sizes, -1).T
 
     def _running_sum(self, values: Floats, backwards: bool = False) -> Floats:
@@ -77,12 +79,10 @@ class Cox(Model):
     def _while_at_risk(self, by_event: Floats) -> Floats:
         """For each patient, the sum of the rows of the events at which the patient was at risk."""
         placed = np.zeros((len(self._x), *by_event.shape[1:]), order="F")
-        if not self._tied:
-            placed[self._last_at_risk] = by_event
-            return self._running_sum(placed, backwards=True)
-        placed[self._last_at_risk[self._tie_starts]] = np.add.reduceat(by_event, self._tie_starts)
+        placed[self._last_at_risk] = self._over_tie(by_event)
         sums = self._running_sum(placed, backwards=True)
-        sums[self._events] -= self._over_tie((self._gone * by_event.T).T)
+        if self._tied:
+            sums[self._events] -= self._over_tie((self._gone * by_event.T).T)
         return sums
 
     def _expected(self, sets: _RiskSets) -> Floats:

@@ -86,7 +86,7 @@ def maximise(
     curvature = np.diag(penalty)
     free = independent_columns(point.information + curvature)
     free = free[free < model.size - held]
-    block = np.ix_(free, free)
+    block = free[:, None], free
 
     def penalised(at: Floats, plain: Point) -> Point:
         if ridge is None and not firth and len(free) == model.size:

@@ -135,7 +135,7 @@ class Scale(ABC):
 
     def wald(self, link: Floats, variance: Floats, freedom: Any, sparse: Mask) -> Effect:
         """link ± t se, and the p-value that goes with it."""
-        freedom = np.broadcast_to(freedom, link.shape)
+        freedom = np.full(link.shape, freedom)
         has_error = np.isfinite(link) & (variance > 0) & (freedom >= _LEAST_FREEDOM)
         se = np.sqrt(np.where(has_error, variance, np.nan))
         half, p = se * t_quantile(freedom), 2 * special.stdtr(freedom, -np.abs(link / se))

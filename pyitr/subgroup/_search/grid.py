@@ -56,7 +56,8 @@ class Axis(NamedTuple):
 
     def levels_at(self, places: Iterable[int]) -> tuple[Label, ...]:
         """Of a nominal axis, in the covariate's own order."""
-        return tuple(self.spec.levels[it] for it in sorted(int(self.below[at]) for at in places))
+        levels, codes = self.spec.levels, self.below
+        return tuple([levels[int(it)] for it in sorted([codes[at] for at in places])])
 
     def _comparison(self, split: int, second: int) -> Condition:
         levels, cut, ops = self.spec.levels, self.below[split], ("<=", ">")
@@ -270,4 +271,4 @@ def _nominal_axis(spec: Covariate, values: Floats, slots: Slots) -> Axis:
     slot_of = np.full(len(counts), splits + 1, dtype=np.uint16)
     slot_of[used] = places
     slots[:] = slot_of[codes]
-    return Axis(kind, splits, bool(counts[-1]), spec, used)
+    return Axis(kind, splits, bool(counts[-1]), spec, list(map(int, used)))
