@@ -159,6 +159,9 @@ ANALYSES = {
         for name, design in DESIGNS.items()
         if (make, name) != (harm, "restricted_mean")
     },
+    "forest_overall": lambda: pyitr.compare_subgroups(
+        trial(), covariates=COVARIATES, **ROLES | {"treatment": "chosen", "outcome": "y_with_gaps"}
+    ),
     "subgroup_untested": partial(subgroup, resamples=0),
     "subgroup_average_margin": partial(subgroup, margin="average"),
     "subgroup_stated_propensity": partial(subgroup, propensity=0.5, depth="auto"),

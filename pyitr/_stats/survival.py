@@ -100,7 +100,7 @@ def kaplan_meier(time: Floats, event: Mask, weights: Floats | None = None) -> Cu
     edges = np.concatenate([[True], ordered[1:] > ordered[:-1], [len(time) > 0]]).nonzero()[0]
     times, at_risk, leaving = ordered[edges[:-1]], len(time) - edges[:-1], edges[1:] - edges[:-1]
     events = np.bincount(times.searchsorted(ended), minlength=len(times))
-    survival = np.cumprod(1 - events / at_risk)
+    survival = np.cumprod(1 - events / at_risk, dtype=np.float64)
     greenwood = np.cumsum(events / (at_risk * np.maximum(at_risk - events, 1)))
     return Curve(times, survival, survival * np.sqrt(greenwood), at_risk, events < leaving)
 

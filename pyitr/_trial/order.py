@@ -74,7 +74,7 @@ def in_canonical_order(
     ordered = patients.take(_sorting(colours, [*facts, *(it.values for it in numeric)]))
 
     # The search is quickest with the most levels last.
-    sizes = [len(spec.levels) * (spec.kind == "nominal") for spec in named.specs]
+    sizes = np.array([len(spec.levels) * (spec.kind == "nominal") for spec in named.specs])
     ranks = np.argsort(np.lexsort((_marks_of(columns), sizes)))
     rank_of = dict(zip(named.names, ranks.tolist(), strict=True))
     strata, clusters = (
