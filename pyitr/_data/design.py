@@ -25,14 +25,14 @@ class Design:
     strata_names: tuple[Hashable, ...] = ()
 
     def take(self, rows: Mask | Integers) -> "Design":
-        weights = None if self.weights is None else self.weights[rows]
-        if weights is not None and len(weights):
+        weights = None
+        if self.weights is not None and len(taken := self.weights[rows]):
             # Sorted, they have the same mean to the last digit in any order of rows.
-            weights = weights / np.nanmean(np.sort(weights))
+            weights = taken / np.nanmean(np.sort(taken))
         return Design(
             None if self.strata is None else _without_gaps(self.strata[rows]),
             None if self.clusters is None else _without_gaps(self.clusters[rows]),
-            None if weights is None or not len(weights) else weights,
+            weights,
             self.strata_names,
         )
 

@@ -208,10 +208,9 @@ def prepare_trial(
 
     population = overlap = None
     if propensity.positivity is not None:
-        inside = Population(propensity.positivity, least).holds(data, patients.rows)
-        if not inside.all():
-            population = Population(propensity.positivity, least)
-            overlap = overlap_counts(propensity.chances, arms)
+        overlapping = Population(propensity.positivity, least)
+        if not (inside := overlapping.holds(data, patients.rows)).all():
+            population, overlap = overlapping, overlap_counts(propensity.chances, arms)
             if not inside.any():
                 refuse_recorded_arms(replace(patients, adjust=patients.baseline), "covariates")
             patients = patients.leave_out(~inside, f"chance of some arm below {least:g}")

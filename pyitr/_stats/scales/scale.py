@@ -189,7 +189,7 @@ class Scale(ABC):
             return Interaction(np.nan, np.nan)
         used = self.prepared(sample.take(rows), codes)
         if len(levels) > MOST_GROUPS_AS_TERMS and self.units(used) is None:
-            return Interaction(*[self._many_groups_p(used, codes)] * 2)
+            return self._among_many(used, codes)
         # In the order in which they are met, so that names do not say which is aliased.
         met = pd.unique(used.arms.codes)
         arms, members = (
@@ -212,12 +212,12 @@ class Scale(ABC):
         p = self.nested_p(full, reduced, used)
         variances = np.diag(full.covariance)[-count:] * self.is_ratio
         if len(levels) > MOST_SPARSE_GROUPS and np.median(variances) > 2 * _FEW_EVENTS**2:
-            return Interaction(*[self._many_groups_p(used, codes)] * 2)
+            return self._among_many(used, codes)
         if variances.max() > _FEW_EVENTS**2:
             return Interaction(p, max(p, score_p(model, full, reduced)))
         return Interaction(p, p)
 
-    def _many_groups_p(self, sample: Sample, groups: Integers) -> float:
+    def _among_many(self, sample: Sample, groups: Integers) -> Interaction:
         """Each group is a stratum, with its own intercept or baseline hazard."""
         own = 0 if sample.design.strata is None else sample.design.strata
         strata = np.unique(own * (groups.max() + 1) + groups, return_inverse=True)[1]
@@ -225,7 +225,8 @@ class Scale(ABC):
         # Centred, since a proportional odds model has no intercepts for so many strata.
         arms = centre_within(arm_columns(sample), sample.weights, strata)
         model = self.prognostic_model(sample, np.column_stack([_standardised(sample.adjust), arms]))
-        return many_groups_score_p(model, arms.shape[1], sample, groups)
+        p = many_groups_score_p(model, arms.shape[1], sample, groups)
+        return Interaction(p, p)
 
     def nested_p(self, full: Fit, reduced: Fit, sample: Sample) -> float:
         deviance = max(2 * (full.objective - reduced.objective), 0)

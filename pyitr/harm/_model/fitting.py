@@ -213,15 +213,17 @@ class _CoxFitter(Fitter):
         """There is no intercept, so the first column is the reference."""
         return columns & (np.arange(columns.shape[-1]) > 0)
 
-    def refit(self, weights: Floats, y: Floats, work: Work, start: Floats | None = None) -> Floats:
+    def refitter(self, start: Floats | None) -> Refit:
         """The arms' intercepts go first. Else an indicator that no patient of the control has in a
         resample would be kept in place of one, and would carry that arm's effect."""
+        if self.select:
+            return super().refitter(start)
         layout, places = self.layout, np.arange(self.layout.size)
         is_intercept = (places % layout.width == 0) & (places < layout.arms * layout.width)
         order = np.argsort(~is_intercept, kind="stable")
-        moved = replace(self, x=self.x[:, order])
+        moved, back = replace(self, x=self.x[:, order]), np.argsort(order)
         start = None if start is None else start[order]
-        return Fitter.refit(moved, weights, y, work, start)[:, np.argsort(order)]
+        return lambda weights, y, work: moved.refit(weights, y, work, start)[:, back]
 
     def _model(self, x: Floats) -> Cox:
         return Cox(x, self.patterns.exposure, self.patterns.y == 1, self.weights)

@@ -271,4 +271,4 @@ def _nominal_axis(spec: Covariate, values: Floats, slots: Slots) -> Axis:
     slot_of = np.full(len(counts), splits + 1, dtype=np.uint16)
     slot_of[used] = places
     slots[:] = slot_of[codes]
-    return Axis(kind, splits, bool(counts[-1]), spec, list(map(int, used)))
+    return Axis(kind, splits, bool(counts[-1]), spec, used)
