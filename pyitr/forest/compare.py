@@ -1,6 +1,7 @@
 """The study report's forest plot: the effect in subgroups that were fixed in advance."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
 from pyitr._output.trial_result import trial_fields
 from pyitr._run import start_work
+from pyitr._stats.scales.scale import MOST_GROUPS_AS_TERMS, MOST_SPARSE_GROUPS
 from pyitr._trial.contrasts import with_e_values
 from pyitr._trial.subgroups import Factor
 from pyitr._trial.trial import Estimation, prepare_trial
@@ -24,6 +26,11 @@ from pyitr.forest.result import SubgroupComparison
 
 MOST_ROWS = 200
 """Subgroups times arms other than control. The joint law's cost grows as their cube."""
+_MANY_LEVELS = (
+    f"Unless errors allow for clusters, a factor of more than {MOST_GROUPS_AS_TERMS} levels has a "
+    f"robust score test, stratified by level. So has one of more than {MOST_SPARSE_GROUPS} with "
+    "few events in each, in place of a likelihood ratio test."
+)
 
 
 @documented
@@ -105,13 +112,18 @@ def compare_subgroups(
         factors, arms = tuple(it.factor for it in divisions), trial.arms.labels
         _check_size(factors, len(arms) - 1)
         table = forest_table(trial, divisions, estimation.seed, work.stage(0.2, 1))
+    fields = trial_fields(trial)
+    if any(len(factor.known) > MOST_SPARSE_GROUPS for factor in factors):
+        # Kept with the result, since a saved one must say what was run when it was made.
+        summary = fields["_trial"]
+        fields["_trial"] = replace(summary, model=f"{summary.model} {_MANY_LEVELS}")
     return SubgroupComparison(
         settings=plain_settings(
             arguments, by=as_settings(wanted), control=arms[0], scale=trial.scale.name
         ),
         table=with_e_values(table, trial),
         _factors=factors,
-        **trial_fields(trial),
+        **fields,
     )
 
 

@@ -14,7 +14,6 @@ from pyitr._output.result import describe
 from pyitr._output.text import in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.scales import RestrictedMeanDifference
-from pyitr._stats.scales.scale import MOST_GROUPS_AS_TERMS, MOST_SPARSE_GROUPS
 from pyitr._trial.subgroups import NO_VALUE, Factor
 from pyitr.forest.result import SubgroupComparison
 
@@ -27,11 +26,6 @@ _METHODS = (
     "means, with 95% credible intervals, from one model in which every "
     "subgroup may modify the effect but few are expected to, averaged over each subgroup's "
     "patients (after Wolbers et al., 2025)."
-)
-_MANY_LEVELS = (
-    f"Unless errors allow for clusters, a factor of more than {MOST_GROUPS_AS_TERMS} levels has a "
-    f"robust score test, stratified by level. So has one of more than {MOST_SPARSE_GROUPS} with "
-    "few events in each, in place of a likelihood ratio test."
 )
 _READING = (
     "An interval that crosses no effect does not show that the treatment fails in that subgroup: "
@@ -84,7 +78,6 @@ def _describe(result: SubgroupComparison) -> Document:
             medians.append(found)
     blocks += [_SHRUNKEN] * bool(parts)
     effects = trial_words.overall_sentences(result, overall)
-    has_many = any(len(factor.known) > MOST_SPARSE_GROUPS for factor in result._factors)
     claims = [("in all patients", row) for row in overall.to_dict("records")]
     sections = (
         Section("Effect by subgroup" if parts else "Overall effect", tuple(blocks)),
@@ -108,7 +101,6 @@ def _describe(result: SubgroupComparison) -> Document:
             [
                 result._trial.model,
                 *[_METHODS] * bool(parts),
-                *[_MANY_LEVELS] * has_many,
                 trial_words.assumptions(result),
             ]
         ),

@@ -271,3 +271,12 @@ def test_sites_with_few_events_make_no_false_interaction():
         for seed in range(40)
     )
     assert np.mean([table["p_interaction"].iloc[-1] < 0.05 for table in tables]) < 0.1
+
+
+def test_the_result_keeps_the_words_for_the_test_that_it_ran():
+    data = sites(0, 600, 20, 0).astype({"site": "category"}).assign(half=np.arange(600) < 300)
+    roles = {"outcome": "bad", "treatment": "arm", "better": "lower"}
+    for by, is_said in (("site", True), ("half", False)):
+        result = pyitr.compare_subgroups(data, by=by, **roles)
+        assert ("stratified by level" in result._trial.model) == is_said
+        assert result._document().methods.count("stratified by level") == is_said
