@@ -17,6 +17,8 @@ class Section:
     blocks: tuple[Block, ...]
     printed: bool = True
     """False for detail that a report has and the printed summary leaves out."""
+    plotted: bool = True
+    """False for charts that a report has and `.plot()` leaves out."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Document:
 
     @property
     def charts(self) -> list[Chart]:
-        blocks = (block for section in self.sections for block in section.blocks)
+        blocks = (block for section in self.sections if section.plotted for block in section.blocks)
         return [block for block in blocks if isinstance(block, Chart)]
 
 

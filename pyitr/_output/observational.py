@@ -63,10 +63,12 @@ def confounding_section(
     claims: Iterable[tuple[str, Row]],
     note: str = "",
     used: str = _ALL_WEIGHTED,
+    plotted: bool = False,
 ) -> Section | None:
     """`claims` are the effects that get an E-value, each after the words for where it is.
 
-    `used` says what else in the report has the weights.
+    `used` says what else in the report has the weights. Unless `plotted`, only reports have
+    the charts, so that a forest plot saved for a paper is the forest plot alone.
     """
     confounding = result._trial.confounding
     if confounding is None:
@@ -81,7 +83,7 @@ def confounding_section(
     ]
     if len(result.balance):
         blocks.append(_balance_chart(result))
-    return Section("Confounding", tuple(blocks))
+    return Section("Confounding", tuple(blocks), plotted=plotted)
 
 
 def balance_words(result: TrialResult) -> str:

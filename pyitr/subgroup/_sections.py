@@ -136,7 +136,7 @@ def confounding_section(result: RuleResult) -> Section | None:
                 }
             claims.append((where(result, row["group"]), row))
     note = "The rule's value and gain are weighted." * (not result._trial.is_reweighted)
-    return observational.confounding_section(result, claims, note)
+    return observational.confounding_section(result, claims, note, plotted=True)
 
 
 def where(result: RuleResult, group: str) -> str:

@@ -10,6 +10,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+import pyitr
 from pyitr import InputError
 from pyitr._output.charts import Band, Bars, Counts, Forest, Histogram, Points, SurvivalCurves
 from pyitr._output.drawing import draw
@@ -192,3 +193,22 @@ def test_a_result_cannot_be_changed_through_what_it_hands_out():
     excluded = result.excluded
     excluded["n"] = 0
     assert (result.settings["seed"], result.excluded["n"].sum()) == (7, 3)
+
+
+@pytest.mark.parametrize(
+    ("analyse", "options"),
+    [
+        (pyitr.compare_subgroups, {"by": "menostat"}),
+        (pyitr.find_harm, {"covariates": ["menostat"], "threshold": 0.05}),
+    ],
+)
+def test_overlap_and_balance_are_in_the_report_and_not_beside_the_forest_plot(
+    analyse, options, tmp_path
+):
+    trial = pyitr.read_trial("example:gbsg2")  # whose arms differ in menopausal status
+    roles = {"outcome": "cens", "better": "lower", "treatment": "horTh", "control": "no"}
+    result = analyse(trial, **roles, **options)
+    result.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for title in ("Overlap of the arms", "Balance of the covariates"):
+        assert title in page and title not in result.figure_data()
