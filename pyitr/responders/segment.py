@@ -132,7 +132,12 @@ def segment_responders(
     covariates, sizes, changes, reading = _place_sizes(data, covariates, sizes, changes)
     components = None if components is None else whole_number("components", components, 1)
     resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
-    settings = arguments | {"schemes": as_list(schemes), "positive": as_list(positive) or None}
+    settings = arguments | {"covariates": covariates, "sizes": sizes, "changes": changes}
+    settings |= {
+        "schemes": as_list(schemes),
+        "components": components,
+        "positive": as_list(positive) or None,
+    }
     recipe, roles = Recipe.read(settings), Roles.of(settings, "response")
     patients, trials, names = _read_training(data, roles, trial, [*sizes, *changes])
     visits = read_visits(data, sizes, changes)
