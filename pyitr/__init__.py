@@ -9,7 +9,7 @@ from pyitr._interface.entries import HOMES as _HOMES
 
 # In a checkout this folder shadows the installed package, which has the compiled modules.
 __path__ = _pkgutil.extend_path(__path__, __name__)
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if _typing.TYPE_CHECKING:
     from pyitr import simulate as simulate

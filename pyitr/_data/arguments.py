@@ -9,7 +9,7 @@ from pyitr._errors import InputError
 
 Gathered = TypeVar("Gathered")
 
-_NAME_LISTS = ("covariates", "adjust", "nominal", "strata", "sizes", "changes")
+_NAME_LISTS = ("covariates", "adjust", "nominal", "as_is", "strata", "sizes", "changes")
 
 
 def call_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,6 +63,14 @@ def as_list(values: Any) -> list[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         return [values]
     return list(values)
+
+
+def by_column(stated: Any) -> tuple[list[Any], dict[Hashable, list[Any]]]:
+    """Of an argument that may mix them, the bare entries, and those given as {column: values}."""
+    entries = [stated] if isinstance(stated, Mapping) else as_list(stated)
+    pairs = [pair for entry in entries if isinstance(entry, Mapping) for pair in entry.items()]
+    bare = [entry for entry in entries if not isinstance(entry, Mapping)]
+    return bare, {name: as_list(values) for name, values in pairs}
 
 
 def distinct_roles(**roles: Hashable | Iterable[Hashable]) -> None:

@@ -1,6 +1,5 @@
 """The treatment column, and the count of patients who are left out."""
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -9,22 +8,22 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import listing
+from pyitr._data.cdisc import companion_order, flag_answers, is_no_arm
 from pyitr._data.columns import (
     Floats,
     Integers,
     Label,
     Mask,
     check_spelling,
-    column,
     find_level,
     fold,
     labels,
 )
+from pyitr._data.declared import ask, column, is_as_is
+from pyitr._data.words import looks_like_no_arm
 from pyitr._errors import InputError
 
 MAX_ARMS = 20
-# These count as a missing treatment. "NA" and "NE" do not, since they may be noradrenaline.
-_NO_ARM = re.compile(r"unknown|missing|n/a|screen(ing)? failure|(not |un)(assigned|randomi[sz]ed)")
 
 
 @dataclass(frozen=True)
@@ -46,35 +45,53 @@ class Arms:
         return 1.0 * (self.codes[:, None] == np.arange(len(self.labels)))
 
 
-def read_labels(data: pd.DataFrame, treatment: Hashable) -> Arms:
+def read_labels(data: pd.DataFrame, treatment: Hashable, control: Any = None) -> Arms:
     """The arms in their own order, however few, for an analysis that needs no control."""
-    codes, levels = labels(column(data, treatment, "treatment"))
+    series = column(data, treatment, "treatment")
+    codes, levels = labels(series)
     if len(levels) > MAX_ARMS:
         raise InputError(
             f"Column {treatment!r} has {len(levels):,} different values and the limit is "
             f"{MAX_ARMS} arms. Name the column of assigned arms, or group the doses."
         )
-    check_spelling(treatment, levels)
-    arms = tuple(level for level in levels if not _NO_ARM.fullmatch(fold(level)))
+    order = None if series.dtype == "category" else companion_order(data, treatment, codes)
+    arms = levels if order is None else tuple(levels[at] for at in order)
+    if not is_as_is(data, treatment):
+        check_spelling(treatment, levels, "as_is")
+        arms = _without_codes_for_none(treatment, arms, control)
     recode = np.array([*(arms.index(level) if level in arms else -1 for level in levels), -1])
     return Arms(treatment, arms, recode[codes])
 
 
+def _without_codes_for_none(
+    name: Hashable, levels: tuple[Label, ...], control: Any
+) -> tuple[Label, ...]:
+    """CDISC's are followed, and others are refused. What the user calls the control is an arm."""
+    unnamed = [level for level in levels if control is None or fold(level) != fold(control)]
+    arms = tuple(it for it in levels if it not in unnamed or not is_no_arm(name, it))
+    doubtful = [level for level in arms if level in unnamed and looks_like_no_arm(level)]
+    if doubtful and len(arms) > 2:
+        doubt = f"Column {name!r} has {listing(doubtful)}, which may be no arm."
+        raise ask(name, doubtful, doubt, "To compare every level as an arm")
+    return arms
+
+
 def read_arms(data: pd.DataFrame, treatment: Hashable, control: Any) -> Arms:
-    """Two or more arms. `control` may be None only if they are 0/1 or boolean."""
-    found = read_labels(data, treatment)
+    """Two or more arms. `control` may be None only if they are 0/1, boolean or a flag."""
+    found = read_labels(data, treatment, control)
     levels = found.labels
     if len(levels) < 2:
         has = f"only one arm, {levels[0]!r}" if levels else "no values"
         raise InputError(f"Column {treatment!r} has {has}. A comparison needs at least two arms.")
     if control is None:
+        # Categories that were put in the order 1, 0 may have 1 as their reference.
         zero_one = [str(int(level) if isinstance(level, bool) else level) for level in levels]
-        if sorted(zero_one) != ["0", "1"]:
+        if zero_one != ["0", "1"] and levels != flag_answers(treatment):
             raise InputError(
                 f"Say which arm of {treatment!r} is the control: set control= to one of "
                 f"{listing(levels)}."
             )
-        control = levels[zero_one.index("0")]
+        control = levels[0]
     first = find_level(control, levels, "control", treatment)
     order = [first, *(index for index in range(len(levels)) if index != first)]
     recode = np.append(np.argsort(order), -1)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from pyitr._data.arguments import listing
 from pyitr._data.arms import Arms
-from pyitr._data.columns import Floats, Integers, column, find_level, numbers
+from pyitr._data.columns import Floats, Integers, find_level, numbers
+from pyitr._data.declared import column
 from pyitr._errors import InputError
 
 _ROUNDING = 0.015  # lets 0.33 stand for a third

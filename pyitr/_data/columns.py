@@ -11,8 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyitr._data.arguments import listing
-from pyitr._data.identifiers import filled, refuse_imputations, refuse_repeats, repeats_in_words
-from pyitr._data.missing_codes import CODES, refuse_missing_codes
 from pyitr._errors import InputError
 
 Floats = NDArray[np.float64]
@@ -22,6 +20,7 @@ Label = str | int | float | bool
 
 BLANKS = ("", "nan", "NaN", "<NA>", "NaT")
 """Text that is a missing value. All but the first are what pandas' `astype(str)` makes of one."""
+_PROBED = 16  # rows, which settle nearly every column
 
 
 def check_table(data: Any, argument: str = "data") -> None:
@@ -32,8 +31,8 @@ def check_table(data: Any, argument: str = "data") -> None:
         )
 
 
-def column(data: pd.DataFrame, name: Hashable, argument: str) -> pd.Series:
-    """The column that `argument` names."""
+def stored_column(data: pd.DataFrame, name: Hashable, argument: str) -> pd.Series:
+    """The column that `argument` names, before `declared.column` applies what was said of it."""
     if not isinstance(name, Hashable):
         raise InputError(f"{argument}= takes a column's name, not a {type(name).__name__}.")
     if name not in data.columns:
@@ -51,40 +50,11 @@ def column(data: pd.DataFrame, name: Hashable, argument: str) -> pd.Series:
     return found
 
 
-def check_patients(
-    data: pd.DataFrame, id: Hashable, cluster: Hashable = None, strata: Sequence[Hashable] = ()
-) -> None:
-    """Refuses an empty table, and repeated patients: by `id`, or else by a usual identifier."""
-    check_table(data)
-    if len(data) == 0:
-        raise InputError("The data have no rows. Pass a table with a row per patient.")
-    refuse_imputations(data)
-    if id is None:
-        refuse_repeats(data, cluster, strata)
-    elif not filled(column(data, id, "id")).is_unique:
-        raise InputError(repeats_in_words(data, id))
-
-
 def numbers(series: pd.Series) -> Floats:
     """Finite floats with NaN for missing. May be a view of the user's data: never write to it."""
     values = as_floats(series)
-    _finite_range(series.name, values)
+    finite_range(series.name, values)
     return values
-
-
-def measurements(series: pd.Series) -> Floats:
-    """`numbers` for an outcome or covariate, in which a code such as 999 is refused."""
-    values = as_floats(series)
-    measured_range(series.name, values)
-    return values
-
-
-def measured_range(name: Hashable, values: Floats, remedy: str = "") -> tuple[float, ...]:
-    """The least and greatest value. Refuses infinite ones, and a code such as 999."""
-    ends = _finite_range(name, values)
-    if not CODES.isdisjoint(ends):
-        refuse_missing_codes(name, values, remedy)
-    return ends
 
 
 def as_floats(series: pd.Series) -> Floats:
@@ -101,13 +71,13 @@ def as_floats(series: pd.Series) -> Floats:
     if stray:
         raise InputError(
             f"Column {series.name!r} should hold numbers but has the text {listing(stray, 3)}. "
-            "Replace it with a number or a missing value (or, if this covariate is a set of "
-            "categories, name it in nominal=)."
+            f"Replace it with a number, or make it missing with na={ {series.name: stray[:3]}!r} "
+            "(or, if this covariate is a set of categories, name it in nominal=)."
         )
     return np.append(parsed, np.nan)[codes]
 
 
-def _finite_range(name: Hashable, values: Floats) -> tuple[float, ...]:
+def finite_range(name: Hashable, values: Floats) -> tuple[float, ...]:
     """The least and greatest value. Refuses infinite ones."""
     if len(values) == 0:
         return ()
@@ -135,6 +105,19 @@ def as_displayed(values: Floats) -> Floats:
     return np.where(rounded.astype(np.float32) == values, rounded, values)
 
 
+def as_entered(series: pd.Series) -> Floats:
+    """`as_floats` for a column that is cut. R and most databases widen single precision."""
+    values = as_floats(series)
+    if series.dtype.kind in "iub" or not _are_single(values[:_PROBED]):
+        return values
+    return as_displayed(values) if _are_single(values) and np.any(values % 1 > 0) else values
+
+
+def _are_single(values: Floats) -> bool:
+    """Single precision leaves the last 29 bits of a double empty."""
+    return not (np.ascontiguousarray(values).view(np.uint64) << np.uint64(35)).any()
+
+
 def parse_numbers(levels: Sequence[Label]) -> Floats:
     """Each label as a number, or NaN where it is none."""
     parsed = pd.to_numeric(np.array(levels, dtype=object), errors="coerce").astype(np.float64)
@@ -151,8 +134,8 @@ def labels(series: pd.Series) -> tuple[Integers, tuple[Label, ...]]:
             f"Column {series.name!r} holds {series.dtype} values. Turn it into plain numbers, "
             "such as days since randomisation."
         )
-    if is_single(series.dtype):
-        series = pd.Series(as_floats(series), name=series.name)
+    if series.dtype.kind == "f":
+        series = pd.Series(as_entered(series), name=series.name)
     ordered_by_user = isinstance(series.dtype, pd.CategoricalDtype)
     try:
         codes, uniques = pd.factorize(series, sort=ordered_by_user)
@@ -198,8 +181,9 @@ def fold(label: Label) -> str:
     return " ".join(text.split()).casefold().removesuffix(".")
 
 
-def check_spelling(name: Hashable, levels: Sequence[Label], remedy: str = "") -> None:
-    """Refuses levels that differ only in case, spacing or type."""
+def check_spelling(name: Hashable, levels: Sequence[Label], argument: str = "") -> None:
+    """Refuses levels that differ only in case, spacing or type, unless named in `argument`."""
+    remedy = f", or give {argument}={name!r} if they really differ" if argument else ""
     first: dict[str, Label] = {}
     for level in levels:
         if first.setdefault(fold(level), level) != level:

@@ -13,19 +13,21 @@ from pyitr._data.arguments import listing
 from pyitr._data.columns import (
     Label,
     Mask,
+    as_entered,
     blanks,
-    column,
     find_level,
+    finite_range,
     fold,
     labels,
-    numbers,
     parse_numbers,
     plain,
+    stored_column,
 )
-from pyitr._data.covariates import Covariate, Storage, binary_codes, storage_of
-from pyitr._data.identifiers import bare_name
-from pyitr._data.levels import NO, YES, either
+from pyitr._data.covariates import Covariate, binary_codes
+from pyitr._data.declared import Reading
+from pyitr._data.levels import either
 from pyitr._data.recoding import match_levels, refuse_respelling
+from pyitr._data.words import NO, YES
 from pyitr._errors import InputError
 
 COMPARISONS = {"<=": operator.le, ">": operator.gt, "<": operator.lt, ">=": operator.ge}
@@ -34,7 +36,6 @@ KEYWORDS = frozenset({"if", "then", "else", "and", "or", "in", "not", "everyone"
 _OPPOSITES = {"<=": ">", "<": ">=", "in": "not in", MISSING: NOT_MISSING}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _SIGNS = {"<=": "≤", ">=": "≥"}
-_NO_QUESTION = frozenset({"sex", "gender", "race"})  # "Sex: yes" would say nothing
 
 
 def label_text(label: Label) -> str:
@@ -61,7 +62,7 @@ class Condition:
     """The covariate's levels in the analysis. Empty for numbers and in a parsed rule."""
     _gaps: bool = field(default=False, compare=False, repr=False)
     _pair: tuple[int, ...] = field(default=(), compare=False, repr=False)
-    _storage: Storage | None = field(default=None, compare=False, repr=False)
+    _reading: Reading | None = field(default=None, compare=False, repr=False)
     """As in `Covariate`. None in a parsed rule."""
 
     def __str__(self) -> str:
@@ -81,7 +82,7 @@ class Condition:
         if self.op in COMPARISONS and not self._levels:
             met = [code for code in self._pair if COMPARISONS[self.op](code, self.value)]
             if len(met) == 1:
-                return f"{name}: {level_in_words(self.covariate, met[0], self._pair)}"
+                return f"{name}: {met[0]}"
             return f"{name} {_SIGNS.get(self.op, self.op)} {self.value}"
         accepted = self.accepted()
         if self.op in COMPARISONS and accepted and len(accepted) > 2:
@@ -89,7 +90,7 @@ class Condition:
         if self.op == "not in" and (not accepted or len(accepted) > len(self.value)):
             return f"{name}: other than {either(self.value)}"
         levels = self._levels or self.value
-        words = (level_in_words(self.covariate, level, levels) for level in accepted or ["none"])
+        words = (level_in_words(level, levels) for level in accepted or ["none"])
         return f"{name}: {either(words)}"
 
     def _opposite(self) -> "Condition":
@@ -110,21 +111,29 @@ class Condition:
     def holds(self, data: pd.DataFrame) -> Mask:
         """For patients. Refuses a column that is coded otherwise than it was in the analysis."""
         bound = self.bind(data)
+        name, reading = bound.covariate, bound._reading or Reading()
         if bound.op in (MISSING, NOT_MISSING):
-            return blanks(data[bound.covariate]) == (bound.op == MISSING)
+            return blanks(bound._column(data)) == (bound.op == MISSING)
         if not bound._levels:
-            values = Covariate(bound.covariate, "numeric", pair=bound._pair).read(data)
+            values = Covariate(name, "numeric", (), bound._pair, reading).read(data)
             return COMPARISONS[bound.op](values, bound.value)
-        positions = Covariate(bound.covariate, "nominal", bound._levels).read(data)
+        positions = Covariate(name, "nominal", bound._levels, (), reading).read(data)
         accepted = set(bound.accepted() or ())
         return np.isin(positions, [at for at, it in enumerate(bound._levels) if it in accepted])
+
+    def lacks(self, data: pd.DataFrame) -> Mask:
+        """Who has no value."""
+        return blanks(self.bind(data)._column(data))
 
     def selects(self, table: pd.DataFrame, argument: str, strict: bool = True) -> Mask:
         """For a filter on the rows of a file, which may well be there to remove a code of 999."""
         bound = self.bind(table, strict, argument)
         if bound.op in COMPARISONS and not bound._levels:
-            return COMPARISONS[bound.op](numbers(table[bound.covariate]), bound.value)
+            return COMPARISONS[bound.op](as_entered(bound._column(table)), bound.value)
         return bound.holds(table)
+
+    def _column(self, data: pd.DataFrame) -> pd.Series:
+        return (self._reading or Reading()).read(stored_column(data, self.covariate, "rule"))
 
     def bind(self, data: pd.DataFrame, strict: bool = False, argument: str = "rule") -> "Condition":
         """The condition with its column, and what it does not yet know of it, taken from `data`.
@@ -135,10 +144,14 @@ class Condition:
         name = self.covariate
         if name not in data.columns:
             name = {str(known): known for known in data.columns}.get(str(name), name)
-        series = column(data, name, argument)
-        bound = replace(self, covariate=name)
+        stored = stored_column(data, name, argument)
+        reading = self._reading.beside(data, name) if self._reading else Reading.of(data, name)
+        if self._gaps or self.op in (MISSING, NOT_MISSING):
+            reading = replace(reading, is_flag=False)
+        bound = replace(self, covariate=name, _reading=reading)
         if self._levels or self.op in (MISSING, NOT_MISSING):
             return bound
+        series = reading.read(stored)
         if self.op not in COMPARISONS:
             found = labels(series)[1]
             named = _named_levels(self.value, found, name, strict, argument)
@@ -155,9 +168,10 @@ class Condition:
                 f"{argument}: {self} needs an order for the levels of {name!r}. Make the column an "
                 f"ordered category, or list the levels: {name_text(name)} in {{...}}."
             )
-        if strict and self._storage is None:
-            pair = binary_codes(numbers(series))
-            return replace(bound, _pair=pair, _storage=storage_of(series.dtype))
+        if strict and self._reading is None:
+            values = as_entered(series)
+            reading = reading.within(finite_range(name, values))
+            return replace(bound, _pair=binary_codes(values), _reading=reading)
         return bound
 
 
@@ -182,10 +196,8 @@ def _named_levels(
     return tuple(levels)
 
 
-def level_in_words(covariate: Hashable, level: Label, levels: tuple[Label, ...]) -> str:
-    """Yes or no if the levels answer a question, and else the level itself."""
-    spellings = set(map(fold, levels))
-    is_question = spellings == {"0", "1"} or spellings <= YES | NO
-    if not is_question or bare_name(covariate) in _NO_QUESTION:
+def level_in_words(level: Label, levels: tuple[Label, ...]) -> str:
+    """Yes or no if the levels are spellings of those, and else the level itself."""
+    if not set(map(fold, levels)) <= YES | NO:
         return str(level)
-    return "yes" if fold(level) in {"1", *YES} else "no"
+    return "yes" if fold(level) in YES else "no"

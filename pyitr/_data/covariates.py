@@ -2,40 +2,39 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, distinct_roles
+from pyitr._data.arguments import as_list, distinct_roles, listing
+from pyitr._data.cdisc import companion_order
 from pyitr._data.columns import (
     Floats,
     Integers,
     Label,
     Mask,
-    as_floats,
+    as_entered,
     check_spelling,
     check_table,
-    column,
-    is_single,
+    finite_range,
     labels,
-    measured_range,
-    measurements,
     numbers,
     parse_numbers,
     plain,
+    stored_column,
 )
-from pyitr._data.recoding import match_levels, positions_in, refuse_shifted_pair
+from pyitr._data.declared import Reading, ask, is_as_is
+from pyitr._data.missing_codes import measured_range
+from pyitr._data.recoding import match_levels, positions_in, refuse_other_units, refuse_shifted_pair
 from pyitr._data.text_columns import refuse_disguised_numbers
+from pyitr._data.words import unknown_levels
 from pyitr._errors import InputError
 
 MAX_LEVELS = 250
 _PAIRS = ((0, 1), (1, 2))
-_AS_CODES = ", or name the column in nominal= if its numbers are all codes"
 
 Names = Hashable | Iterable[Hashable]
-Storage = Literal["double", "single", "text"]
-"""How a column held its values, which an exported rule must allow for. Decimals count as text."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Covariate:
     levels: tuple[Label, ...] = ()
     pair: tuple[int, ...] = ()
     """(0, 1) or (1, 2), if those are a numeric covariate's only values."""
-    storage: Storage = "double"
+    reading: Reading = field(default=Reading(), compare=False)
     rank: int = field(default=0, compare=False)
     """Its place among a trial's covariates, in an order that follows from the data alone."""
     precedence: tuple[int, ...] = field(default=(), compare=False)
@@ -55,15 +54,25 @@ class Covariate:
     spelling nor the order in which they were named has any say.
     """
 
+    def column(self, data: pd.DataFrame) -> pd.Series:
+        stored = stored_column(data, self.name, "covariates")
+        return self.reading.beside(data, self.name).read(stored)
+
     def read(self, data: pd.DataFrame) -> Floats:
         """The numbers, or positions in `levels`; NaN for a missing value or an unseen level."""
-        series = column(data, self.name, "covariates")
-        if self.kind == "numeric":
-            values = measurements(series)
+        series = self.column(data)
+        if self.kind != "numeric":
+            codes, found = labels(series)
+            return np.append(positions_in(self.name, found, self.levels), np.nan)[codes]
+        values, span = as_entered(series), self.reading.span
+        ends = finite_range(self.name, values)
+        is_within = ends and span and span[0] <= ends[0] and ends[1] <= span[1]
+        if not is_as_is(data, self.name):
             refuse_shifted_pair(self.name, values, self.pair)
-            return values
-        codes, found = labels(series)
-        return np.append(positions_in(self.name, found, self.levels), np.nan)[codes]
+            if not is_within:  # a 99 that the analysis had is no code
+                refuse_other_units(self.name, values, () if self.pair else span)
+                measured_range(data, self.name, values)
+        return values
 
 
 @dataclass(frozen=True)
@@ -103,8 +112,8 @@ def read_covariates(
     names, nominal = as_list(names), as_list(nominal)
     distinct_roles(**{argument: names})
     for name in nominal:
-        column(data, name, "nominal")
-    learned = [_learn(name, column(data, name, argument), name in nominal) for name in names]
+        stored_column(data, name, "nominal")
+    learned = [_learn(data, name, argument, name in nominal) for name in names]
     return Covariates(
         tuple(spec for spec, _ in learned), tuple(values for _, values in learned), len(data)
     )
@@ -116,37 +125,64 @@ def read_like(data: pd.DataFrame, specs: Sequence[Covariate]) -> Covariates:
     return Covariates(tuple(specs), tuple(spec.read(data) for spec in specs), len(data))
 
 
-def _learn(name: Hashable, series: pd.Series, nominal: bool) -> tuple[Covariate, Floats]:
-    name, dtype = name.item() if isinstance(name, np.generic) else name, series.dtype
-    if dtype.kind in "fiu":
+def check_levels(data: pd.DataFrame, covariates: Covariates) -> None:
+    """`refuse_unknown_levels`, for the levels that these patients have."""
+    for spec, values in zip(covariates.specs, covariates.columns, strict=True):
+        if unknown_levels(spec.levels):
+            used = np.unique(values[~np.isnan(values)]).astype(np.intp)
+            refuse_unknown_levels(data, spec.name, tuple(spec.levels[at] for at in used))
+
+
+def refuse_unknown_levels(
+    data: pd.DataFrame, name: Hashable, levels: tuple[Label, ...], untested: tuple[Label, ...] = ()
+) -> None:
+    """As a level it would enter tests and rules, where a missing value stays out."""
+    unknown = unknown_levels(levels)
+    if set(unknown) - set(untested) and not is_as_is(data, name):
+        doubt = f"Column {name!r} has {listing(unknown)}, which may mean that it is not known."
+        raise ask(name, unknown, doubt, "To test every level as a subgroup")
+
+
+def _learn(
+    data: pd.DataFrame, name: Hashable, argument: str, nominal: bool
+) -> tuple[Covariate, Floats]:
+    stored = stored_column(data, name, argument)
+    reading = Reading.of(data, name)
+    name, series = name.item() if isinstance(name, np.generic) else name, reading.read(stored)
+    if series.dtype.kind in "fiu":
         if not nominal:
-            return _numeric(name, as_floats(series), storage_of(dtype))
+            return _numeric(data, name, as_entered(series), reading)
         numbers(series)  # refuses infinite codes
     codes, levels = labels(series)
-    categorical = isinstance(dtype, pd.CategoricalDtype)
+    categorical = isinstance(series.dtype, pd.CategoricalDtype)
     ordered = categorical and series.cat.ordered and not nominal
     if ordered:
         # An unused category keeps its place, because a new patient may have it.
         used, levels = levels, tuple(plain(level) for level in series.cat.categories)
         codes = np.array([*match_levels(used, levels), -1])[codes]
-    elif not nominal:
-        if not categorical and mostly_numbers(levels):
-            return _numeric(name, as_floats(series), storage_of(dtype))
+    elif not nominal and not categorical and mostly_numbers(levels):
+        return _numeric(data, name, as_entered(series), reading)
+    elif not nominal and not is_as_is(data, name):
         refuse_disguised_numbers(name, levels, ", or name the column in nominal=")
         _refuse_identifier(name, len(levels), int((codes >= 0).sum()))
-        check_spelling(name, levels, ", or name the column in nominal= if they really differ")
+        check_spelling(name, levels, "nominal")
     if len(levels) > MAX_LEVELS:
         raise InputError(
             f"Column {name!r} has {len(levels):,} levels and the limit is {MAX_LEVELS}. "
             "Group the levels, or leave the column out."
         )
-    spec = Covariate(name, "ordered" if ordered else "nominal", levels, (), storage_of(dtype))
+    if not categorical and (order := companion_order(data, name, codes)) is not None:
+        codes, levels = np.append(np.argsort(order), -1)[codes], tuple(levels[at] for at in order)
+    spec = Covariate(name, "ordered" if ordered else "nominal", levels, (), reading)
     return spec, np.where(codes < 0, np.nan, codes)
 
 
-def _numeric(name: Hashable, values: Floats, storage: Storage) -> tuple[Covariate, Floats]:
-    pair = binary_codes(values) if measured_range(name, values, _AS_CODES) in _PAIRS else ()
-    return Covariate(name, "numeric", (), pair, storage), values
+def _numeric(
+    data: pd.DataFrame, name: Hashable, values: Floats, reading: Reading
+) -> tuple[Covariate, Floats]:
+    ends = measured_range(data, name, values)
+    pair = binary_codes(values) if ends in _PAIRS else ()
+    return Covariate(name, "numeric", (), pair, reading.within(ends)), values
 
 
 def binary_codes(values: Floats) -> tuple[int, ...]:
@@ -157,10 +193,6 @@ def binary_codes(values: Floats) -> tuple[int, ...]:
         if ones and 0 < others == np.count_nonzero(values == other):
             return pair
     return ()
-
-
-def storage_of(dtype: Any) -> Storage:
-    return "text" if dtype.kind == "O" else "single" if is_single(dtype) else "double"
 
 
 def mostly_numbers(levels: Sequence[Label]) -> bool:
@@ -174,5 +206,6 @@ def _refuse_identifier(name: Hashable, levels: int, patients: int) -> None:
     if levels > max(20, patients / 2) or levels == patients >= 10:
         raise InputError(
             f"Column {name!r} has {levels:,} different labels among {patients:,} patients, so it "
-            "looks like an identifier or free text. Leave it out of the covariates, or group it."
+            "looks like an identifier or free text. Leave it out of the covariates, group it, or "
+            f"give nominal={name!r}."
         )

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, listing
-from pyitr._data.columns import Floats, Integers, Mask, check_spelling, column, labels, numbers
+from pyitr._data.columns import Floats, Integers, Mask, check_spelling, labels, numbers
+from pyitr._data.declared import column, is_as_is
 from pyitr._data.roles import DesignRoles
 from pyitr._errors import InputError
 
 _MOST_ALONE = 0.5
+_FEW_CLUSTERS = 10
 
 
 @dataclass(frozen=True)
@@ -45,22 +47,14 @@ def read_design(
     `sites` are further columns to stratify by. A missing value is a stratum of its own.
     """
     names = tuple(dict.fromkeys([*as_list(roles.strata), *sites]))
-    strata = clusters = weights = None
-    unplaced = {}
-    for name in names:
-        codes, levels = labels(column(data, name, "strata"))
-        check_spelling(name, levels)
-        strata = np.unique(
-            codes + (0 if strata is None else strata * (len(levels) + 1)), return_inverse=True
-        )[1]
+    strata = _combined(data, names, "strata")[0]
+    clusters, lacking = _combined(data, as_list(roles.cluster), "cluster")
+    weights, unplaced = None, {"missing cluster": lacking}
     if strata is not None and np.mean(np.bincount(strata)[strata] == 1) > _MOST_ALONE:
         raise InputError(
             f"Most patients are alone in their stratum of {listing(names)}, with nobody to be "
             "compared with. Stratify by fewer columns, or group their values."
         )
-    if roles.cluster is not None:
-        clusters = labels(column(data, roles.cluster, "cluster"))[0]
-        unplaced["missing cluster"] = clusters < 0
     if roles.weights is not None:
         weights = numbers(column(data, roles.weights, "weights"))
         if (weights < 0).any():
@@ -70,6 +64,58 @@ def read_design(
             )
         unplaced |= {"missing weight": np.isnan(weights), "weight of zero": weights == 0}
     return Design(strata, clusters, weights, names), unplaced
+
+
+def refuse_renumbered_clusters(
+    data: pd.DataFrame, roles: DesignRoles, rows: Integers, design: Design, arms: Integers
+) -> None:
+    """Cluster 1 of one stratum may or may not be cluster 1 of the next.
+
+    To take them for one is valid but wasteful. It is refused where few clusters would be left, or
+    where arms were plainly assigned to the parts.
+    """
+    named, clusters = as_list(roles.cluster), design.clusters
+    apart = [name for name in as_list(roles.strata) if name not in named]
+    if clusters is None or not apart or any(is_as_is(data, name) for name in named):
+        return
+    strata = _combined(data, as_list(roles.strata), "strata")[0]
+    assert strata is not None
+    strata = strata[rows]
+    count, layers, parts = _kinds(clusters), _kinds(strata), _kinds(clusters, strata)
+    if parts in (count, layers) or 2 * parts > len(rows):
+        return
+    mixes_arms = _kinds(clusters, arms) > count
+    by_part = _kinds(clusters, strata, arms) == parts
+    if count <= layers or (mixes_arms and (by_part or count < _FEW_CLUSTERS)):
+        raise InputError(
+            f"The {count:,} values of {listing(named)} recur in the strata of {listing(apart)}. If "
+            f"they are numbered afresh in each, there are {parts:,} clusters: give "
+            f"cluster={[*apart, *named]!r}. If each is one cluster throughout, give "
+            f"as_is={named[-1]!r}."
+        )
+
+
+def _kinds(*codes: Integers) -> int:
+    """How many combinations occur."""
+    combined = np.zeros(len(codes[0]), np.int64)
+    for part in codes:
+        combined = combined * (int(part.max(initial=0)) + 1) + part
+    return len(pd.unique(combined))
+
+
+def _combined(
+    data: pd.DataFrame, names: Sequence[Hashable], argument: str
+) -> tuple[Integers | None, Mask]:
+    """A code for each combination of these columns' values, and who lacks one of them."""
+    combined, lacking = None, np.zeros(len(data), np.bool_)
+    for name in names:
+        codes, levels = labels(column(data, name, argument))
+        if argument == "strata" and not is_as_is(data, name):
+            check_spelling(name, levels, "as_is")
+        lacking |= codes < 0
+        earlier = 0 if combined is None else combined * (len(levels) + 1)
+        combined = np.unique(codes + earlier, return_inverse=True)[1]
+    return combined, lacking
 
 
 def _without_gaps(codes: Integers) -> Integers:

@@ -1,4 +1,7 @@
-"""Writes a rule for pandas, R or SQL, so that each selects the same patients, gaps included."""
+"""Writes a rule for pandas, R or SQL, so that each selects the same patients.
+
+That holds for gaps too, and whether numbers are stored in double or single precision or as text.
+"""
 
 import json
 from abc import ABC, abstractmethod
@@ -7,13 +10,14 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import BLANKS, Label
+from pyitr._data.cdisc import flag_answers
+from pyitr._data.columns import BLANKS, Label, as_displayed, parse_numbers, plain
 from pyitr._data.conditions import COMPARISONS, MISSING, NOT_MISSING, Condition
-from pyitr._data.covariates import Storage
 from pyitr._errors import InputError
 
 Path = tuple[tuple[tuple[Condition, ...], bool], ...]
 """The boxes on the way to a group, each with whether its patients are inside."""
+_NUMBER = "[-+]?[0-9]*[.]?[0-9]+(?:[eE][-+]?[0-9]+)?"
 
 
 class Dialect(ABC):
@@ -22,6 +26,7 @@ class Dialect(ABC):
     both: str
     either: str
     everyone: str
+    equal, unequal = "==", "!="
 
     def write(self, paths: Sequence[Path]) -> str:
         groups = [self.both.join(self._step(*step) for step in path) for path in paths]
@@ -33,19 +38,45 @@ class Dialect(ABC):
 
     def _condition(self, condition: Condition) -> str:
         """Never unknown, even for a gap, so that it can be negated."""
-        name, accepted = self._name(condition.covariate), condition.accepted()
-        may_be_blank = condition._storage in ("text", None)
+        name, reading = self._name(condition.covariate), condition._reading
+        filled = self._filled(name)
+        codes = reading.na if reading else ()
+        known = [self.negation.format(self._among(name, codes))] if codes else []
         if condition.op in (MISSING, NOT_MISSING):
-            filled = self._filled(name) if may_be_blank else self._present(name)
-            return self.negation.format(filled) if condition.op == MISSING else filled
-        if accepted is not None:
-            return self._present(name) + self.both + self._member(name, accepted)
-        if condition.op not in COMPARISONS:
-            named = self.negation.format(self._member(name, condition.value))
-            return self._filled(name) + self.both + named
-        if isinstance(condition.value, str):
+            known = [filled, *known]
+            written = self.both.join(known)
+            return self.negation.format(written) if condition.op == MISSING else written
+        if (accepted := condition.accepted()) is not None:
+            written = self._among(name, accepted, condition._levels)
+        elif condition.op not in COMPARISONS:
+            written = filled + self.both + self.negation.format(self._among(name, condition.value))
+        elif isinstance(condition.value, str):
             raise InputError(f"rule: the order of levels in {condition} is unknown. List them.")
-        return self._comparison(name, condition.op, _cut(condition), condition._storage)
+        else:
+            written = self.both.join([self._beyond(name, condition.op, condition.value), *known])
+        return self._any([written, *[self.negation.format(filled)] * _holds_if_blank(condition)])
+
+    def _among(self, name: str, levels: Sequence[Label], every: Sequence[Label] = ()) -> str:
+        """The code 7 is also "007" and 7.0, unless `every` level has it in two spellings."""
+        taken = parse_numbers([level for level in every if level not in levels])
+        codes = parse_numbers([level for level in levels if not isinstance(level, bool)])
+        codes = codes[np.isfinite(codes) & ~np.isin(codes, taken)].tolist()
+        numbers = list(map(plain, dict.fromkeys([*codes, *map(_in_single, codes)])))
+        tests = [self._member(name, levels)]
+        return self._any([*tests, self._equals_one(name, numbers)] if numbers else tests)
+
+    def _beyond(self, name: str, op: str, cut: float) -> str:
+        """Single precision holds 0.2 as 0.200000003, which must fall on the side that 0.2 does."""
+        written, stored = self._comparison(name, op, cut), _in_single(cut)
+        wanted = COMPARISONS[op](cut, cut)
+        if COMPARISONS[op](stored, cut) == wanted:
+            return written
+        if wanted:
+            return self._any([written, self._comparison(name, self.equal, stored)])
+        return written + self.both + self._comparison(name, self.unequal, stored)
+
+    def _any(self, tests: Sequence[str]) -> str:
+        return tests[0] if len(tests) == 1 else f"({self.either.join(f'({it})' for it in tests)})"
 
     def _list(self, levels: Sequence[Label]) -> str:
         return ", ".join(map(self._label, levels))
@@ -62,30 +93,38 @@ class Dialect(ABC):
     def _text(self, text: str) -> str: ...
 
     @abstractmethod
-    def _member(self, name: str, levels: Sequence[Label]) -> str: ...
+    def _member(self, name: str, levels: Sequence[Label]) -> str:
+        """As they are written."""
 
     @abstractmethod
-    def _present(self, name: str) -> str:
-        """Not null."""
+    def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
+        """As numbers. Other text in the column is no fault."""
 
     @abstractmethod
     def _filled(self, name: str) -> str:
         """Neither null nor blank text."""
 
     @abstractmethod
-    def _comparison(self, name: str, op: str, cut: float, storage: Storage | None) -> str:
+    def _comparison(self, name: str, op: str, cut: float) -> str:
         """As numbers, also if they are stored as text: there "100" comes before "60"."""
 
 
-def _cut(condition: Condition) -> float:
-    """Single precision holds 0.2 as 0.200000003, which must fall on the side that 0.2 does."""
-    if condition._storage != "single":
-        return condition.value
+def _in_single(number: float) -> float:
+    """As single precision stores it, if pyitr reads that as this number."""
     with np.errstate(over="ignore"):
-        stored = float(np.float32(condition.value))
-    if float(str(np.float32(stored))) != condition.value:
-        return condition.value
-    return (max if condition.op in ("<=", ">") else min)(condition.value, stored)
+        stored = float(np.float32(number))
+    return stored if as_displayed(np.array([stored]))[0] == number else number
+
+
+def _holds_if_blank(condition: Condition) -> bool:
+    """In one of ADaM's flags a blank is no."""
+    answers, reading = flag_answers(condition.covariate), condition._reading
+    if answers is None or condition._gaps or (reading and not reading.is_flag):
+        return False
+    if condition.op in COMPARISONS:
+        return answers[0] == 0 and COMPARISONS[condition.op](0, condition.value)
+    is_named = answers[0] in condition.value
+    return set(condition.value) <= set(answers) and is_named == (condition.op == "in")
 
 
 class _Pandas(Dialect):
@@ -105,24 +144,27 @@ class _Pandas(Dialect):
         return repr(text).replace("`", r"\x60").replace("@", r"\x40")
 
     def _member(self, name: str, levels: Sequence[Label]) -> str:
-        if all(isinstance(level, str) for level in levels):
-            # Some levels are known only by their text, such as the intervals of `pandas.cut`.
-            return f'{name}.astype("str").isin([{self._list(levels)}])'
-        as_text = [str(level) for level in levels if not isinstance(level, str | bool)]
-        return f"{name}.isin([{self._list([*levels, *as_text])}])"
+        # Some levels are known only by their text, such as the intervals of `pandas.cut`.
+        texts = [*map(str, levels), *(str(bool(it)) for it in levels if it in (0, 1))]
+        texts += [f"{it:d}{end}" for it in levels if isinstance(it, bool) for end in ("", ".0")]
+        written = self._list(list(dict.fromkeys(texts)))
+        return f'{name}.notna() and {name}.astype("str").isin([{written}])'
 
-    def _present(self, name: str) -> str:
-        return f"{name}.notna()"
+    def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
+        digits = f'{name}.astype("str").str.extract("^ *({_NUMBER}) *$", expand=False)'
+        return f'{digits}.astype("float").isin([{self._list(numbers)}])'
 
     def _filled(self, name: str) -> str:
         return f'{name}.notna() and ~{name}.astype("str").str.strip().isin([{self._list(BLANKS)}])'
 
-    def _comparison(self, name: str, op: str, cut: float, storage: Storage | None) -> str:
-        if storage != "text":  # pandas refuses to compare text with a number
-            return f"{name}.notna() and {name} {op} {cut!r}"
-        gaps = self._list([*BLANKS, "None"])
-        number = f'{name}.astype("str").str.strip().replace([{gaps}], "nan").astype("float")'
-        return f"{number} {op} {cut!r}"
+    def _comparison(self, name: str, op: str, cut: float) -> str:
+        words = [*BLANKS, "None", "False", "True"]
+        numbers = [*["nan"] * (len(words) - 2), "0", "1"]
+        text = f'{name}.astype("str").str.strip()'
+        return (
+            f'{text}.replace([{self._list(words)}], [{self._list(numbers)}]).astype("float") '
+            f"{op} {cut!r}"
+        )
 
 
 def _can_query(name: Hashable) -> bool:
@@ -148,19 +190,20 @@ class _R(Dialect):
     def _member(self, name: str, levels: Sequence[Label]) -> str:
         return f"{name} %in% c({self._list(levels)})"
 
-    def _present(self, name: str) -> str:
-        return f"!is.na({name})"
+    def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
+        return self._member(f"suppressWarnings(as.numeric(as.vector({name})))", numbers)
 
     def _filled(self, name: str) -> str:
         return f"!is.na({name}) & !trimws({name}) %in% c({self._list(BLANKS)})"
 
-    def _comparison(self, name: str, op: str, cut: float, storage: Storage | None) -> str:
+    def _comparison(self, name: str, op: str, cut: float) -> str:
         # as.vector gives a factor's labels, where as.numeric alone would give their positions.
         return f"(as.numeric(as.vector({name})) {op} {cut!r}) %in% TRUE"
 
 
 class _Sql(Dialect):
     negation, both, either, everyone = "NOT ({})", " AND ", " OR ", "1 = 1"
+    equal, unequal = "=", "<>"
 
     def _name(self, name: Hashable) -> str:
         return '"' + str(name).replace('"', '""') + '"'
@@ -169,20 +212,37 @@ class _Sql(Dialect):
         return "'" + text.replace("'", "''") + "'"
 
     def _member(self, name: str, levels: Sequence[Label]) -> str:
-        return f"{name} IN ({self._list(levels)})" if levels else "1 = 0"
+        if not levels:
+            return "1 = 0"
+        if any(isinstance(level, bool) for level in levels):
+            return f"{name} IS NOT NULL AND {name} IN ({self._list(levels)})"
+        texts = self._list(list(map(str, levels)))
+        return f"{name} IS NOT NULL AND {_as_text(name, *levels)} IN ({texts})"
 
-    def _present(self, name: str) -> str:
-        return f"{name} IS NOT NULL"
+    def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
+        # Only 007 and 7.0 are cast: a database may refuse the text 7A, or take it for 7.
+        text = f"TRIM({_as_text(name)})"
+        plainly = self._list(list(map(str, numbers)))
+        return (
+            f"CASE WHEN {text} IN ({plainly}) THEN 1 "
+            f"WHEN {text} NOT LIKE '0%' AND {text} NOT LIKE '%.%' THEN 0 "
+            f"WHEN LOWER({text}) <> UPPER({text}) THEN 0 "
+            f"WHEN CAST({name} AS DOUBLE PRECISION) IN ({self._list(numbers)}) THEN 1 "
+            "ELSE 0 END = 1"
+        )
 
     def _filled(self, name: str) -> str:
-        text = f"TRIM(CAST({name} AS VARCHAR(255)))"
-        return f"{name} IS NOT NULL AND {text} NOT IN ({self._list(BLANKS)})"
+        return f"{name} IS NOT NULL AND TRIM({_as_text(name)}) NOT IN ({self._list(BLANKS)})"
 
-    def _comparison(self, name: str, op: str, cut: float, storage: Storage | None) -> str:
+    def _comparison(self, name: str, op: str, cut: float) -> str:
+        # Only CASE is sure to keep a blank from being cast.
         test = f"CAST({name} AS DOUBLE PRECISION) {op} {cut!r}"
-        if storage in ("text", None):  # only CASE is sure to keep a blank from being cast
-            return f"CASE WHEN NOT ({self._filled(name)}) THEN 0 WHEN {test} THEN 1 ELSE 0 END = 1"
-        return f"{name} IS NOT NULL AND {test}"
+        return f"CASE WHEN NOT ({self._filled(name)}) THEN 0 WHEN {test} THEN 1 ELSE 0 END = 1"
+
+
+def _as_text(name: str, *levels: Label) -> str:
+    """Longer than any of the `levels`, so that no other text is cut down to one."""
+    return f"CAST({name} AS VARCHAR({max([255, *(len(str(it)) + 1 for it in levels)])}))"
 
 
 PANDAS, R, SQL = _Pandas(), _R(), _Sql()

@@ -3,28 +3,27 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import listing
-from pyitr._data.columns import Floats, Label, Mask, column, fold, measurements, parse_numbers
+from pyitr._data.arguments import as_list, listing
+from pyitr._data.columns import Floats, Label, Mask, fold, numbers, parse_numbers
+from pyitr._data.declared import column
 from pyitr._data.identifiers import bare_name
-from pyitr._data.levels import NO, Levels, coding_in_words
-from pyitr._data.missing_codes import means_left_study, means_unknown
+from pyitr._data.levels import Levels, Stated, coding_in_words
+from pyitr._data.missing_codes import measured_range
+from pyitr._data.roles import OutcomeRoles
 from pyitr._data.times import without_round_off
+from pyitr._data.words import looks_censored, looks_unknown
 from pyitr._errors import InputError
 
-_EVENT_FREE = re.compile(
-    r"0(\.0*)?|none|blank|no (event|failure|relapse|recurrence|progression)s?|.*\bcensor.*|cens"
-    r"|(still )?alive( (and well|without .*|at .*))?|living|survived|(event|disease)[ -]free"
-    r"|completed?( .*)?|ongoing|on study|end of (study|trial|follow.?up)|study end(ed)?"
-)
-_DEATH = re.compile(r"(.*\W)?(death|dead|died|deceased)\b.*")
 # "cens" is not here: in well-known data sets, such as GBSG2, it is 1 for an event.
 _CENSORING_NAME = re.compile(r"cnsr|.*censor(ed|ing)?(fl|flag|ind|indicator)?")
 _EVENT_NAME = re.compile(r"event|died|dead|death|dthfl")
+_EXPRESSION = re.compile(r"[!=<>]|\d ?-")
+"""In R's `!CNSR` or `1 - died` the user has already turned the column round."""
+_FEWEST_AT_THE_END = 5
 
 
 @dataclass(frozen=True)
@@ -37,145 +36,153 @@ class Survival:
     coding: str
 
 
-def read_survival(
-    data: pd.DataFrame,
-    time: Hashable,
-    event: Hashable | None,
-    censored: Hashable | None,
-    positive: Any = None,
-    argument: str = "outcome",
-    competing: Any = None,
-) -> Survival:
+def read_survival(data: pd.DataFrame, roles: OutcomeRoles) -> Survival:
     """Times, with `event` (0/1, or R's 1/2) or CDISC's `censored` (0 is an event).
 
-    `positive` names the levels that count as 1 in whichever of the two is given.
+    `positive` and `negative` name the levels that count as 1 and as 0 in whichever is given.
     """
-    if (event is None) == (censored is None):
+    if (roles.event is None) == (roles.censored is None):
         raise InputError(
             "A time to event needs either event= (1 is an event) or censored= (0 is an event), "
             "and not both."
         )
-    times = without_round_off(measurements(column(data, time, argument)))
-    if (times < 0).any():
-        raise InputError(
-            f"Column {time!r} has {(times < 0).sum()} negative time(s), down to "
-            f"{np.nanmin(times):g}. Correct them, or set them to missing."
-        )
-    role, name = ("censored", censored) if event is None else ("event", event)
-    levels = Levels.of(column(data, name, role))
+    times = numbers(column(data, roles.name, roles.argument))
+    role, name = ("censored", roles.censored) if roles.event is None else ("event", roles.event)
+    levels = Levels.of(data, name, role, roles.positive, roles.negative)
     if not levels.found:
         raise InputError(f"Column {name!r} has no values. Name another column in {role}=.")
-    _refuse_ticked(levels, times)
-    ones = None if positive is None else levels.named(positive, "positive")
-    rivals = [] if competing is None else levels.named(competing, "competing")
-    if both := [level for level in rivals if level in (ones or ())]:
-        raise InputError(f"{listing(both)} is in both positive= and competing=. Name it once.")
-    levels.refuse_missing_codes([*(ones or ()), *rivals])
-    unknown = [it for it in levels.others(ones or (), rivals) if means_unknown(fold(it))]
-    rest = levels.others(rivals, unknown)
-    if event is None:
-        events = _uncensored(name, rest, ones)
-    else:
-        events = _events(name, rest, ones, bool(rivals))
+    levels.refuse_ticked((levels.codes < 0) & ~np.isnan(times))
+    ones, zeros, rivals = levels.place(
+        positive=roles.positive, negative=roles.negative, competing=as_list(roles.competing) or None
+    )
+    rivals = rivals or []
+    if ones is None or zeros is None:
+        levels.refuse_missing_codes([*(ones or ()), *(zeros or ()), *rivals])
+        _refuse_reversed(levels, role, ones, zeros)
+        ones, zeros = _completed(levels, role, ones, zeros, rivals)
+    events, censored = (ones, zeros) if role == "event" else (zeros, ones)
     if rivals and not events:
         raise InputError(
             f"competing= leaves no level of {name!r} as the event of interest. Name only the "
             "events that prevent it, and check how events are coded."
         )
+    _check_times(data, roles.name, times, levels.among(censored))
+    missing = levels.others(events, censored, rivals)
     meanings = {"an event": events, "a competing event": rivals}
-    meanings |= {"censored": levels.others(events, rivals, unknown), "missing": unknown}
     return Survival(
-        times,
-        levels.zero_one(events, unknown),
+        without_round_off(times),
+        levels.zero_one(events, missing),
         levels.among(rivals) if rivals else None,
-        coding_in_words(name, meanings),
+        coding_in_words(name, meanings | {"censored": censored, "missing": missing}),
     )
 
 
-def _refuse_ticked(levels: Levels, times: Floats) -> None:
-    blanks = np.count_nonzero((levels.codes < 0) & ~np.isnan(times))
-    if blanks and len(levels.found) == 1:
+def _check_times(data: pd.DataFrame, name: Hashable, times: Floats, censored: Mask) -> None:
+    """A last time at which several are censored, such as day 98, is the end of follow-up.
+
+    999 far beyond all other times may be a code all the same.
+    """
+    last = np.fmax.reduce(times)
+    at_end = times == last
+    earlier = times[~at_end]
+    is_end = at_end.sum() >= _FEWEST_AT_THE_END and censored[at_end].mean() > 0.5
+    is_code = last >= 888 and last > 2 * np.fmax.reduce(earlier, initial=0)
+    measured_range(data, name, earlier if is_end and not is_code else times)
+    if (times < 0).any():
         raise InputError(
-            f"Column {levels.name!r} is {levels.found[0]!r} or blank, and the {blanks:,} blank "
-            "patient(s) would be left out although they have a time. Fill in the blanks, so that "
-            "the column marks both events and censoring."
+            f"Column {name!r} has {(times < 0).sum()} negative time(s), down to "
+            f"{np.nanmin(times):g}. Correct them, or make them missing with na=."
         )
 
 
-def _events(
-    name: Hashable, levels: list[Label], positive: list[Label] | None, competing: bool
-) -> list[Label]:
-    """Those of an `event=` column's levels that are the event of interest."""
-    is_cdisc = bare_name(name) == "cnsr" and not (positive and all(map(_is_event_free, positive)))
-    if is_cdisc or (positive is None and _CENSORING_NAME.fullmatch(bare_name(name))):
-        raise InputError(
-            f"A column called {name!r} is usually 0 for an event, the reverse of event=. "
-            f"Pass censored={name!r} instead"
-            + ("." if is_cdisc else ", or name the level that is an event with positive=.")
-        )
-    if positive is None:
-        return _usual_events(name, levels, competing)
-    if reverse := [level for level in positive if fold(level).startswith("censor")]:
+def _refuse_reversed(
+    levels: Levels, role: str, ones: list[Label] | None, zeros: list[Label] | None
+) -> None:
+    """A name or a level that speaks of censoring in `event=`, or of events in `censored=`."""
+    name, bare = levels.name, bare_name(levels.name)
+    if levels.is_as_is or zeros is not None or _EXPRESSION.search(str(name)):
+        return
+    if role == "event" and (reverse := [it for it in ones or () if fold(it).startswith("censor")]):
         raise InputError(
             f"positive={reverse[0]!r} would count censoring as the event. Name the level of "
-            f"{name!r} that is an event."
+            f"{name!r} that is an event. If censoring is the event of interest, give "
+            f"as_is={name!r}."
         )
-    rest = [it for it in levels if it not in positive and not means_left_study(fold(it))]
-    further = [level for level in rest if not _is_event_free(level)]
-    # The only level that is left must be censoring, unless it is a death.
-    if further and (len(rest) > 1 or _DEATH.fullmatch(fold(further[0]))):
+    usual = _CENSORING_NAME if role == "event" else _EVENT_NAME
+    # CDISC fixes what CNSR means, so positive=1 does not settle that one.
+    is_settled = ones is not None and (bare != "cnsr" or all(map(looks_censored, ones)))
+    if usual.fullmatch(bare) and not is_settled:
+        other, code = ("censored", 0) if role == "event" else ("event", 1)
         raise InputError(
-            f"Column {name!r} also has {listing(further)}, which may be competing events: to "
-            "censor them would make a drug that causes them look good. Name them in competing=, "
-            "or in positive= for a composite event. Recode any that mean censoring as one level."
+            f"A column called {name!r} is usually {code} for an event, the reverse of {role}=. "
+            f"Pass {other}={name!r} instead. If {1 - code} does mark an event, give as_is={name!r}."
         )
-    return positive
 
 
-def _usual_events(name: Hashable, levels: list[Label], competing: bool) -> list[Label]:
-    codes = parse_numbers(levels).tolist()
-    if set(codes) <= {0, 1}:
-        return [level for level, code in zip(levels, codes, strict=True) if code == 1]
-    if set(codes) == {1, 2} and not competing:
-        return [levels[codes.index(2)]]
-    ends = [it for it in levels if not (_is_event_free(it) or means_left_study(fold(it)))]
-    if competing and len(ends) == 1 and any(map(_is_event_free, levels)):
-        return ends
+def _completed(
+    levels: Levels,
+    role: str,
+    ones: list[Label] | None,
+    zeros: list[Label] | None,
+    rivals: list[Label],
+) -> tuple[list[Label], list[Label]]:
+    """The levels that count as 1 and as 0, when at most one of those was stated."""
+    rest = levels.others(rivals, ones or (), zeros or ())
+    if ones is None and zeros is None:
+        ones = levels.flagged
+        if ones is None:
+            ones = _usual_ones(levels.name, role, rest, bool(rivals))
+        return ones, levels.others(rivals, ones)
+    if len(rest) > 1 and not levels.is_as_is:
+        stated = ("negative", zeros) if ones is None else ("positive", ones)
+        _refuse_mixed(levels, stated, rest, are_events=(role == "event") == (ones is None))
+    return (rest if ones is None else ones), (rest if zeros is None else zeros)
+
+
+def _refuse_mixed(levels: Levels, stated: Stated, rest: list[Label], are_events: bool) -> None:
+    """Several levels that the user did not name would all be events, or all be censoring."""
+    if are_events:
+        doubtful = [level for level in rest if looks_unknown(level) or looks_censored(level)]
+    else:
+        doubtful = [level for level in rest if not looks_censored(level)]
+    if not doubtful:
+        return
+    if are_events:
+        doubt = f"which may be no events. If they are censoring, add them to {stated[0]}=."
+    elif all(map(looks_unknown, doubtful)):
+        doubt = "which may mean that the status is not known."
+    else:
+        doubt = (
+            "which may be competing events: to censor them would make a drug that causes them "
+            "look good. Name those in competing=, or count them in a composite event."
+        )
+    raise levels.unplaced(stated, rest, doubtful, doubt, "events" if are_events else "censoring")
+
+
+def _usual_ones(name: Hashable, role: str, levels: list[Label], competing: bool) -> list[Label]:
+    """By their numbers alone."""
+    codes = parse_numbers(levels)
+    meaning = "count as 1" if role == "event" else "are censoring"
     if np.isnan(codes).any():
         raise InputError(
-            f"Column {name!r} holds text: {listing(levels)}. Name the level or levels that count "
-            "as 1 with positive=, and any competing events with competing=."
+            f"Column {name!r} holds text: {listing(levels)}. Name the level or levels that "
+            f"{meaning} with positive=, and any competing events with competing=."
         )
+    above = [level for level, code in zip(levels, codes, strict=True) if code > 0]
+    if role == "censored":
+        # ADaM allows a positive code for each reason of censoring.
+        if np.any((codes < 0) | (codes % 1 > 0)) or (0 not in codes and codes.tolist() != [1]):
+            raise InputError(
+                f"Column {name!r} has {listing(levels)}. In censored=, code an event as 0 and "
+                "censoring as a positive whole number, or name the censoring with positive=."
+            )
+        return above
+    if set(codes) <= {0, 1} or (competing and len(above) == 1 == len(levels) - 1 and 0 in codes):
+        return above
+    if set(codes) == {1, 2} and not competing:
+        return [levels[int(codes.argmax())]]
     raise InputError(
         f"Column {name!r} has {listing(levels)}, which is ambiguous or marks competing risks. Name "
-        "the event of interest with positive= and competing events with competing=. Recode any "
-        "other column as 1 for an event and 0 for censoring."
+        "the event of interest with positive=, censoring with negative=, and competing events "
+        "with competing=."
     )
-
-
-def _uncensored(name: Hashable, levels: list[Label], positive: list[Label] | None) -> list[Label]:
-    """Those of a `censored=` column's levels that are the event of interest."""
-    if positive is not None:
-        return [it for it in levels if it not in positive and not means_left_study(fold(it))]
-    if _EVENT_NAME.fullmatch(bare_name(name)):
-        raise InputError(
-            f"A column called {name!r} is usually 1 for an event, the reverse of censored=. Pass "
-            f"event={name!r} instead, or name the level that is censoring with positive=."
-        )
-    codes = parse_numbers(levels)
-    if np.isnan(codes).any():
-        raise InputError(
-            f"Column {name!r} holds text: {listing(levels)}. Name the level or levels that are "
-            "censoring with positive=."
-        )
-    # ADaM allows a positive code for each reason of censoring.
-    if np.any((codes < 0) | (codes % 1 > 0)) or (0 not in codes and codes.tolist() != [1]):
-        raise InputError(
-            f"Column {name!r} has {listing(levels)}. In censored=, code an event as 0 and "
-            "censoring as a positive whole number."
-        )
-    return [level for level, code in zip(levels, codes, strict=True) if code == 0]
-
-
-def _is_event_free(level: Label) -> bool:
-    return fold(level) in NO or _EVENT_FREE.fullmatch(fold(level).replace("_", " ")) is not None

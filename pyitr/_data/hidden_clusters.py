@@ -43,7 +43,8 @@ def refuse_hidden_clusters(
     raise InputError(
         f"Within each of the {len(sizes):,} values of {name!r}, all patients have the same arm, so "
         "groups were assigned and not patients. To treat the patients as independent would give "
-        "false findings. Name the column of the assigned unit, such as the site, in cluster=."
+        "false findings. Name the column of the assigned unit, such as the site, in cluster=. "
+        f"If patients were assigned one by one, give as_is={name!r}."
     )
 
 

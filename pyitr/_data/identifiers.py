@@ -7,6 +7,9 @@ from functools import lru_cache
 import pandas as pd
 
 from pyitr._data.arguments import listing
+from pyitr._data.cdisc import describes_others, variable
+from pyitr._data.columns import check_table
+from pyitr._data.declared import column, is_as_is
 from pyitr._errors import InputError
 
 _PATIENT = re.compile(
@@ -19,8 +22,6 @@ _SITE = re.compile(
 )
 # As mice, SAS, SPSS and Stata name the number of the imputation.
 _IMPUTATION = frozenset({".imp", "_Imputation_", "_IMPUTATION_", "Imputation_", "_mi_m", "_mj"})
-# ADaM's parameter, visit and flags, such as TRTEMFL.
-_ADAM = re.compile(r"param(cd)?|avisit|\w{1,6}fl")
 _FEWEST_PATIENTS = 10  # a column "patient" with fewer values is a category, such as "inpatient"
 
 
@@ -36,7 +37,7 @@ def names_patient(name: Hashable) -> bool:
 
 
 def names_site(name: Hashable) -> bool:
-    """Whether numbers in a column of this name are codes for sites, studies or regions."""
+    """Whether numbers in a column of this name may be codes for sites, studies or regions."""
     return _SITE.fullmatch(bare_name(name)) is not None
 
 
@@ -45,7 +46,7 @@ def is_read_unasked(name: Hashable) -> bool:
 
     From R, only these and the columns that the call names are read.
     """
-    is_adam = _ADAM.fullmatch(bare_name(name)) is not None
+    is_adam = describes_others(name) or str(name).upper() == "TRTEMFL"
     return is_adam or names_patient(name) or names_site(name) or name in _IMPUTATION
 
 
@@ -55,17 +56,36 @@ def filled(identifiers: pd.Series) -> pd.Series:
     return known if known.dtype.kind in "fiub" else known[known != ""]
 
 
-def refuse_imputations(data: pd.DataFrame) -> None:
+def check_patients(
+    data: pd.DataFrame,
+    id: Hashable,
+    clusters: Sequence[Hashable] = (),
+    strata: Sequence[Hashable] = (),
+) -> None:
+    """Refuses an empty table, and repeated patients: by `id`, or else by a usual identifier."""
+    check_table(data)
+    if len(data) == 0:
+        raise InputError("The data have no rows. Pass a table with a row per patient.")
+    _refuse_imputations(data)
+    if id is None:
+        _refuse_repeats(data, clusters, strata)
+    elif not filled(column(data, id, "id")).is_unique:
+        raise InputError(_repeats_in_words(data, id))
+
+
+def _refuse_imputations(data: pd.DataFrame) -> None:
     for name in _IMPUTATION.intersection(data.columns.tolist()):
-        if (stacked := data[name].nunique()) > 1:
+        if (stacked := data[name].nunique()) > 1 and not is_as_is(data, name):
             raise InputError(
                 f"Column {name!r} marks {stacked} stacked imputations, so each patient would count "
                 f"{stacked} times. Pass the data from before imputation: a missing covariate "
-                "costs no patient."
+                f"costs no patient. If each row is another patient, give as_is={name!r}."
             )
 
 
-def refuse_repeats(data: pd.DataFrame, cluster: Hashable, strata: Sequence[Hashable]) -> None:
+def _refuse_repeats(
+    data: pd.DataFrame, clusters: Sequence[Hashable], strata: Sequence[Hashable]
+) -> None:
     """For a table with no `id=`: refuses it if a column with an identifier's name repeats."""
     names = [name for name in data.columns.tolist() if names_patient(name)]
     in_index = [name for name in data.index.names if names_patient(name) and name not in names]
@@ -74,29 +94,37 @@ def refuse_repeats(data: pd.DataFrame, cluster: Hashable, strata: Sequence[Hasha
     # CDISC's USUBJID is unique across studies and sites, so it settles the matter alone.
     universal = [name for name in names + in_index if bare_name(name) == "usubjid"]
     for name in universal or names + in_index:
-        if name == cluster or name in strata or isinstance(data[name], pd.DataFrame):
+        if (
+            name in (*clusters, *strata)
+            or is_as_is(data, name)
+            or isinstance(data[name], pd.DataFrame)
+        ):
             continue
         patients = filled(data[name].reset_index(drop=True))
         if patients.is_unique or (patients.nunique() < _FEWEST_PATIENTS and not universal):
             continue
         table = data.iloc[patients.index]
-        if cluster in table.columns and table[cluster].nunique() == patients.nunique():
+        known = [it for it in clusters if it in table.columns]
+        if known and len(table[known].dropna().drop_duplicates()) == patients.nunique():
             continue  # the clusters are these patients, under another name
-        sites = [it for it in table.columns if names_site(it) or it == cluster or it in strata]
+        sites = [it for it in table.columns if names_site(it) or it in (*clusters, *strata)]
         if universal or table.duplicated([name, *sites]).any():
             raise InputError(
-                f"{repeats_in_words(table, name)} If the rows do belong together, such as two "
+                f"{_repeats_in_words(table, name)} If the rows do belong together, such as two "
                 f"eyes, set cluster={name!r}. If the column does not name the patient, name the "
-                "one that does in id=, or leave it out of the table."
+                f"one that does in id=, or give as_is={name!r}."
             )
 
 
-def repeats_in_words(data: pd.DataFrame, name: Hashable) -> str:
+def _repeats_in_words(data: pd.DataFrame, name: Hashable) -> str:
     patients = filled(data[name])
     repeated = patients[patients.duplicated()].unique().tolist()
     example = "one parameter and one visit"
-    for stacked in ("PARAMCD", "AVISIT"):
-        if stacked in data.columns and len(values := filled(data[stacked]).unique()) > 1:
+    for stacked in (variable(data, it) for it in ("PARAMCD", "AVISIT", "ATPT", "DTYPE", "ANL01FL")):
+        if (
+            stacked is not None
+            and len(values := data[stacked].astype(object).fillna("").unique()) > 1
+        ):
             example = f"those with one {stacked}: it has {listing(values.tolist(), 4)}"
             break
     return (

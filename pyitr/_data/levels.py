@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list
+from pyitr._data.arguments import as_list, listing
+from pyitr._data.cdisc import flag_answers
 from pyitr._data.columns import (
+    BLANKS,
     Floats,
     Integers,
     Label,
@@ -19,45 +21,87 @@ from pyitr._data.columns import (
     fold,
     labels,
     parse_numbers,
+    plain,
+    stored_column,
 )
-from pyitr._data.missing_codes import refuse_missing_codes
+from pyitr._data.declared import Reading, is_as_is, with_blanks_as
+from pyitr._data.missing_codes import measured_range
+from pyitr._data.words import looks_unknown
 from pyitr._errors import InputError
 
-YES = frozenset({"yes", "y", "true"})
-NO = frozenset({"no", "n", "false"})
+_BLANK = "blank"
+_RECIST = frozenset({"cr", "pr", "sd", "pd", "non-cr/non-pd", "complete response"})
 _MOST_LEVELS_IN_WORDS = 12
 _BAND = re.compile(r"([<>≤≥]?)=? ?(\d+\.?\d*)")
+
+Stated = tuple[str, list[Label] | None]
+"""Which of "positive" and "negative" was given alone, and its levels."""
 
 
 @dataclass(frozen=True)
 class Levels:
     """A column as labels, for an outcome or an event."""
 
+    data: pd.DataFrame
     name: Hashable
     codes: Integers
     """Each patient's position in `found`, or -1."""
     found: tuple[Label, ...]
     declared: frozenset[str]
-    """The categories of a categorical column, folded, whether or not they occur."""
+    """The levels of a categorical column or of a flag, folded, whether or not they occur."""
 
     @classmethod
-    def of(cls, series: pd.Series) -> "Levels":
-        codes, found = labels(series)
-        check_spelling(series.name, found)
-        if found == ("Y",) and (codes < 0).any() and str(series.name).upper().endswith("FL"):
-            # ADaM's flags are Y or blank, and blank means no.
-            codes, found = codes + 1, ("blank", "Y")
-        declared = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else []
-        return cls(series.name, codes, found, frozenset(map(fold, declared)))
+    def of(cls, data: pd.DataFrame, name: Hashable, argument: str, *named: Any) -> "Levels":
+        """A blank is a level only if it is among those `named`."""
+        series = stored_column(data, name, argument)
+        reading = Reading.of(data, name)
+        declared = list(series.cat.categories) if series.dtype == "category" else []
+        if reading.is_flag:
+            declared += flag_answers(name) or ()
+        elif any(_is_blank(level) for levels in named for level in as_list(levels)):
+            series = with_blanks_as(series, _BLANK)
+        codes, found = labels(reading.read(series))
+        if not is_as_is(data, name):
+            check_spelling(name, found, "as_is")
+        return cls(data, name, codes, found, frozenset(map(fold, declared)))
 
-    def named(self, given: Any, argument: str) -> list[Label]:
-        """An absent level is a likely slip, unless it is declared or is a complete response."""
-        if not (named := as_list(given)):
-            raise InputError(f"{argument}= is empty. Name a level of column {self.name!r}.")
-        may_lack = {"cr", "complete response", *self.declared} - set(map(fold, self.found))
-        meant = [level for level in named if fold(level) not in may_lack] or named
-        positions = {find_level(level, self.found, argument, self.name) for level in meant}
-        return [self.found[position] for position in sorted(positions)]
+    @property
+    def is_as_is(self) -> bool:
+        return is_as_is(self.data, self.name)
+
+    @property
+    def flagged(self) -> list[Label] | None:
+        """The level that is yes, if this is a flag of Y and N."""
+        is_flag = flag_answers(self.name) == ("N", "Y") and set(self.found) <= {"N", "Y"}
+        return self.others(["N"]) if is_flag and not self.is_as_is else None
+
+    def place(self, **stated: Any) -> list[list[Label] | None]:
+        """The levels that each argument names, or None if it was not given.
+
+        One that does not occur is a likely slip, unless all that do occur have their place.
+        """
+        named = {role: as_list(it) for role, it in stated.items() if it is not None}
+        for role in (role for role, levels in named.items() if not levels):
+            raise InputError(f"{role}= is empty. Name a level of column {self.name!r}.")
+        placed = {role: self.occurring(levels) for role, levels in named.items()}
+        every = [level for levels in placed.values() for level in levels]
+        if twice := [level for level in self.found if every.count(level) > 1]:
+            roles = [role for role, levels in placed.items() if twice[0] in levels]
+            raise InputError(f"{twice[0]!r} is in both {roles[0]}= and {roles[1]}=. Name it once.")
+        if self.others(every) or len(named) == 1:
+            for role, levels in named.items():
+                for level in [it for it in levels if not self._may_lack(it, placed[role])]:
+                    find_level(level, self.found, role, self.name)
+        return [placed.get(role) for role in stated]
+
+    def occurring(self, named: Iterable[Any]) -> list[Label]:
+        wanted = [_BLANK if _is_blank(level) else plain(level) for level in named]
+        spellings = {fold(level) for level in wanted if level not in self.found}
+        return [level for level in self.found if level in wanted or fold(level) in spellings]
+
+    def _may_lack(self, level: Any, beside: list[Label]) -> bool:
+        is_usual = fold(level) in _RECIST or looks_unknown(level)
+        return _is_blank(level) or fold(level) in self.declared or (is_usual and bool(beside))
 
     def others(self, *taken: Iterable[Label]) -> list[Label]:
         excluded = {level for levels in taken for level in levels}
@@ -67,15 +111,40 @@ class Levels:
         wanted = set(levels)
         return np.array([*(level in wanted for level in self.found), False])[self.codes]
 
-    def zero_one(self, ones: Iterable[Label], unknown: Iterable[Label] = ()) -> Floats:
-        return np.where((self.codes < 0) | self.among(unknown), np.nan, self.among(ones))
+    def zero_one(self, ones: Iterable[Label], missing: Iterable[Label] = ()) -> Floats:
+        return np.where((self.codes < 0) | self.among(missing), np.nan, self.among(ones))
 
     def refuse_missing_codes(self, named: Iterable[Label] = ()) -> None:
         """A code that the user has named is meant."""
         if not {level for level in named if fold(level).strip("-").startswith("9")}:
-            refuse_missing_codes(
-                self.name, np.append(parse_numbers(self.found), np.nan)[self.codes]
+            values = np.append(parse_numbers(self.found), np.nan)[self.codes]
+            measured_range(self.data, self.name, np.where(np.isinf(values), np.nan, values))
+
+    def unplaced(
+        self, stated: Stated, rest: list[Label], doubtful: list[Label], doubt: str, meaning: str
+    ) -> InputError:
+        """The refusal that shows both calls: with the `doubtful` among the `rest`, and missing."""
+        other = "negative" if stated[0] == "positive" else "positive"
+        given, clear = f"{stated[0]}={stated[1]!r}", [it for it in rest if it not in doubtful]
+        without = f"{other}={clear!r}" if clear else f"na={ {self.name: doubtful}!r}"
+        return InputError(
+            f"Column {self.name!r} also has {listing(doubtful)}, {doubt} To count those "
+            f"{self.among(doubtful).sum():,} patient(s) as {meaning}, give {given} and "
+            f"{other}={rest!r}. To make them missing, give {given} and {without}."
+        )
+
+    def refuse_ticked(self, blanks: Mask) -> None:
+        """One level beside blanks, as in a form whose box is ticked or not."""
+        if len(self.found) == 1 and blanks.any() and not self.is_as_is:
+            raise InputError(
+                f"Column {self.name!r} is {listing(self.found)} or blank, so the {blanks.sum():,} "
+                "blank patient(s) would count as missing. If a blank counts as 0, give "
+                f"negative=''. If it is missing, give as_is={self.name!r}."
             )
+
+
+def _is_blank(level: Any) -> bool:
+    return level is None or str(level).strip() in BLANKS
 
 
 def reading_order(levels: tuple[str, ...]) -> list[int]:

@@ -1,24 +1,17 @@
-"""Words and numbers that people write in place of a missing value."""
+"""Numbers that people write in place of a missing value. They only ever cause a refusal."""
 
-import re
 from collections.abc import Hashable
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr._errors import InputError
+from pyitr._data.columns import Floats, Label, as_floats, finite_range, plain
+from pyitr._data.declared import ask, column, is_as_is
+from pyitr._data.words import looks_unknown
 
-_UNKNOWN = re.compile(
-    r"(status |outcome |response )?(unknown|missing)\b.*|unkn?|u|n[./]?[ae]|n/d|nk|dk|null|[-.?*]*"
-    r"|(not|non|un|in)[ -]?(known|evalua(ble|ted)|assess(able|ed)|available|applicable|done|sure"
-    r"|recorded|reported|measured|tested|collected|stated|specified|answered|documented|certain"
-    r"|determin(ed|ate)|conclusive)\b.*"
-    r"|(do not|don.?t) know|no (data|answer|information|assessment)|refused|declined|pending"
-    r"|(cannot|can.?t|could not|unable to) (be )?(assess|evaluate|determine)e?d?"
-)
-_LEFT_STUDY = re.compile(
-    r"lost|(lost|loss) (to|of) .*|ltfu?|lfu|(consent )?withdr[ae]w.*|drop(ped)?[ -]?out"
-)
+VALUE_LABELS = "value_labels"
+"""The key in `DataFrame.attrs` of {column: {label: code}}, where only some codes have a label."""
 
 _NINES = [10**digits - 1 for digits in range(2, 9)]
 _LONG_CODES = {code for nines in _NINES for code in (nines, nines - 1, nines - 2)}
@@ -32,27 +25,47 @@ _FEWEST_OTHER_VALUES = 20  # with fewer, a real value may well lie far from the 
 _SPIKE = 5  # so many patients on one extreme value are no tail of a distribution
 
 
-def means_unknown(folded: str) -> bool:
-    """For a level as `fold` gives it: "unknown", "not evaluable", "ne" and the like."""
-    return _UNKNOWN.fullmatch(folded.replace("_", " ")) is not None
+def measurements(data: pd.DataFrame, name: Hashable, argument: str) -> Floats:
+    """`numbers` for an outcome, in which a code such as 999 is refused."""
+    values = as_floats(column(data, name, argument))
+    measured_range(data, name, values)
+    return values
 
 
-def means_left_study(folded: str) -> bool:
-    return _LEFT_STUDY.fullmatch(folded.replace("_", " ")) is not None
+def measured_range(data: pd.DataFrame, name: Hashable, values: Floats) -> tuple[float, ...]:
+    """The least and greatest value. Refuses infinite ones, and a code such as 999."""
+    ends = finite_range(name, values)
+    if not is_as_is(data, name):
+        _refuse_labelled(data, name, values)
+        if not CODES.isdisjoint(ends):
+            _refuse_outlying(name, values)
+    return ends
 
 
-def refuse_missing_codes(name: Hashable, values: NDArray[np.float64], remedy: str = "") -> None:
-    """Refuses a column whose greatest or least value is a code such as 999 that stands apart."""
+def _refuse_labelled(data: pd.DataFrame, name: Hashable, values: Floats) -> None:
+    for label, code in data.attrs.get(VALUE_LABELS, {}).get(name, {}).items():
+        if label and looks_unknown(label) and (count := np.count_nonzero(values == code)):
+            doubt = (
+                f"Column {name!r} has {plain(code)}, labelled {label!r}, for {count:,} patient(s)."
+            )
+            raise ask(name, [plain(code)], doubt, "If it is a real value")
+
+
+def _refuse_outlying(name: Hashable, values: Floats) -> None:
+    """The greatest or least value, if it is a code that stands apart."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     codes = _codes_at_end(distinct, counts) + _codes_at_end(distinct[::-1], counts[::-1])
     if codes:
         coded = np.isin(distinct, codes)
         rest = distinct[~coded]
-        raise InputError(
-            f"Column {name!r} has {' and '.join(f'{code:.10g}' for code in sorted(codes))} for "
-            f"{counts[coded].sum():,} patient(s), and otherwise runs from {rest[0]:g} to "
-            f"{rest[-1]:g}. That looks like a code for a missing value. Set it to missing "
-            f"(when reading a file, with na=){remedy}."
+        named: list[Label] = [plain(code) for code in sorted(codes)]
+        raise ask(
+            name,
+            named,
+            f"Column {name!r} has {' and '.join(map(str, named))} for {counts[coded].sum():,} "
+            f"patient(s), and otherwise runs from {rest[0]:g} to {rest[-1]:g}. That looks like a "
+            "code for a missing value.",
+            "If it is a real value",
         )
 
 

@@ -1,5 +1,6 @@
 """What readers call the columns, and where the table came from."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -7,8 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from pyitr._data.arguments import as_list
-from pyitr._data.columns import column, labels
+from pyitr._data.arguments import listing
+from pyitr._data.cdisc import variable
+from pyitr._data.columns import Label, fold, labels
+from pyitr._data.declared import column, is_as_is
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 
@@ -20,6 +23,7 @@ _OF_PARAMETER = {
     "CHG": "Change from baseline in {}",
     "PCHG": "Percent change from baseline in {}",
 }
+_WITHOUT_UNIT = ("AVALC", "PCHG")
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,8 @@ class Naming:
 
 
 def read_naming(data: pd.DataFrame, roles: Roles) -> Naming:
-    """`labels=`, then ADaM's PARAM, then the labels that `read_trial` leaves in `data.attrs`."""
-    design, outcome = roles.design, roles.outcome
-    used = [*as_list(roles.covariates), *as_list(roles.adjust), *as_list(design.strata)]
-    used += [roles.treatment, design.cluster, design.weights]
-    if outcome is not None:
-        used += [outcome.name, outcome.event, outcome.censored, outcome.exposure]
+    """`labels=`, then ADaM's PARAM and AVALU, then the labels that `read_trial` found."""
+    used = roles.columns
     in_file = data.attrs.get("labels")
     known = dict(in_file) if isinstance(in_file, Mapping) else {}
     known |= _parameter_labels(data, used) | _stated_labels(data, roles.labels)
@@ -66,13 +66,26 @@ def _stated_labels(data: pd.DataFrame, stated: Any) -> dict[Hashable, str]:
 
 def _parameter_labels(data: pd.DataFrame, used: list[Hashable]) -> dict[Hashable, str]:
     wanted = [name for name in used if str(name).upper() in _OF_PARAMETER]
-    stating = [name for name in ("PARAM", "param", "PARAMCD", "paramcd") if name in data.columns]
-    if not (wanted and stating):
+    if not wanted:
         return {}
-    parameters = labels(column(data, stating[0], "data"))[1]
+    units = _values(data, variable(data, "AVALU"))
+    parameters = _values(data, variable(data, "PARAM", "PARAMCD"))
+    measured = [name for name in wanted if str(name).upper() not in _WITHOUT_UNIT]
+    if len(set(map(fold, units))) > 1 and not all(is_as_is(data, name) for name in measured):
+        raise InputError(
+            f"Column {measured[0]!r} is in several units: AVALU has {listing(units)}. Convert them "
+            f"to one, or keep one parameter. If they are one unit, give as_is={measured!r}."
+        )
     if len(parameters) != 1:
         return {}
-    return {name: _OF_PARAMETER[str(name).upper()].format(parameters[0]) for name in wanted}
+    found = {name: _OF_PARAMETER[str(name).upper()].format(parameters[0]) for name in wanted}
+    if units and not re.search(rf"(?<!\w){re.escape(fold(units[0]))}(?!\w)", fold(parameters[0])):
+        found |= {name: f"{found[name]} ({units[0]})" for name in measured}
+    return found
+
+
+def _values(data: pd.DataFrame, name: Hashable | None) -> tuple[Label, ...]:
+    return () if name is None else labels(column(data, name, "data"))[1]
 
 
 def _source(data: pd.DataFrame) -> str:

@@ -1,6 +1,6 @@
 """Outcomes: numbers, yes or no, and times to an event."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,24 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, listing, one_of
-from pyitr._data.columns import (
-    Floats,
-    Integers,
-    Label,
-    Mask,
-    column,
-    fold,
-    labels,
-    measurements,
-    numbers,
-    parse_numbers,
-)
+from pyitr._data.columns import Floats, Integers, Label, Mask, fold, labels, numbers, parse_numbers
+from pyitr._data.declared import ask, column, is_as_is
 from pyitr._data.events import read_survival
-from pyitr._data.levels import NO, YES, Levels, coding_in_words, either
-from pyitr._data.missing_codes import means_left_study, means_unknown
+from pyitr._data.levels import Levels, Stated, coding_in_words
+from pyitr._data.missing_codes import measurements
 from pyitr._data.roles import OutcomeRoles
 from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._data.times import without_round_off
+from pyitr._data.words import NO, YES, unknown_levels
 from pyitr._errors import InputError
 
 Kind = Literal["continuous", "binary", "ordered", "count", "survival"]
@@ -65,33 +56,29 @@ class Outcome:
 def read_endpoint(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
     """The outcome, of the kind that its roles and its column show."""
     name, series = roles.name, column(data, roles.name, roles.argument)
-    competing = as_list(roles.competing) or None
     if roles.event is not None or roles.censored is not None:
         if roles.exposure is not None:
             raise InputError(
                 "exposure= is for a count of events, and a time to an event has its own time at "
                 "risk. Leave out either exposure=, or event= and censored=."
             )
-        found = read_survival(
-            data, name, roles.event, roles.censored, roles.positive, roles.argument, competing
-        )
+        found = read_survival(data, roles)
         times = np.where(np.isnan(found.event), np.nan, found.time)
         _refuse_empty(name, times, roles.argument)
         return Outcome(
             name, "survival", times, found.event == 1, found.competing, coding=found.coding
         )
-    if competing is not None:
+    if as_list(roles.competing):
         raise InputError(
             "competing= names levels of the event column. Name that column in event= or censored=."
         )
     is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered
-    if is_ordered and roles.positive is None and roles.exposure is None:
-        ordered = _ordered(series)
-        declared = series.cat.categories.tolist()
+    if is_ordered and roles.positive is None and roles.negative is None and roles.exposure is None:
+        ordered = _ordered(Levels.of(data, name, roles.argument))
         # A scale stays one in a table where only two of its levels occur.
-        if len(ordered.levels) > 1 and len(declared) - len(unknown_levels(declared)) > 2:
+        if len(ordered.levels) > 1 and len(series.cat.categories) > 2:
             return ordered
-    outcome = _number_or_binary(series, roles.positive, roles.argument)
+    outcome = read_number_or_binary(data, roles)
     if roles.exposure is None:
         return outcome
     return _count(outcome, column(data, roles.exposure, "exposure"))
@@ -106,76 +93,90 @@ def is_binary(values: Floats) -> bool:
     return bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
 
 
-def read_outcome(
-    data: pd.DataFrame, name: Hashable, positive: Any = None, argument: str = "outcome"
-) -> Floats:
-    """Numbers with NaN for missing; 1 for the `positive` levels and 0 for others, if given."""
-    return _number_or_binary(column(data, name, argument), positive, argument).values
-
-
-def read_binary(
-    data: pd.DataFrame, name: Hashable, positive: Any = None, argument: str = "outcome"
-) -> Floats:
+def read_binary(data: pd.DataFrame, roles: OutcomeRoles) -> Floats:
     """0, 1 or NaN."""
-    values = read_outcome(data, name, positive, argument)
+    values = read_number_or_binary(data, roles).values
     if not is_binary(values):
         raise InputError(
-            f"Column {name!r} should be 0/1 but has {listing(labels(data[name])[1])}. "
+            f"Column {roles.name!r} should be 0/1 but has {listing(labels(data[roles.name])[1])}. "
             "Recode it, or name the level or levels that count as 1 with positive=."
         )
     return values
 
 
-def _number_or_binary(series: pd.Series, positive: Any, argument: str) -> Outcome:
-    name = series.name
-    if positive is not None:
-        return _binary(Levels.of(series), positive)
+def read_number_or_binary(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
+    name, series = roles.name, column(data, roles.name, roles.argument)
+    if roles.positive is not None or roles.negative is not None:
+        levels = Levels.of(data, name, roles.argument, roles.positive, roles.negative)
+        return _binary(levels, *levels.place(positive=roles.positive, negative=roles.negative))
     if series.dtype.kind not in "fiub":
-        levels = labels(series)[1]
-        if np.isnan(parse_numbers(levels)).sum() > len(levels) / 2:
-            refuse_disguised_numbers(name, levels)
-            order = ", or make it an ordered category, as read_trial(ordered=) does"
-            raise InputError(
-                f"Column {name!r} holds text: {listing(levels)}. Name the level or levels that "
-                f"count as 1 with positive={order * (len(levels) > 2)}."
-            )
-    values = measurements(series)
-    _refuse_empty(name, values, argument)
+        found = labels(series)[1]
+        if set(found) <= {"N", "Y"}:
+            levels = Levels.of(data, name, roles.argument)
+            if found and levels.flagged is not None:
+                return _binary(levels, levels.flagged, None)
+        _refuse_categories(data, series, found)
+    values = measurements(data, name, roles.argument)
+    _refuse_empty(name, values, roles.argument)
     if not is_binary(values):
         return Outcome(name, "continuous", values)
-    _refuse_ticked(name, 1, values)
+    if not np.any(values == 0):
+        Levels.of(data, name, roles.argument).refuse_ticked(np.isnan(values))
     yes, no = (True, False) if series.dtype.kind == "b" else (1, 0)
     return Outcome(name, "binary", values, coding=coding_in_words(name, {"yes": [yes], "no": [no]}))
 
 
-def _binary(levels: Levels, positive: Any) -> Outcome:
-    ones = levels.named(positive, "positive")
-    levels.refuse_missing_codes(ones)
-    unknown = unknown_levels(levels.others(ones))
-    zeros = levels.others(ones, unknown)
-    further = [level for level in zeros if fold(level) not in NO]
-    if len(zeros) > len(further) > 0 and all(fold(level) in YES for level in ones):
+def _refuse_categories(data: pd.DataFrame, series: pd.Series, levels: tuple[Label, ...]) -> None:
+    """Text, and numbers that are declared to be categories with no order, as a factor's are."""
+    name, codes = series.name, parse_numbers(levels)
+    remedy = "Name the level or levels that count as 1 with positive="
+    remedy += ", or make it an ordered category, as read_trial(ordered=) does" * (len(levels) > 2)
+    if np.isnan(codes).sum() > len(levels) / 2:
+        refuse_disguised_numbers(name, levels)
+        raise InputError(f"Column {name!r} holds text: {listing(levels)}. {remedy}.")
+    is_unordered = isinstance(series.dtype, pd.CategoricalDtype) and not series.cat.ordered
+    if is_unordered and codes.tolist() not in ([0, 1], [0], [1], []) and not is_as_is(data, name):
         raise InputError(
-            f"Column {levels.name!r} has {listing(further)} beside yes and no. Add it to "
-            "positive=, or recode it as no or as missing."
+            f"Column {name!r} holds categories: {listing(levels)}. {remedy}. To analyse their "
+            f"numbers, give as_is={name!r}."
         )
-    values = levels.zero_one(ones, unknown)
-    if not unknown:
-        _refuse_ticked(levels.name, ones[0], values)
-    coding = coding_in_words(levels.name, {"1 (yes)": ones, "0 (no)": zeros, "missing": unknown})
-    return Outcome(levels.name, "binary", values, coding=coding)
 
 
-def _ordered(series: pd.Series) -> Outcome:
-    levels = Levels.of(series)
+def _binary(levels: Levels, ones: list[Label] | None, zeros: list[Label] | None) -> Outcome:
+    rest = levels.others(ones or (), zeros or ())
+    if (ones is None or zeros is None) and not levels.is_as_is:
+        _refuse_unplaced(levels, ("negative", zeros) if ones is None else ("positive", ones), rest)
+    ones, zeros = (rest if it is None else it for it in (ones, zeros))
+    missing = levels.others(ones, zeros)
+    coding = coding_in_words(levels.name, {"1 (yes)": ones, "0 (no)": zeros, "missing": missing})
+    return Outcome(levels.name, "binary", levels.zero_one(ones, missing), coding=coding)
+
+
+def _refuse_unplaced(levels: Levels, stated: Stated, rest: list[Label]) -> None:
+    """The levels that were not named would all count as the opposite of those that were."""
+    named, are_ones = stated[1] or [], stated[0] == "positive"
+    levels.refuse_missing_codes(named)
+    if are_ones and not rest:
+        levels.refuse_ticked(levels.codes < 0)
+    doubtful = [level for level in unknown_levels(levels.found) if level in rest]
+    doubt = "which may mean that the outcome is not known."
+    same, opposite = (YES, NO) if are_ones else (NO, YES)
+    further = [level for level in rest if fold(level) not in opposite]
+    if len(doubtful) < len(further) < len(rest) and all(fold(level) in same for level in named):
+        doubtful, doubt = further, "beside yes and no."
+    if doubtful:
+        raise levels.unplaced(stated, rest, doubtful, doubt, "0 (no)" if are_ones else "1 (yes)")
+
+
+def _ordered(levels: Levels) -> Outcome:
+    name, scale = levels.name, levels.found
     levels.refuse_missing_codes()
-    unknown = unknown_levels(levels.others())
-    scale = levels.others(unknown)
-    number_of = dict(zip(scale, level_numbers(scale).tolist(), strict=True))
-    coding = f"From lowest to highest, {levels.name} is {', '.join(map(str, scale))}."
-    coding += f" {either(unknown)} counts as missing." if unknown else ""
-    values = np.array([*(number_of.get(it, np.nan) for it in levels.found), np.nan])[levels.codes]
-    return Outcome(levels.name, "ordered", values, levels=tuple(scale), coding=coding)
+    if not levels.is_as_is and (unknown := unknown_levels(scale)):
+        doubt = f"Column {name!r} has {listing(unknown)}, which may be no step of its scale."
+        raise ask(name, unknown, doubt, "To keep every step")
+    coding = f"From lowest to highest, {name} is {', '.join(map(str, scale))}."
+    values = np.append(level_numbers(scale), np.nan)[levels.codes]
+    return Outcome(name, "ordered", values, levels=scale, coding=coding)
 
 
 def level_numbers(levels: Sequence[Label]) -> Floats:
@@ -204,18 +205,6 @@ def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:
     return Outcome(outcome.name, "count", counts, exposure=exposure, coding=coding)
 
 
-def unknown_levels(levels: Iterable[Label]) -> list[Label]:
-    return [it for it in levels if means_unknown(fold(it)) or means_left_study(fold(it))]
-
-
 def _refuse_empty(name: Hashable, values: Floats, argument: str) -> None:
     if np.isnan(values).all():
         raise InputError(f"Column {name!r} has no values. Name another column in {argument}=.")
-
-
-def _refuse_ticked(name: Hashable, yes: Label, values: Floats) -> None:
-    if (blanks := np.isnan(values).sum()) and not np.any(values == 0):
-        raise InputError(
-            f"Column {name!r} is {yes!r} or blank, so the {blanks:,} blank patient(s) would count "
-            "as missing and all others as yes. If a blank means no, fill it in."
-        )

@@ -10,23 +10,22 @@ import pandas as pd
 
 from pyitr._data.arguments import as_list, distinct_roles
 from pyitr._data.arms import Arms, Exclusions, read_arms
-from pyitr._data.columns import (
-    Floats,
-    Integers,
-    Mask,
-    check_patients,
-    check_table,
-    column,
-    labels,
-    parse_numbers,
+from pyitr._data.columns import Floats, Integers, Mask, check_table, labels
+from pyitr._data.conventions import conventions_in_words
+from pyitr._data.covariates import (
+    Covariates,
+    check_levels,
+    mostly_numbers,
+    read_covariates,
 )
-from pyitr._data.covariates import Covariates, mostly_numbers, read_covariates
-from pyitr._data.design import Design, read_design
+from pyitr._data.declared import column, is_as_is
+from pyitr._data.design import Design, read_design, refuse_renumbered_clusters
 from pyitr._data.hidden_clusters import refuse_hidden_clusters
-from pyitr._data.identifiers import names_site
+from pyitr._data.identifiers import check_patients
 from pyitr._data.naming import Naming, read_naming
 from pyitr._data.outcomes import Outcome, read_endpoint
 from pyitr._data.roles import Roles
+from pyitr._data.sites import with_site_codes
 from pyitr._data.text_columns import refuse_disguised_numbers
 
 MOST_LEVELS_AS_TERMS = 20
@@ -51,6 +50,8 @@ class Patients:
     _outcome: Outcome | None
     counts: Floats | None = None
     """How many patients each entry stands for, if they come from a large table of counts."""
+    conventions: str = ""
+    """Sentences on the values that `na=` or CDISC's standards gave another meaning."""
 
     @classmethod
     def of(cls, data: pd.DataFrame, covariates: Covariates) -> "Patients":
@@ -121,8 +122,8 @@ def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
     """
     check_table(data)
     _check_distinct(roles)
-    check_patients(data, roles.id, roles.design.cluster, as_list(roles.design.strata))
-    roles = replace(roles, nominal=[*as_list(roles.nominal), *_coded_sites(data, roles)])
+    check_patients(data, roles.id, as_list(roles.design.cluster), as_list(roles.design.strata))
+    roles = replace(roles, nominal=_nominal(data, roles))
     arms = None if roles.treatment is None else read_arms(data, roles.treatment, roles.control)
     outcome = None if roles.outcome is None else read_endpoint(data, roles.outcome)
     sites = [name for name in as_list(roles.adjust) if _has_many_levels(data, name, roles)]
@@ -143,13 +144,18 @@ def read_patients(data: pd.DataFrame, roles: Roles) -> Patients:
         exclusions=exclusions,
         _arms=arms,
         _outcome=outcome,
+        conventions=conventions_in_words(data, roles, arms),
     )
     if exclusions.kept.all():
         patients = replace(everyone, design=design.take(exclusions.kept))
     else:
         patients = everyone.take(exclusions.kept)
-    if arms is not None and roles.design.cluster is None:
+    check_levels(data, patients.covariates.without(as_list(roles.divided)))
+    if arms is not None and design.clusters is None:
         _check_individually_assigned(data, patients)
+    refuse_renumbered_clusters(
+        data, roles.design, patients.rows, patients.design, patients.arms.codes
+    )
     return patients
 
 
@@ -166,16 +172,11 @@ def _check_distinct(roles: Roles) -> None:
     distinct_roles(**named, cluster=roles.design.cluster)
 
 
-def _coded_sites(data: pd.DataFrame, roles: Roles) -> list[Hashable]:
-    """Columns such as SITEID, whose whole numbers are codes whether or not `nominal` says so."""
-    coded = []
+def _nominal(data: pd.DataFrame, roles: Roles) -> list[Hashable]:
+    nominal, divided = as_list(roles.nominal), as_list(roles.divided)
     for role, names in ((roles.covariates_argument, roles.covariates), ("adjust", roles.adjust)):
-        for name in filter(names_site, as_list(names)):
-            series = column(data, name, role)
-            if not isinstance(series.dtype, pd.CategoricalDtype):
-                codes = parse_numbers(labels(series)[1])
-                coded += [name] * bool(len(codes) > 2 and np.all(codes % 1 == 0))
-    return coded
+        nominal = with_site_codes(data, as_list(names), nominal, role, divided * (role != "adjust"))
+    return nominal
 
 
 def _has_many_levels(data: pd.DataFrame, name: Hashable, roles: Roles) -> bool:
@@ -195,8 +196,10 @@ def _check_individually_assigned(data: pd.DataFrame, patients: Patients) -> None
     arms = patients.arms.codes
     outcome = None if patients._outcome is None else patients.outcome.values
     for name in patients.design.strata_names:
-        codes = labels(data[name])[0][patients.rows]
-        refuse_hidden_clusters(name, np.where(codes < 0, np.nan, codes), False, arms, outcome)
+        if not is_as_is(data, name):
+            codes = labels(column(data, name, "strata"))[0][patients.rows]
+            refuse_hidden_clusters(name, np.where(codes < 0, np.nan, codes), False, arms, outcome)
     in_use = patients.baseline
     for spec, values in zip(in_use.specs, in_use.columns, strict=True):
-        refuse_hidden_clusters(spec.name, values, spec.kind != "nominal", arms, outcome)
+        if not is_as_is(data, spec.name):
+            refuse_hidden_clusters(spec.name, values, spec.kind != "nominal", arms, outcome)

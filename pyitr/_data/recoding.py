@@ -12,6 +12,7 @@ from pyitr._data.identifiers import names_site
 from pyitr._errors import InputError
 
 _SEVERAL_PATIENTS = 10  # fewer may all have ECOG 2 after a trial in ECOG 0 and 1
+_FEW_PATIENTS = 5  # fewer may all be a little older than anyone in the trial
 
 
 def match_levels(found: Sequence[Label], levels: Sequence[Label]) -> list[int | None]:
@@ -40,8 +41,8 @@ def positions_in(name: Hashable, found: Sequence[Label], levels: Sequence[Label]
         if absent and not names_site(name):  # new patients often do come from new sites
             raise InputError(
                 f"Column {name!r} has {listing(unseen)}, which the analysis did not, and lacks "
-                f"{listing(absent)}. Code it as it was in the analysis, and set a level that is "
-                "really new to missing."
+                f"{listing(absent)}. Code it as it was in the analysis. If it is really new, give "
+                f"na={ {name: unseen}!r}: those patients then have none of the known levels."
             )
         warnings.warn(
             f"Column {name!r} has {listing(unseen)}, which the analysis did not. Those patients "
@@ -60,7 +61,7 @@ def refuse_respelling(name: Hashable, unseen: Sequence[Label], levels: Sequence[
             if spelling == known or _is_initial(spelling, known) or _is_initial(known, spelling):
                 raise InputError(
                     f"Column {name!r} has {label!r} where the analysis had {level!r}. "
-                    "Spell it the same way."
+                    f"Spell it the same way. If it is really new, give na={ {name: [label]}!r}."
                 )
 
 
@@ -73,7 +74,28 @@ def refuse_shifted_pair(name: Hashable, values: Floats, pair: tuple[int, ...]) -
     if len(known) >= _SEVERAL_PATIENTS and foreign in known and np.isin(known, other).all():
         raise InputError(
             f"Column {name!r} is coded {other[0]} and {other[1]}, but was {pair[0]} and {pair[1]} "
-            "in the analysis. Code it the same way."
+            f"in the analysis. Code it the same way. If {foreign} is a new value, give "
+            f"as_is={name!r}."
+        )
+
+
+def refuse_other_units(name: Hashable, values: Floats, span: tuple[float, ...]) -> None:
+    """Refuses patients who all lie outside the range that was analysed. A few must lie far out."""
+    if not span or span[0] == span[1]:
+        return
+    low, high = span
+    known = values[~np.isnan(values)]
+    if low <= 0 <= high and np.count_nonzero(known) >= _FEW_PATIENTS:
+        known = known[known != 0]  # 0 is 0 in any unit
+    if len(known) == 0 or np.any((known >= low) & (known <= high)):
+        return
+    beyond = np.maximum(low - known, known - high) > (high - low) / 2
+    is_far = beyond | ((known > 0) & (known < low / 2))
+    if len(known) >= _FEW_PATIENTS or is_far.all():
+        raise InputError(
+            f"Column {name!r} runs from {known.min():g} to {known.max():g}, wholly outside the "
+            f"range that was analysed, about {low:g} to {high:g}. Convert it to the same units. To "
+            f"apply the result beyond that range, give as_is={name!r}."
         )
 
 

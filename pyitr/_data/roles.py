@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pyitr._data.arguments import gather
+from pyitr._data.arguments import as_list, gather
 from pyitr._data.covariates import Names
 
 
@@ -16,6 +16,7 @@ class OutcomeRoles:
     competing: Any = None
     exposure: Hashable | None = None
     positive: Any = None
+    negative: Any = None
     argument: str = "outcome"
     """What the function calls `name`, for its messages."""
 
@@ -23,7 +24,7 @@ class OutcomeRoles:
 @dataclass(frozen=True)
 class DesignRoles:
     strata: Names = ()
-    cluster: Hashable | None = None
+    cluster: Names | None = None
     weights: Hashable | None = None
 
 
@@ -35,11 +36,23 @@ class Roles:
     covariates: Names = ()
     covariates_argument: str = "covariates"
     """What the function calls them, for its messages."""
+    divided: Names = ()
+    """Those of them that a forest lists by level. It checks those levels itself."""
     adjust: Names = ()
     nominal: Names = ()
     design: DesignRoles = DesignRoles()
     id: Hashable | None = None
     labels: Mapping[Hashable, str] | None = None
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """All that are analysed, each once."""
+        design, outcome = self.design, self.outcome
+        used = [*as_list(self.covariates), *as_list(self.adjust), *as_list(design.strata)]
+        used += [self.treatment, *as_list(design.cluster), design.weights]
+        if outcome is not None:
+            used += [outcome.name, outcome.event, outcome.censored, outcome.exposure]
+        return [name for name in dict.fromkeys(used) if name is not None]
 
     @classmethod
     def of(

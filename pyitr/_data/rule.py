@@ -12,11 +12,14 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import listing
-from pyitr._data.columns import Integers, Label, Mask, check_table, find_level
+from pyitr._data.columns import Integers, Label, Mask, find_level
 from pyitr._data.conditions import Condition, label_text
+from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.dialects import PANDAS, SQL, Dialect, Path, R
 from pyitr._data.parsing import Reader
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 
 Branch = Union["Rule", Label, None]
 
@@ -99,17 +102,19 @@ class Rule:
             for path, _ in self._leaves()
         ]
 
-    def contains(self, data: pd.DataFrame) -> pd.Series:
+    @documented
+    def contains(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.Series:
         """Whether each patient is inside the box."""
         self._refuse_tree("use .assign(data) for each patient's arm")
-        check_table(data)
+        data = declared(data, na, as_is)
         return pd.Series(self._meets(data), index=data.index, name="inside")
 
-    def assign(self, data: pd.DataFrame) -> pd.Series:
+    @documented
+    def assign(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.Series:
         """Each patient's arm."""
         if self.inside is None:
             raise InputError(f"The rule '{self}' names no arms. Use .contains(data).")
-        check_table(data)
+        data = declared(data, na, as_is)
         arms = pd.Series([arm for _, arm in self._leaves()]).array
         return pd.Series(arms[self._leaf_of(data)], index=data.index, name="arm")
 

@@ -14,7 +14,7 @@ SHARED = {
     "outcome": "The column of a measurement, a yes/no or ordered outcome, a count of events, or "
     "a time to an event.",
     "treatment": "The column of arms.",
-    "control": "The control arm. Required unless the arms are 0/1 or boolean.",
+    "control": "The control arm. Required unless the arms are 0/1, boolean or an ADaM flag.",
     "better": '"higher" or "lower": which way the outcome is good. For a time to an event it '
     "applies to the time.",
     "event": "For a time to an event, the column that is 1 for an event and 0 for censoring (or "
@@ -23,13 +23,16 @@ SHARED = {
     "competing": "The level or levels of the event column that are competing events.",
     "exposure": "For a count of events, the column of time at risk.",
     "positive": "The level or levels that count as 1 in a text outcome, or in the event column.",
+    "negative": "The level or levels that count as 0, or as censored in `event`. Beside "
+    '`positive`, a level in neither is missing. "" names a blank.',
     "scale": 'The measure of effect. By default "hazard_ratio" for a time, "odds_ratio" for a '
     'yes/no or ordered outcome, "rate_ratio" with `exposure`, and else "mean_difference". Also '
     '"risk_ratio", "risk_difference" and "restricted_mean_difference".',
     "horizon": "The time up to which the restricted mean is taken. By default it is chosen from "
     "the follow-up, and the summary states it.",
     "strata": "The columns that the randomisation was stratified by.",
-    "cluster": "The column of the randomised or sampled unit, if that is not the patient.",
+    "cluster": "The column of the randomised or sampled unit, if that is not the patient. Several "
+    "columns if it is numbered within the others.",
     "weights": "The column of sampling weights.",
     "adjust": "Baseline columns to adjust for, such as confounders, the site or the study. They "
     "enter the models, and define no subgroup.",
@@ -52,6 +55,9 @@ SHARED = {
     "top": "How many of the best rules to list.",
     "id": "The column that names the patient. Repeated patients are refused.",
     "nominal": "Number columns that are really codes.",
+    "na": 'Values that mean missing, as {column: codes}, such as 999 or "Unknown".',
+    "as_is": "Columns whose names and values mean just what they say: 99 is a number, and "
+    '"Unknown" is a level. It answers the refusals that doubt them.',
     "labels": "What to call columns in summaries and figures, as {column: text}. By default the "
     "file's own variable labels.",
     "seed": "Seeds all that is drawn at random.",

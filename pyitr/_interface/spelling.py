@@ -19,6 +19,8 @@ class Spelling:
     """The words true and false are truth values."""
     phrases: bool = False
     """A comma is part of the text, and separates nothing."""
+    blanks: bool = False
+    """An empty word is a value, and not an empty list."""
     pairs: Literal["one", "list"] | None = None
     """NAME=VALUE in the shell, and a vector's names in R, make a dict. What each name holds."""
     columns: bool = False
@@ -31,11 +33,13 @@ class Spelling:
     """These two are added to the argument's help."""
 
 
-_LEVELS = Spelling(several=True)
+_LEVELS = Spelling(several=True, blanks=True)
 
 SPELLINGS = {
     "positive": _LEVELS,
-    "competing": _LEVELS,
+    "negative": _LEVELS,
+    "competing": Spelling(several=True),
+    "not_relapsed": _LEVELS,
     "labels": Spelling(
         several=True, phrases=True, pairs="one", in_shell='For example AGE="Age, years" SEX=Sex.'
     ),
@@ -56,6 +60,8 @@ SPELLINGS = {
     ),
     "na": Spelling(several=True, pairs="list", in_shell="For example age=999 pain=8,9."),
     "ordered": Spelling(several=True, pairs="list", in_shell="For example stage=I,II,III."),
+    "sheet": Spelling(several=True, phrases=True),
+    "control": Spelling(in_r="For a factor it is by default the first level."),
     "where": Spelling(several=True, phrases=True),
     "propensity": Spelling(several=True, numbers=True, pairs="one"),
     "margin": Spelling(several=True, numbers=True, pairs="one"),

@@ -1,23 +1,27 @@
 """Reads a trial from a file, by its extension."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pyitr._data.arguments import as_list, one_of, whole_number
-from pyitr._data.columns import column, plain
+from pyitr._data.arguments import as_list, by_column, one_of, whole_number
+from pyitr._data.columns import plain, stored_column
 from pyitr._data.conditions import COMPARISONS
+from pyitr._data.covariates import Names
+from pyitr._data.declared import without_codes
+from pyitr._data.missing_codes import VALUE_LABELS
 from pyitr._data.parsing import parse_conditions
 from pyitr._errors import InputError
 from pyitr._io import example_trials as examples
 from pyitr._io import typed_files
 from pyitr._io.cells import MISSING, type_columns
 from pyitr._io.grid import find_table
+from pyitr._io.ordering import set_orders
 from pyitr._io.paths import PathLike, readable
-from pyitr._io.recasting import by_column, set_orders, without_codes
 from pyitr._io.rows import text_rows
 from pyitr._io.selection import select_rows
 from pyitr._io.workbooks import sheet_rows
@@ -31,19 +35,23 @@ def read_trial(
     *,
     join: PathLike | None = None,
     where: str | Sequence[str] | None = None,
+    id: Hashable | None = None,
+    absent: str | None = None,
     ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None = None,
-    sheet: str | None = None,
+    sheet: str | Sequence[str] | None = None,
     header: int | None = None,
     decimal: str | None = None,
     na: str | float | Sequence[str | float] | Mapping[str, Any] | None = None,
+    as_is: Names = (),
     encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a table of patients from a file.
 
-    It reads CSV and TSV, Excel, Parquet, SAS (xpt, sas7bdat), Stata, SPSS and RDS. In text files
-    and workbooks it finds the separator, the header and the decimal mark, skips titles and blank
-    rows, and trims cells. What it cannot settle it refuses, naming the option that settles it.
-    The file's variable labels, and how it was read, go with the table into each report.
+    It reads CSV and TSV, Excel, Parquet, SAS (xpt, sas7bdat), Stata, SPSS, R (rds, rda) and
+    Dataset-JSON. In text files and workbooks it finds the separator, the header and the decimal
+    mark, skips titles and blank rows, and trims cells. What it cannot settle it refuses, naming
+    the option that settles it. The file's variable labels, and how it was read, go with the table
+    into each report.
 
     Parameters
     ----------
@@ -56,11 +64,19 @@ def read_trial(
     where
         Conditions that a row must meet, in the language of rules, such as
         'PARAMCD == "OS" and AGE >= 18'. The rows that are left out are counted.
+    id
+        The column that names the patient in both files, in any letter case. By default USUBJID,
+        or another usual identifier.
+    absent
+        For patients who have no row at the chosen visit or parameter: "keep" gives each a row
+        with a missing outcome, and "drop" only counts them. By default they are kept in ADaM's
+        tables of parameters and visits, and dropped in a table of events.
     ordered
         Columns whose levels have an order: {column: levels from lowest to highest}, or only the
-        names of columns that hold numbers or labelled codes.
+        names of columns that hold numbers or labelled codes, or that ADaM numbers.
     sheet
-        The sheet of a workbook, if several hold a table.
+        The sheet of a workbook, or the data frame of an .rda file, if several hold a table. A
+        second name is for the file in `join`.
     header
         The line or row, counted from 1, that holds the column names. By default it is found.
     decimal
@@ -68,6 +84,8 @@ def read_trial(
     na
         The cells that mean missing, besides empty ones. By default NA, N/A, NaN, #N/A and ".".
         As {column: codes}, further codes in those columns only, such as 999.
+    as_is
+        Columns in which a word such as "Total" is a patient's value, and marks no row of totals.
     encoding
         The encoding of text that is not Unicode or Windows-1252, such as "cp932", or of a SAS,
         Stata or SPSS file that does not state its own.
@@ -90,34 +108,43 @@ def read_trial(
     conditions = [condition for text in texts for condition in parse_conditions(text, "where")]
     anywhere, codes = by_column(na)
     missing = None if na is None or (codes and not anywhere) else anywhere
+    if absent is not None:
+        one_of("absent", absent, ("keep", "drop"))
+    paths = [file for file in (path, join) if file is not None]
+    sheets = [*(str(it) or None for it in as_list(sheet)), None, None]
+    if any(sheets[len(paths) :]):
+        raise InputError("sheet= names more sheets than there are files. Name one for each.")
 
-    tables = [_read(path, missing, encoding, sheet=sheet, header=header, decimal=decimal)]
+    load = partial(_read, na=missing, encoding=encoding, as_is=as_list(as_is))
+    tables = [load(path, sheet=sheets[0], header=header, decimal=decimal)]
     if join is not None:
         typed = Path(join).suffix.lower() in typed_files.SUFFIXES
-        tables.append(_read(join, missing, encoding, decimal=None if typed else decimal))
-    variable_labels = {
-        name: label for it in tables[::-1] for name, label in it.attrs.pop("labels", {}).items()
+        tables.append(load(join, sheet=sheets[1], decimal=None if typed else decimal))
+    files = " joined to ".join(map(_name, paths, tables))
+    described = {
+        key: {name: it for table in tables[::-1] for name, it in table.attrs.get(key, {}).items()}
+        for key in ("labels", VALUE_LABELS)
     }
+    for table in tables:
+        table.attrs = {}
     for name, values in codes.items():
         for table in [it for it in tables if name in it.columns] or tables[:1]:
-            table[name] = without_codes(column(table, name, "na"), values)
+            table[name] = without_codes(stored_column(table, name, "na"), values)
     # A filter may compare ordered levels. Those that it removes need no place in the order.
     compared = {it.covariate for it in conditions if it.op in COMPARISONS}
     orders = {name: levels for name, levels in by_column(ordered)[1].items() if name in compared}
     for table in tables:
         set_orders(table, {name: orders[name] for name in orders if name in table.columns})
 
-    table, source = select_rows(tables, conditions, " and ".join(texts))
+    table, source = select_rows(tables, conditions, " and ".join(texts), id, absent)
     set_orders(table, ordered)
-    files = " joined to ".join(_name(file) for file in (path, join) if file is not None)
     table.attrs = {"source": files + source, "rows": len(table)}
-    if variable_labels:
-        table.attrs["labels"] = variable_labels
+    table.attrs |= {key: found for key, found in described.items() if found}
     return table
 
 
 def _read(
-    path: PathLike, na: list[Any] | None, encoding: str | None, **layout: Any
+    path: PathLike, na: list[Any] | None, encoding: str | None, as_is: list[Any], **layout: Any
 ) -> pd.DataFrame:
     file = readable(examples.find(path).file if examples.is_example(path) else path)
     suffix = file.suffix.lower()
@@ -129,11 +156,12 @@ def _read(
         )
     try:
         if suffix in typed_files.SUFFIXES:
+            name = layout.pop("sheet") if suffix in typed_files.R_WORKSPACES else None
             _refuse_options(suffix, **layout)
-            table = typed_files.read(file, encoding)
+            table = typed_files.read(file, encoding, name)
         else:
             missing = MISSING if na is None else tuple(str(plain(cell)) for cell in na)
-            table = _read_cells(file, missing, encoding, **layout)
+            table = _read_cells(file, missing, encoding, as_is, **layout)
     except InputError as error:
         raise InputError(f"'{file}': {error}") from error.__cause__
     if examples.is_example(path):
@@ -147,21 +175,27 @@ def _read_cells(
     file: Path,
     missing: tuple[str, ...],
     encoding: str | None,
+    as_is: list[Any],
     decimal: str | None,
     sheet: str | None = None,
     header: int | None = None,
 ) -> pd.DataFrame:
     if file.suffix.lower() in _WORKBOOKS:
-        separator, rows = None, sheet_rows(file, sheet)
+        separator, (sheet, rows) = None, sheet_rows(file, sheet)
     else:
         _refuse_options("text", sheet=sheet)
         separator, rows = text_rows(file, encoding)
-    return type_columns(find_table(rows, header), missing, decimal, separator)
+    table = type_columns(find_table(rows, header, as_is), missing, decimal, separator)
+    table.attrs["sheet"] = sheet
+    return table
 
 
-def _name(path: PathLike) -> str:
+def _name(path: PathLike, table: pd.DataFrame) -> str:
     """Without its folder, which is nobody else's business."""
-    return examples.find(path).source if examples.is_example(path) else Path(path).name
+    if examples.is_example(path):
+        return examples.find(path).source
+    sheet = table.attrs.get("sheet")
+    return Path(path).name + (f" ({sheet})" if sheet else "")
 
 
 def _check_encoding(encoding: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice, takewhile
 
 import pyarrow as pa
@@ -22,7 +22,9 @@ _TOTAL = (
 )
 
 
-def find_table(rows: Iterable[Row], header_line: int | None) -> pa.Table:
+def find_table(
+    rows: Iterable[Row], header_line: int | None, as_is: Container[str] = ()
+) -> pa.Table:
     """Columns of trimmed text. Rows above the header, blank rows and footnotes are skipped."""
     first_line = header_line or 1
     filled = (row for row in rows if row[0] >= first_line and _is_filled(row[1]))
@@ -36,12 +38,13 @@ def find_table(rows: Iterable[Row], header_line: int | None) -> pa.Table:
     named = [
         (tidy(name) or f"column {position}", column)
         for position, (name, column) in enumerate(
-            zip(header[1], _columns(body, header), strict=True), 1
+            zip(header[1], _columns(body, header, as_is), strict=True), 1
         )
         if tidy(name) or pc.any(pc.not_equal(column, "")).as_py()
     ]
     table = pa.table([column for _, column in named], [name for name, _ in named])
-    _refuse_subtotals(table)
+    if table.column_names[0] not in as_is:
+        _refuse_subtotals(table)
     return _without_underlines(table)
 
 
@@ -75,7 +78,10 @@ def _refuse_subtotals(table: pa.Table) -> None:
         others = pc.filter(table[0], pc.and_(pc.invert(totals), pc.not_equal(table[0], "")))
         if len(pc.unique(others)) == len(others) > len(table) / 2:
             cell = pc.filter(table[0], totals)[0].as_py()
-            raise InputError(f"It has a {cell!r} row, which is not a patient. Delete such rows.")
+            raise InputError(
+                f"It has a {cell!r} row, which is not a patient. Delete such rows. If it is one, "
+                f"give as_is={table.column_names[0]!r}."
+            )
 
 
 def _header_position(sample: list[Row]) -> int:
@@ -93,6 +99,8 @@ def _header_position(sample: list[Row]) -> int:
     numeric = [at for at, vote in votes.items() if vote > 0]
     if not numeric:
         return wide[0]
+    if numeric == [0] and (unnamed := _above_row_numbers(filled)) is not None:
+        return unnamed
 
     def are_numbers(position: int) -> list[bool]:
         cells = (filled[position].get(at, "") for at in numeric)
@@ -107,6 +115,16 @@ def _header_position(sample: list[Row]) -> int:
         )
     wordy = [position for position in above if not any(are_numbers(position))]
     return max(wordy or above[:1], key=lambda position: len(filled[position]))
+
+
+def _above_row_numbers(filled: list[dict[int, str]]) -> int | None:
+    """R and pandas write row numbers under an empty cell. The header has every other cell."""
+    first = next(at for at, cells in enumerate(filled) if _NUMBER.fullmatch(cells.get(0, "")))
+    numbers = [cells.get(0) for cells in filled[first:] if len(cells) > 1]
+    is_header = first > 0 and filled[first - 1].keys() >= filled[first].keys() - {0}
+    is_unnamed = is_header and 0 not in filled[first - 1] and None not in numbers
+    is_above_all = all(len(cells) < max(len(filled[first - 1]), 2) for cells in filled[: first - 1])
+    return first - 1 if is_unnamed and is_above_all else None
 
 
 def _without_footnotes(rows: Iterator[Row], header: Row) -> Iterator[Row]:
@@ -125,7 +143,7 @@ def _without_footnotes(rows: Iterator[Row], header: Row) -> Iterator[Row]:
         previous = line
 
 
-def _columns(rows: Iterator[Row], header: Row) -> list[pa.ChunkedArray]:
+def _columns(rows: Iterator[Row], header: Row, as_is: Container[str]) -> list[pa.ChunkedArray]:
     width = len(header[1])
     last: deque[Row] = deque(maxlen=5)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
@@ -137,7 +155,7 @@ def _columns(rows: Iterator[Row], header: Row) -> list[pa.ChunkedArray]:
             chunk.append(pa.array(cells, pa.string()))
     columns = [pc.utf8_trim(pa.chunked_array(chunk, pa.string()), PADDING) for chunk in chunks]
     for row in last:
-        _refuse_total(row, columns)
+        _refuse_total(row, columns, list(map(tidy, header[1])), as_is)
     return columns
 
 
@@ -153,11 +171,21 @@ def _evened(row: Row, header: Row) -> list[str]:
     return (cells + [""] * len(names))[: len(names)]
 
 
-def _refuse_total(row: Row, columns: list[pa.ChunkedArray]) -> None:
+def _refuse_total(
+    row: Row, columns: list[pa.ChunkedArray], names: list[str], as_is: Container[str]
+) -> None:
     line, cells = row
-    for column, cell in zip(columns, map(tidy, cells), strict=False):
+    for at, (column, cell) in enumerate(zip(columns, map(tidy, cells), strict=False)):
+        name = names[at] or f"column {at + 1}"
         # "Total" may also be a level, as of a gastrectomy, but then other patients have it.
-        if re.search(_TOTAL, cell) and pc.sum(pc.equal(column, cell)).as_py() == 1:
-            raise InputError(f"Line {line:,} is a {cell!r} row, not a patient. Delete it.")
+        if (
+            name not in as_is
+            and re.search(_TOTAL, cell)
+            and pc.sum(pc.equal(column, cell)).as_py() == 1
+        ):
+            raise InputError(
+                f"Line {line:,} is a {cell!r} row, not a patient. Delete it. If it is one, "
+                f"give as_is={name!r}."
+            )
         if cell and not _NUMBER.fullmatch(cell):
             return

@@ -1,5 +1,6 @@
 """Adds the columns of a table of patients, such as ADSL, to each patient's rows in another."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -7,25 +8,37 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import listing
-from pyitr._data.columns import Integers, Mask, labels
+from pyitr._data.columns import Integers, Mask
 from pyitr._data.identifiers import bare_name, names_patient, names_site
 from pyitr._errors import InputError
+from pyitr._io.agreement import comparable, differences
+
+_UNNAMED = re.compile(r"column \d+|Unnamed: \d+|\.\.\.\d+")
+"""As pyitr, pandas and readr call a column with no name, such as that of R's row names."""
 
 
 @dataclass(frozen=True)
 class Join:
     rows: pd.DataFrame
     patients: pd.DataFrame
+    """Its identifier is spelt as in `rows`."""
     key: list[Hashable]
     patient_of_row: Integers
     """Each row's position in `patients`, or -1."""
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, patients: pd.DataFrame) -> "Join":
-        for table in (rows, patients):
+    def of(cls, rows: pd.DataFrame, patients: pd.DataFrame, id: Hashable | None) -> "Join":
+        for table, place in ((rows, "first"), (patients, "second")):
             if len(twice := table.columns[table.columns.duplicated()]):
                 raise InputError(f"join: two columns are called {twice[0]!r}. Rename one.")
-        key = _key(rows, patients)
+            if len(table) == 0:
+                raise InputError(f"join: the {place} file has no rows. Name one with patients.")
+        pairs = _key(rows, patients, id)
+        key = list(pairs.values())
+        counters = [it for it in rows if it in patients and it not in (*key, *pairs)]
+        counters = [it for it in counters if _numbers_rows(rows[it], patients[it])]
+        twins = [it for it in key if it in patients and it not in pairs]
+        patients = patients.drop(columns=counters + twins).rename(columns=pairs)
         wanted, known = (_identities(table, key) for table in (rows, patients))
         if known.has_duplicates:
             raise InputError(
@@ -36,68 +49,92 @@ class Join:
         positions = known.get_indexer(wanted)
         return cls(rows, patients, key, np.where(rows[key].isna().any(axis=1), -1, positions))
 
-    @property
-    def lists_events(self) -> bool:
-        """Whether the rows are such as ADAE's, of which a patient may well have none."""
-        by_parameter = {"paramcd", "param"} & set(map(bare_name, self.rows.columns))
-        return not by_parameter and bool(self.rows.duplicated(self.key).any())
-
-    @property
-    def without_rows(self) -> Mask:
-        return ~np.isin(np.arange(len(self.patients)), self.patient_of_row)
-
-    def table(self, kept: Mask) -> pd.DataFrame:
-        """The `kept` rows, each with its patient's columns."""
+    def check(self, kept: Mask) -> None:
+        """Each of the `kept` rows has its patient, and agrees with them."""
         if (lost := kept & (self.patient_of_row < 0)).any():
             raise InputError(
                 f"join: the second file lacks {_examples(self.rows, self.key, lost)} of the "
                 "first, whom the join would lose. Add them, or leave them out with where=."
             )
-        rows = self.rows[kept].reset_index(drop=True)
-        patients = self.patients.iloc[self.patient_of_row[kept]].reset_index(drop=True)
-        shared = [name for name in patients.columns if name in rows.columns]
+        shared = [it for it in self.patients if it in self.rows and it not in self.key]
+        rows = self.rows.loc[kept, [*self.key, *shared]]
+        patients = self.patients[shared].iloc[self.patient_of_row[kept]]
         for name in shared:
-            if (differ := _comparable(rows[name]) != _comparable(patients[name])).any():
+            if (differ := differences(rows[name], patients[name])).any():
+                values = (table[name].tolist()[differ.argmax()] for table in (rows, patients))
                 raise InputError(
                     f"join: column {name!r} is in both files, and differs for "
-                    f"{_examples(rows, self.key, differ)}. Correct it, or rename it in one file."
+                    f"{_examples(rows, self.key, differ)}, first as {listing(values)}. Correct it, "
+                    "or rename it in one file."
                 )
-        return pd.concat([rows, patients.drop(columns=shared)], axis=1)
 
-    def refuse_losing(self, patients: Mask) -> None:
-        if patients.any() and not self.lists_events:
-            lost = _examples(self.patients, self.key, patients)
-            raise InputError(
-                f"join: the first file has no row for {lost} of the second, whom the join would "
-                "lose. Add their rows, or state the population by a column of the second file, "
-                "such as where='ITTFL == \"Y\"'."
-            )
+    def with_patients(self, rows: pd.DataFrame, patients: Integers) -> pd.DataFrame:
+        """A column that both have is taken from the table of patients."""
+        own = self.patients.iloc[patients].reset_index(drop=True)
+        names = list(dict.fromkeys([*rows, *own]))
+        return pd.concat([rows.drop(columns=[it for it in own if it in rows]), own], axis=1)[names]
+
+    def in_words(self, patients: Mask) -> str:
+        return _examples(self.patients, self.key, patients)
 
 
-def _key(rows: pd.DataFrame, patients: pd.DataFrame) -> list[Hashable]:
-    shared = [name for name in rows.columns if name in patients.columns]
-    if universal := [name for name in shared if bare_name(name) == "usubjid"]:
-        return universal[:1]
-    if not (identifiers := list(filter(names_patient, shared)) or shared[: len(shared) == 1]):
-        raise InputError(
-            "join: the files share no column that names the patient"
-            + (f", only {listing(shared)}" if shared else "")
-            + ". Call it USUBJID or id in both."
-        )
+def spelled(table: pd.DataFrame, name: Hashable) -> Hashable | None:
+    """The column of this name, in any letter case."""
+    alike = (it for it in table.columns if bare_name(it) == bare_name(name))
+    return name if name in table.columns else next(alike, None)
+
+
+def _key(
+    rows: pd.DataFrame, patients: pd.DataFrame, id: Hashable | None
+) -> dict[Hashable, Hashable]:
+    """The identifying columns of the second table, each with its name in the first."""
+    shared = {it: own for it in patients if (own := spelled(rows, it)) is not None}
+    wanted = "usubjid" if id is None else id
+    if (named := spelled(patients, wanted)) in shared:
+        identifiers = [named]
+    elif id is None:
+        identifiers = _identifiers(rows, patients, shared)
+    else:
+        lacking = "second" if named is None else "first"
+        raise InputError(f"id: the {lacking} file has no column {id!r}. Name one that both have.")
     # A subject number may be unique only within its study or site.
     needs_site = patients.duplicated(identifiers).any()
-    return identifiers + [name for name in shared if needs_site and names_site(name)]
+    identifiers += [it for it in shared if needs_site and names_site(it) and it not in identifiers]
+    return {name: shared[name] for name in identifiers}
+
+
+def _identifiers(
+    rows: pd.DataFrame, patients: pd.DataFrame, shared: dict[Hashable, Hashable]
+) -> list[Hashable]:
+    """By their names. An `id` that only counts the rows is none, if a file has a better one."""
+    found = list(filter(names_patient, shared))
+    others = [it for it in (*rows, *patients) if it not in (*shared, *shared.values())]
+    if any(map(names_patient, others)):
+        found = [it for it in found if not _numbers_rows(rows[shared[it]], patients[it])]
+    if not found:
+        raise InputError(
+            "join: the files share no column that is known to name the patient"
+            + (f", only {listing(shared)}" if shared else "")
+            + ". Give it the same name in both, and name it in id=."
+        )
+    return found
+
+
+def _numbers_rows(*columns: pd.Series) -> bool:
+    """Whether each has no name, or runs 1, 2, ... or 0, 1, ... down the file."""
+    return all(
+        _UNNAMED.fullmatch(str(it.name))
+        or (
+            it.dtype.kind in "fiu"
+            and it.iloc[0] in (0, 1)
+            and np.all(np.diff(it.to_numpy(float)) == 1)
+        )
+        for it in columns
+    )
 
 
 def _identities(table: pd.DataFrame, key: Sequence[Hashable]) -> pd.MultiIndex:
-    return pd.MultiIndex.from_arrays([_comparable(table[name]) for name in key])
-
-
-def _comparable(column: pd.Series) -> np.ndarray:
-    """As text, and "" where missing, so that 7, 7.0 and "007" agree across formats."""
-    codes, levels = labels(column.astype(str) if column.dtype.kind in "mM" else column)
-    texts = (str(level).removesuffix(" 00:00:00") for level in levels)
-    return np.array([*(it.lstrip("0") or "0" if it.isdigit() else it for it in texts), ""])[codes]
+    return pd.MultiIndex.from_arrays([comparable(table[name]) for name in key])
 
 
 def _examples(table: pd.DataFrame, key: list[Hashable], rows: Mask) -> str:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr._data.columns import plain
+from pyitr._data.columns import parse_numbers, plain
+from pyitr._data.missing_codes import VALUE_LABELS
 from pyitr._io.cells import tidy_texts
-from pyitr._io.value_labels import labelled
+from pyitr._io.value_labels import labelled, stray_labels
 
 # Type codes and the missing integer, as in Rinternals.h.
 NULL, LOGICAL, INTEGER, DOUBLE, CHARACTER, LIST, RAW = 0, 10, 13, 14, 16, 19, 24
@@ -44,8 +45,21 @@ def read_column(column: RVector, index: pd.Index) -> pd.Series:
         values: Any = np.empty(len(index), dtype=object)
         values.fill([])
     elif (values := read_vector(column)).dtype == object:
-        values = tidy_texts(values)
+        values = _codes_as_categories(tidy_texts(values))
     return pd.Series(values, index, values.dtype, copy=False)
+
+
+def _codes_as_categories(texts: NDArray[np.object_]) -> Any:
+    """To R's models text is a category, also if it is all digits."""
+    first = next((text for text in texts if isinstance(text, str)), "")
+    if not first.lstrip("+-.")[:1].isdigit():
+        return texts
+    codes, levels = pd.factorize(texts)
+    numbers = parse_numbers(levels)
+    if np.isnan(numbers).any():
+        return texts
+    order = np.argsort(numbers, kind="stable")
+    return pd.Categorical.from_codes(np.append(np.argsort(order), -1)[codes], levels[order])
 
 
 def read_vector(vector: RVector) -> Any:
@@ -96,11 +110,32 @@ def table_attributes(table: RVector, columns: Sequence[tuple[str, RVector]]) -> 
     attributes: dict[str, Any] = {}
     if any(found.values()):
         attributes["labels"] = {name: label for name, label in found.items() if label}
+    stored = table.attribute(VALUE_LABELS)
+    of_values = dict(
+        zip(stored.attribute("names").texts(), map(_codes, stored.items()), strict=False)
+    )
+    for name, item in columns:
+        if item.type in (INTEGER, DOUBLE) and (own := _value_labels(item)):
+            of_values[name] = stray_labels(read_column(item, pd.RangeIndex(len(item))), own)
+    if any(of_values.values()):
+        attributes[VALUE_LABELS] = {name: own for name, own in of_values.items() if own}
     if source := _text(table.attribute("source")):
         attributes["source"] = source
         if (rows := table.attribute("rows")).type in (INTEGER, DOUBLE) and len(rows) == 1:
             attributes["rows"] = plain(rows.array()[0])
     return attributes
+
+
+def _codes(stored: RVector) -> dict[str, Any]:
+    """One column's {label: code}, as `read_trial` gave it to R."""
+    names = map(str, stored.attribute("names").texts())
+    return {name: plain(it.array()[0]) for name, it in zip(names, stored.items(), strict=False)}
+
+
+def _value_labels(vector: RVector) -> dict[Any, str]:
+    labels = vector.attribute("labels")
+    names = labels.attribute("names").texts() if labels.type in ATOMIC else []
+    return dict(zip(bare_values(labels), map(str, names), strict=True)) if names else {}
 
 
 def _text(vector: RVector) -> str | None:
@@ -132,7 +167,6 @@ def _with_labels(values: NDArray[Any], vector: RVector) -> Any:
         codes = codes.mask(codes.isin(bare_values(declared)))
     if len(span := vector.attribute("na_range")):
         codes = codes.mask(codes.between(*bare_values(span)))
-    labels = vector.attribute("labels")
-    if labels.type in ATOMIC and (names := labels.attribute("names").texts()):
-        codes = labelled(codes, dict(zip(bare_values(labels), map(str, names), strict=True)))
+    if labels := _value_labels(vector):
+        codes = labelled(codes, labels)
     return codes.to_numpy() if isinstance(codes.dtype, np.dtype) else codes.array

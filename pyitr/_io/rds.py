@@ -9,7 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from rdata import parser
 
+from pyitr._data.arguments import listing
 from pyitr._errors import InputError
+from pyitr._io.r_parsing import parse
 from pyitr._io.r_vectors import (
     ATOMIC,
     CHARACTER,
@@ -25,12 +27,41 @@ from pyitr._io.r_vectors import (
 _SIGNIFICANT_DIGITS = 15  # of as.character
 
 
-def read_rds(file: Path, encoding: str | None) -> pd.DataFrame:
+def read_r(file: Path, encoding: str | None, name: str | None) -> pd.DataFrame:
+    """From saveRDS, or from save, whose workspace may hold several objects."""
     constructors = {**parser.DEFAULT_ALTREP_MAP, b"deferred_string": _numbers_as_text}
-    parsed = parser.parse_file(file, altrep_constructor_dict=constructors, extension=".rds")
-    table = _Saved(parsed.object, encoding or parsed.extra.encoding or "utf-8")
-    if table.type != LIST or "data.frame" not in table.attribute("class").texts():
+    is_single = file.suffix.lower() == ".rds"
+    parsed = parse(file, constructors)
+    encoding = encoding or parsed.extra.encoding or "utf-8"
+    objects = (
+        {"": _Saved(parsed.object, encoding)} if is_single else _tagged(parsed.object, encoding)
+    )
+    tables = {
+        key: it
+        for key, it in objects.items()
+        if it.type == LIST and "data.frame" in it.attribute("class").texts()
+    }
+    if not tables:
         raise InputError("It holds no data frame. Write one with saveRDS(data, file).")
+    if name not in tables and (name is not None or len(tables) > 1):
+        raise InputError(f"Its data frames are {listing(tables)}. Name one with sheet=.")
+    frame = _frame(tables[name or next(iter(tables))])
+    if len(tables) > 1:
+        frame.attrs["sheet"] = name
+    return frame
+
+
+def _tagged(pair: Any, encoding: str) -> dict[str, "_Saved"]:
+    """The members of a pairlist, by name."""
+    found = {}
+    while pair is not None and pair.tag is not None:
+        symbol = pair.tag.referenced_object or pair.tag
+        found[symbol.value.value.decode(encoding, "replace")] = _Saved(pair.value[0], encoding)
+        pair = pair.value[1]
+    return found
+
+
+def _frame(table: "_Saved") -> pd.DataFrame:
     named = list(zip(map(str, table.attribute("names").texts()), table.items(), strict=False))
     index = pd.RangeIndex(_row_count(table.attribute("row.names")))
     columns = [part for name, item in named for part in _columns(name, item, index)]
@@ -72,12 +103,7 @@ class _Saved:
 
     def attribute(self, name: str) -> "_Saved":
         pair = None if self.type == NULL else self._parsed.attributes
-        while pair is not None and pair.tag is not None:
-            symbol = pair.tag.referenced_object or pair.tag
-            if symbol.value.value == name.encode():
-                return _Saved(pair.value[0], self._encoding)
-            pair = pair.value[1]
-        return _Saved(None, self._encoding)
+        return _tagged(pair, self._encoding).get(name, _Saved(None, self._encoding))
 
     def items(self) -> list["_Saved"]:
         parts = self._parsed.value if self.type == LIST else []
@@ -90,7 +116,10 @@ class _Saved:
         return np.ma.filled(values.astype(np.int32), NA_INTEGER)
 
     def texts(self) -> list[str | None]:
-        return list(map(self._text, self._parsed.value)) if self.type == CHARACTER else []
+        strings = self._parsed.value if self.type == CHARACTER else []
+        distinct = dict(zip(map(id, strings), strings, strict=True))
+        decoded = {address: self._text(string) for address, string in distinct.items()}
+        return list(map(decoded.__getitem__, map(id, strings)))
 
     def text_array(self) -> NDArray[np.object_]:
         return np.array(self.texts(), dtype=object)

@@ -1,49 +1,134 @@
 """Joins and filters the tables that were read, and counts what that leaves out."""
 
-from collections.abc import Container
+from collections.abc import Container, Hashable
 
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Mask, blanks
+from pyitr._data import cdisc
+from pyitr._data.columns import Mask, stored_column
 from pyitr._data.conditions import Condition
 from pyitr._errors import InputError
-from pyitr._io.joining import Join
+from pyitr._io.absent import Records
+from pyitr._io.joining import Join, spelled
 
 
 def select_rows(
-    tables: list[pd.DataFrame], conditions: list[Condition], where: str
+    tables: list[pd.DataFrame],
+    conditions: list[Condition],
+    where: str,
+    id: Hashable | None,
+    absent: str | None,
 ) -> tuple[pd.DataFrame, str]:
-    """The joined rows that meet the conditions, and in words what was left out."""
-    first, patients = tables[0], tables[-1]
-    on_second = [it for it in conditions if it.covariate in patients.columns]
-    later = [it for it in on_second if it.covariate not in first.columns]
-    if unknown := [it for it in conditions if it.covariate not in {*first, *patients}]:
-        unknown[0].bind(pd.DataFrame(columns=list({*first, *patients})), argument="where")
+    """The joined rows that meet the conditions, and in words what was left out or added."""
+    first = tables[0]
+    join = Join.of(first, tables[1], id) if len(tables) > 1 else None
+    second = first.iloc[:0, :0] if join is None else join.patients
+    if unknown := [it for it in conditions if it.covariate not in {*first, *second}]:
+        unknown[0].bind(pd.DataFrame(columns=list({*first, *second})), argument="where")
+    on_second = [it for it in conditions if it.covariate in second.columns]
+    on_first = [it for it in conditions if it.covariate in first.columns]
     # A level such as "Screen Failure" may be in the second file only.
-    shared = on_second if len(tables) > 1 else []
-    kept, lacking = _meeting(first, [it for it in conditions if it not in later], shared)
-    if len(tables) == 1:
-        table, absent = (first[kept].reset_index(drop=True) if conditions else first), 0
+    kept, lacking = _meeting(first, on_first, on_second)
+    if join is None:
+        records = _records(first, id, absent) if conditions else None
+        wanted = np.ones(records.patients if records else 0, np.bool_)
     else:
-        join = Join.of(first, patients)
-        without_rows = join.without_rows & _meeting(patients, on_second)[0]
-        wanted, unanswered = (rows[join.patient_of_row] for rows in _meeting(patients, later))
-        is_known = join.patient_of_row >= 0
-        table, absent = join.table(kept & (wanted | ~is_known)), int(without_rows.sum())
-        lacking |= unanswered & is_known
-        join.refuse_losing(without_rows)
-    words = ""
-    if conditions:
-        if len(table) == 0:
-            raise InputError(
-                f"where: no row meets {where}. Loosen it. A blank fails every condition but "
-                '"is missing".'
-            )
-        left_out = f"{len(first) - len(table):,} left out"
-        left_out += f", {lacking.sum():,} of them with a missing value" if lacking.any() else ""
-        words = f", where {where} ({len(table):,} of {len(first):,} rows; {left_out})"
-    return table, words + f"; {absent:,} patient(s) have no row" * (absent > 0)
+        records = Records(first, join.patient_of_row, len(second))
+        wanted, is_known = _meeting(second, on_second)[0], join.patient_of_row >= 0
+        meets, unanswered = _meeting(second, [it for it in on_second if it not in on_first])
+        kept &= meets[join.patient_of_row] | ~is_known
+        lacking |= unanswered[join.patient_of_row] & is_known
+        join.check(kept)
+    words = _filter_in_words(where, kept, lacking) if conditions else ""
+    table, added = first if kept.all() else first[kept].reset_index(drop=True), np.empty(0, np.intp)
+    if records is not None:
+        own = [it for it in on_first if it not in on_second]
+        of_parameter = [it for it in own if cdisc.selects_parameter(it.covariate)]
+        has_parameter = _meeting(first, of_parameter)[0]
+        rowless = wanted & (records.counts(kept) == 0) & _not_excluded(records, own)
+        due = _due(records, kept, rowless, has_parameter, absent, join)
+        if due.any():
+            table, added = records.with_rows_for(kept, due, has_parameter), np.flatnonzero(due)
+            words += f"; {due.sum():,} patient(s) have no such row, and so a missing outcome"
+        if (rowless & ~due).any():
+            words += f"; {(rowless & ~due).sum():,} patient(s) have no row"
+    if join is not None:
+        table = join.with_patients(table, np.append(join.patient_of_row[kept], added))
+    return table, words
+
+
+def _records(table: pd.DataFrame, id: Hashable | None, absent: str | None) -> Records | None:
+    """Of a file on its own, if it is known which rows are one patient's."""
+    name = spelled(table, "USUBJID" if id is None else id)
+    if name is None and absent == "keep":
+        raise InputError("absent= needs the column that names the patient. Name it in id=.")
+    if name is None:
+        return None
+    codes, patients = pd.factorize(stored_column(table, name, "id"))
+    return Records(table, codes, len(patients))
+
+
+def _not_excluded(records: Records, conditions: list[Condition]) -> Mask:
+    """Who passes the conditions that pick patients, and not their rows.
+
+    One on the analysis value, such as "CHG is not missing", would be failed by a missing outcome.
+    """
+    if any(cdisc.is_analysis_value(it.covariate) for it in conditions):
+        return np.zeros(records.patients, np.bool_)
+    picking = [it for it in conditions if records.describes_patient(it.covariate)]
+    if not picking:
+        return np.ones(records.patients, np.bool_)
+    # Who has no row at all is not known to fail them.
+    everything = np.ones(len(records.table), np.bool_)
+    return (records.counts(_meeting(records.table, picking)[0]) > 0) | (
+        records.counts(everything) == 0
+    )
+
+
+def _due(
+    records: Records,
+    kept: Mask,
+    rowless: Mask,
+    has_parameter: Mask,
+    absent: str | None,
+    join: Join | None,
+) -> Mask:
+    """Those of the patients without a row who get one, with a missing outcome."""
+    nobody = np.zeros_like(rowless)
+    if absent is not None or not rowless.any():
+        return rowless if absent == "keep" else nobody
+    parameter = records.parameter
+    if records.has_findings and (
+        parameter is None or records.table[parameter][kept].nunique() == 1
+    ):
+        # Without ADSL, only those who ever had the parameter are known to be in its population.
+        return rowless if join is not None else rowless & (records.counts(has_parameter) > 0)
+    if join is None:
+        return nobody
+    if records.has_findings:
+        rowless = rowless & (records.counts(np.ones_like(kept)) == 0)
+    elif records.has_terms or records.counts(kept).max() > 1:
+        return nobody
+    if rowless.any():
+        raise InputError(
+            f"join: the first file has no row for {join.in_words(rowless)} of the second, whom "
+            "the join would lose. If their outcome is missing, give absent='keep'. If they are "
+            "not to be analysed, or the rows are events that they did not have, give "
+            "absent='drop', or state the population in where=."
+        )
+    return nobody
+
+
+def _filter_in_words(where: str, kept: Mask, lacking: Mask) -> str:
+    if not kept.any():
+        raise InputError(
+            f"where: no row meets {where}. Loosen it. A blank fails every condition but "
+            '"is missing".'
+        )
+    left_out = f"{(~kept).sum():,} left out"
+    left_out += f", {lacking.sum():,} of them with a missing value" if lacking.any() else ""
+    return f", where {where} ({kept.sum():,} of {len(kept):,} rows; {left_out})"
 
 
 def _meeting(
@@ -54,5 +139,5 @@ def _meeting(
     for condition in conditions:
         meets = condition.selects(table, "where", strict=condition not in checked)
         kept &= meets
-        lacking |= ~meets & blanks(table[condition.covariate])
+        lacking |= ~meets & condition.lacks(table)
     return kept, lacking

@@ -1,4 +1,4 @@
-"""Files whose columns already have types: Parquet, SAS, Stata, SPSS and RDS."""
+"""Files whose columns already have types: Parquet, SAS, Stata, SPSS, R's and Dataset-JSON."""
 
 import codecs
 import mmap
@@ -13,32 +13,41 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Floats, as_displayed
+from pyitr._data.missing_codes import VALUE_LABELS
 from pyitr._errors import InputError
+from pyitr._io import dataset_json
 from pyitr._io.cells import tidy, tidy_texts
-from pyitr._io.value_labels import labelled
+from pyitr._io.value_labels import labelled, stray_labels
 
 _READSTAT = {".xpt": "xport", ".sas7bdat": "sas7bdat", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
-SUFFIXES = (".parquet", ".pq", *_READSTAT, ".rds")
+R_WORKSPACES = (".rda", ".rdata")
+SUFFIXES = (".parquet", ".pq", *_READSTAT, ".rds", *R_WORKSPACES, *dataset_json.SUFFIXES)
 _SAS = ("xport", "sas7bdat")
 _XPORT_RECORD = 80
 _XPORT_ROWS_HEADER = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8|  )   HEADER RECORD!{7}([ \d]{15})")
 
 
-def read(file: Path, encoding: str | None) -> pd.DataFrame:
+def read(file: Path, encoding: str | None, sheet: str | None = None) -> pd.DataFrame:
+    """`sheet` names one of the tables in a workspace of R's."""
     suffix = file.suffix.lower()
+    is_from_r = suffix in (".rds", *R_WORKSPACES)
     with refusing_damage(f"a {suffix} file"):
-        if suffix == ".rds":
-            from pyitr._io.rds import read_rds  # rdata loads xarray, which is slow
+        if is_from_r:
+            from pyitr._io.rds import read_r  # rdata loads xarray, which is slow
 
-            table = read_rds(file, encoding)
+            table = read_r(file, encoding, sheet)
         elif suffix in _READSTAT:
             table = _read_statistical(file, _READSTAT[suffix], encoding)
+        elif suffix in dataset_json.SUFFIXES:
+            table = dataset_json.read_dataset_json(file)
         else:
             table = _read_parquet(file)
-    stated, table.attrs = table.attrs.get("labels"), {}
-    if suffix != ".rds":
+    about, table.attrs = table.attrs, {}
+    stated = about.get("labels")
+    if not is_from_r:
         columns = {at: _tidied(column) for at, (_, column) in enumerate(table.items())}
         table = pd.DataFrame(columns).set_axis(table.columns, axis=1).reset_index(drop=True)
+    table.attrs = {key: about[key] for key in (VALUE_LABELS, "sheet") if about.get(key)}
     table.columns = pd.Index([tidy(str(name)) for name in table.columns])
     if isinstance(stated, dict):
         labels = {tidy(str(name)): tidy(str(label or "")) for name, label in stated.items()}
@@ -89,7 +98,11 @@ def _read_statistical(file: Path, kind: str, encoding: str | None) -> pd.DataFra
         table[name] = _as_entered(table[name], kind, about)
     for name, labels in about.variable_value_labels.items():
         table[name] = labelled(table[name], labels, about.variable_measure.get(name) == "ordinal")
-    table.attrs = {"labels": dict(about.column_names_to_labels)}
+    stray = {it: stray_labels(table[it], own) for it, own in about.variable_value_labels.items()}
+    table.attrs = {
+        "labels": dict(about.column_names_to_labels),
+        VALUE_LABELS: {name: labels for name, labels in stray.items() if labels},
+    }
     return table
 
 

@@ -22,7 +22,8 @@ _MOST_EMPTY_PER_FILLED = 50
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
-def sheet_rows(file: Path, sheet: str | None) -> Iterator[Row]:
+def sheet_rows(file: Path, sheet: str | None) -> tuple[str | None, Iterator[Row]]:
+    """The sheet's name and its rows."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with refusing_damage("a workbook"), file.open("rb") as stream:
@@ -42,10 +43,13 @@ def sheet_rows(file: Path, sheet: str | None) -> Iterator[Row]:
             f"Several sheets hold a table: {listing(found.name for found in tables)}. "
             "Name one with sheet=."
         )
-    for table in tables:
-        for line, cells in enumerate(table.to_python(skip_empty_area=False), 1):
-            if cells.count("") < len(cells):
-                yield line, list(map(_text, cells))
+    return (tables[0].name, _rows(tables[0])) if tables else (None, iter(()))
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        if cells.count("") < len(cells):
+            yield line, list(map(_text, cells))
 
 
 def _text(cell: Any) -> str:

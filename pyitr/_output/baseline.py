@@ -17,7 +17,7 @@ MOST_LEVELS = 10
 _MOST_GRADES = 5
 FEWEST_DESCRIBED = 3
 """The mean and SD of one or two patients give away their values, so those are not shown."""
-NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"))
+NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"))
 
 
 def baseline_rows(

@@ -144,7 +144,7 @@ def _design_words(patients: Patients) -> str:
             f"Estimates use sampling weights (effective sample size {effective:,.0f}); "
             "counts and baseline characteristics are unweighted."
         )
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, patients.conventions]))
 
 
 def opening_sections(

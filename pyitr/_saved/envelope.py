@@ -10,7 +10,7 @@ from pyitr._errors import InputError
 from pyitr._saved.codec import decode, encode
 
 FORMAT = "pyitr result"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Raise it with any change to the schema, and add a module `format_N` for the one left behind."""
 
 

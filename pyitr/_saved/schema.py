@@ -24,8 +24,9 @@ _SCALE = "horizon default_horizon"
 _MEASURE = "scale threshold turned"
 
 RECORDS: dict[str, tuple[str, str]] = {
-    "data.condition": ("_data.conditions:Condition", "covariate op value levels gaps pair storage"),
-    "data.covariate": ("_data.covariates:Covariate", "name kind levels pair storage"),
+    "data.condition": ("_data.conditions:Condition", "covariate op value levels gaps pair reading"),
+    "data.covariate": ("_data.covariates:Covariate", "name kind levels pair reading"),
+    "data.reading": ("_data.declared:Reading", "na is_flag span"),
     "data.model_matrix": ("_data.matrix:ModelMatrix", "terms"),
     "data.term": ("_data.matrix:Term", "name covariate kind level fill"),
     "data.naming": ("_data.naming:Naming", "labels source"),
@@ -60,7 +61,7 @@ RECORDS: dict[str, tuple[str, str]] = {
         "_trial.confounding:Confounding",
         "stated weighted overall effective_sizes overlap risk spread",
     ),
-    "trial.factor": ("_trial.subgroups:Factor", "name title levels has_gaps at_quantiles"),
+    "trial.factor": ("_trial.subgroups:Factor", "name title levels has_gaps at_quantiles rare"),
     "output.study": (
         "_output.study:Study",
         "naming date versions treatment arms sizes endpoint endpoint_words design_words "
@@ -164,7 +165,7 @@ RECORDS: dict[str, tuple[str, str]] = {
         f"{_RESULT} metrics medians cox aft cox_terms aft_terms log_rank cross_fitted card "
         "response curves terms notes",
     ),
-    "responders.response": ("responders._response:Response", "name positive others"),
+    "responders.response": ("responders._response:Response", "name positive others unknown"),
     "responders.scorecard": ("responders._scoring:Scorecard", "terms encoding points cutoff"),
     "responders.terms": ("responders._scoring:Predictors", "specs sizes changes design"),
     "responders.encoding": (

@@ -12,12 +12,13 @@ from pyitr._data.conditions import level_in_words
 from pyitr._data.covariates import Covariate
 from pyitr._data.cuts import Cut, read_cuts
 from pyitr._data.levels import reading_order
+from pyitr._data.sites import MOST_CODES
 from pyitr._errors import InputError
 
 ALL_PATIENTS = "all patients"
 NO_VALUE = "(missing)"
-MOST_CODES = 6
-"""A column of up to so many different numbers, such as a grade, has a subgroup for each."""
+FEWEST_TESTED = 10
+"""Patients in a level of a forest. Analysis plans commonly set this limit for a subgroup."""
 HALVES, THIRDS = 2, 3
 """A forest plot divides at the median, as study reports do. Harm is sought in thirds, since it
 often lies at one end of a range or at both."""
@@ -33,16 +34,22 @@ class Factor:
     has_gaps: bool = False
     at_quantiles: bool = False
     """Whether pyitr chose the cuts."""
+    rare: tuple[Label, ...] = ()
+    """Levels that are listed, but have too few patients to be in the test of interaction."""
 
     @property
     def known(self) -> tuple[Label, ...]:
         return self.levels[: len(self.levels) - self.has_gaps]
 
+    @property
+    def tested(self) -> tuple[Label, ...]:
+        return tuple(level for level in self.known if level not in self.rare)
+
     def in_words(self, level: Label) -> str:
-        """Such as "yes" for the 1 of a flag, as in a rule's words."""
+        """Such as "yes" for the Y of a flag, as in a rule's words."""
         if level == NO_VALUE:
             return "missing"
-        answer = level_in_words(self.name, level, self.known)
+        answer = level_in_words(level, self.known)
         return answer.replace("<= ", "≤ ").replace(">= ", "≥ ")
 
     def condition(self, level: Label, in_words: bool = False) -> str:
@@ -52,7 +59,7 @@ class Factor:
             return f"{name} = missing"
         if not self.at_quantiles:
             is_worded = in_words and level in self.known
-            shown = level_in_words(self.name, level, self.known) if is_worded else level
+            shown = level_in_words(level, self.known) if is_worded else level
             return f"{name} = {shown}"
         above, _, upper = str(level).rpartition(" to ")
         return f"{above.removeprefix('> ')} < " * bool(above) + f"{name} {upper}"

@@ -72,11 +72,13 @@ class Columns:
     outcome: Hashable
     better: str | None
     positive: Any
+    negative: Any
     treatment: Hashable | None
     arm: Any
     control: Any
     relapse: Hashable | None
     relapsed: Any
+    not_relapsed: Any
 
 
 def read_cohort(
@@ -94,7 +96,9 @@ def read_cohort(
     )
     higher = direction(columns.better) > 0
     arms, split, compared = _choose_arms(data, treatment, columns.arm, columns.control)
-    roles = replace(roles, outcome=OutcomeRoles(outcome, positive=columns.positive))
+    roles = replace(
+        roles, outcome=OutcomeRoles(outcome, positive=columns.positive, negative=columns.negative)
+    )
     if arms is not None and len(arms.labels) > 1:
         roles = replace(
             roles, treatment=treatment, control=arms.labels[split if compared is None else compared]
@@ -115,15 +119,13 @@ def read_cohort(
     patients = patients.leave_out(others, "other arm")
     patients = patients.leave_out(~patients.outcome.seen, "missing outcome")
 
-    later = None if relapse is None else _read_relapse(data, relapse, columns.relapsed)
+    later = None if relapse is None else _read_relapse(data, columns)
     relapses = np.zeros(patients.n) if later is None else later.values[patients.rows]
     patients = in_canonical_order(patients, 1 if higher else -1, numbers=[relapses])
     good, in_arm = patients.outcome.values == higher, codes[patients.rows] == split
-    yes = (
-        str(int(higher))
-        if columns.positive is None
-        else "not " * (not higher) + either(as_list(columns.positive))
-    )
+    same, other = (columns.positive, columns.negative)[:: 1 if higher else -1]
+    yes = str(int(higher)) if other is None else f"not {either(as_list(other))}"
+    yes = yes if same is None else either(as_list(same))
     return Cohort(
         patients,
         {"G": in_arm & good, "P": in_arm & ~good, "CG": ~in_arm & good, "CP": ~in_arm & ~good},
@@ -135,11 +137,16 @@ def read_cohort(
     )
 
 
-def _read_relapse(data: pd.DataFrame, relapse: Hashable, relapsed: Any) -> Outcome:
+def _read_relapse(data: pd.DataFrame, columns: Columns) -> Outcome:
+    relapse, relapsed, lasting = columns.relapse, columns.relapsed, columns.not_relapsed
     try:
-        later = read_endpoint(data, OutcomeRoles(relapse, positive=relapsed, argument="relapse"))
-    except InputError as error:  # The shared checks name positive=, which here is the outcome's.
-        raise InputError(re.sub(r"\bpositive(?=[=:])", "relapsed", str(error))) from None
+        later = read_endpoint(
+            data, OutcomeRoles(relapse, positive=relapsed, negative=lasting, argument="relapse")
+        )
+    except InputError as error:  # The shared checks name the arguments of the outcome.
+        own = {"positive": "relapsed", "negative": "not_relapsed"}
+        message = re.sub(r"\b(positive|negative)(?=[=:])", lambda it: own[it[0]], str(error))
+        raise InputError(message) from None
     if later.kind != "binary":
         raise InputError(
             f"Column {relapse!r} should be 0/1 but has {listing(labels(data[relapse])[1], 5)}. "
@@ -181,7 +188,7 @@ def _choose_arms(
         if arm is not None or control is not None:
             raise InputError("arm= and control= name values of a column. Name it in treatment=.")
         return None, 0, None
-    arms = read_labels(data, treatment)
+    arms = read_labels(data, treatment, control)
     if control is None:
         if arm is None and len(arms.labels) == 1:
             return arms, 0, None

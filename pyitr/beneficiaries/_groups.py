@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Label
-from pyitr._data.covariates import Covariates, read_like
+from pyitr._data.covariates import Covariates, Names, read_like
+from pyitr._data.declared import Missing, declared
 from pyitr._interface.arguments import documented
 from pyitr._output.result import PER_PATIENT, Finding, Result, with_estimate
 from pyitr._output.study import Study
@@ -58,7 +59,7 @@ class LatentGroups(Result):
         return self.profiles if self.gaps is None else with_estimate(self.gaps, "gap")
 
     @documented
-    def predict(self, data: pd.DataFrame) -> pd.Series:
+    def predict(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.Series:
         """The group, "GE" or "GI", that each patient would join given a good outcome.
 
         It is missing for a patient who shares no covariate with either medoid.
@@ -72,6 +73,7 @@ class LatentGroups(Result):
         >>> sorted(set(split.predict(pyitr.simulate.substance_use_trial(50, 0, seed=1))))
         ['GE', 'GI']
         """
+        data = declared(data, na, as_is)
         ineffective, unplaced = self._pair.place(read_like(data, self._pair.scale.specs))
         groups = np.array(["GE", "GI", None], dtype=object)[np.where(unplaced, 2, ineffective)]
         return pd.Series(groups, index=data.index, name="group")

@@ -9,6 +9,7 @@ import pandas as pd
 from pyitr._data.arguments import call_arguments, gather, one_of, whole_number
 from pyitr._data.columns import Label
 from pyitr._data.covariates import Covariates, Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -42,9 +43,13 @@ def find_beneficiaries(
     min_group: int | None = None,
     resamples: int = 2000,
     positive: Label | Sequence[Label] | None = None,
+    negative: Label | Sequence[Label] | None = None,
     relapsed: Label | Sequence[Label] | None = None,
+    not_relapsed: Label | Sequence[Label] | None = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -89,6 +94,8 @@ def find_beneficiaries(
         The level or levels of `outcome` that count as 1.
     relapsed
         The level or levels of `relapse` that mean a relapse.
+    not_relapsed
+        Those that mean none. Beside `relapsed`, a level in neither is missing.
 
     Returns
     -------
@@ -107,9 +114,12 @@ def find_beneficiaries(
     'supported'
     """
     arguments = call_arguments(locals())
+    data = declared(data, na, as_is)
     names, seed = arguments["covariates"], read_seed(seed)
     one_of("reference", reference, tuple(REFERENCES))
-    _check_options(names, relapse, relapsed, select, min_group)
+    _check_options(
+        names, relapse, not_relapsed if relapsed is None else relapsed, select, min_group
+    )
     resamples = whole_number("resamples", resamples, 0, MAX_RESAMPLES)
     min_group = None if min_group is None else whole_number("min_group", min_group, 1, 10**9)
     roles = Roles(covariates=names, nominal=arguments["nominal"], id=id, labels=labels)

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from pyitr._data.arguments import gather
+from pyitr._data.arguments import as_list, gather
 from pyitr._data.arms import read_labels
 from pyitr._data.columns import Label, check_table
-from pyitr._data.covariates import read_like
+from pyitr._data.covariates import Names, read_like
+from pyitr._data.declared import Missing, declared
 from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -21,7 +22,11 @@ from pyitr.beneficiaries._groups import LatentGroups, group_fields
 from pyitr.beneficiaries._selection import Search
 
 # A level is inherited only together with its column.
-_LEVELS_OF = {"outcome": ("positive",), "treatment": ("arm", "control"), "relapse": ("relapsed",)}
+_LEVELS_OF = {
+    "outcome": ("positive", "negative"),
+    "treatment": ("arm", "control"),
+    "relapse": ("relapsed", "not_relapsed"),
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -66,8 +71,12 @@ class BeneficiariesResult(LatentGroups):
         control: Label | None = None,
         relapse: Hashable | None = None,
         positive: Label | Sequence[Label] | None = None,
+        negative: Label | Sequence[Label] | None = None,
         relapsed: Label | Sequence[Label] | None = None,
+        not_relapsed: Label | Sequence[Label] | None = None,
         id: Hashable | None = None,
+        na: Missing = None,
+        as_is: Names = (),
         labels: Mapping[Hashable, str] | None = None,
     ) -> BeneficiariesEvaluation:
         """Check the split on a second trial: do its GI patients relapse more often than its GE?
@@ -94,6 +103,8 @@ class BeneficiariesResult(LatentGroups):
             The level or levels of `outcome` that count as 1.
         relapsed
             The level or levels of `relapse` that mean a relapse.
+        not_relapsed
+            Those that mean none. Beside `relapsed`, a level in neither is missing.
 
         Returns
         -------
@@ -114,6 +125,7 @@ class BeneficiariesResult(LatentGroups):
         """
         given = gather(Columns, locals())
         check_table(test, "test")
+        test = declared(test, na, as_is, self.settings)
         columns, specs = self._inherit(given, test), self._pair.scale.specs
         measured = read_like(test, specs)
         roles = Roles(
@@ -136,11 +148,13 @@ class BeneficiariesResult(LatentGroups):
             )
         as_read = {"arm": cohort.arm, "control": cohort.control, "id": id, "labels": labels}
         settings = vars(columns) | as_read | {"reference": self.settings["reference"]}
-        return BeneficiariesEvaluation(**fields, settings=plain_settings(settings))
+        return BeneficiariesEvaluation(
+            **fields, settings=plain_settings(settings, na=na, as_is=as_list(as_is))
+        )
 
     def _inherit(self, given: Columns, test: pd.DataFrame) -> Columns:
         first = self.settings
-        own = {name: first[name] for name in vars(given)}
+        own = {name: first.get(name) for name in vars(given)}
         for column, levels in _LEVELS_OF.items():
             if getattr(given, column) not in (None, first[column]):
                 own |= dict.fromkeys(levels)

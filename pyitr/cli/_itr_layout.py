@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import listing
-from pyitr._data.columns import column, numbers
+from pyitr._data.columns import numbers
+from pyitr._data.declared import column
 from pyitr._errors import InputError
 
 _LAYOUT = "ID, Cont*, Ord*, Nom*, A (0/1), Y, and last the probability of the arm received"

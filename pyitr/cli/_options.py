@@ -83,7 +83,11 @@ class Option:
         return [_number(part) if self.spelling.numbers else part for part in self._split(word)]
 
     def _split(self, word: str) -> list[str]:
-        if self.spelling.phrases or not self.spelling.several:
+        if (
+            self.spelling.phrases
+            or not self.spelling.several
+            or (self.spelling.blanks and not word)
+        ):
             return [word]
         return [part.strip() for part in _ITEM.findall(word) if part.strip()]
 

@@ -18,7 +18,7 @@ from pyitr.cli._overview import Parser, command_parser
 
 Layout = Callable[[pd.DataFrame], tuple[pd.DataFrame, dict[str, Any]]]
 
-_FORMATS = "CSV, TSV, Excel, Parquet, SAS, Stata, SPSS or RDS"
+_FORMATS = "CSV, TSV, Excel, Parquet, SAS, Stata, SPSS, R or Dataset-JSON"
 _RESULT_FILES = {
     "report": "Write a report: a web page (.html) or a Word document (.docx).",
     "plot": "Write the charts, as .png, .pdf or .svg.",
@@ -70,7 +70,8 @@ def parse(entry: Entry, command: Command, words: list[str]) -> Call:
     for metavar, table in zip(command.inputs, inputs, strict=True):
         group = parser.add_argument_group(f"reading {metavar}")
         for option in table.reading:
-            _add(group, option)
+            if option.key not in (it.key for it in options):  # --id, --na and --as-is serve both
+                _add(group, option)
 
     # --min_share, as the function spells it, is --min-share.
     words = [re.sub(r"^--\w+", lambda match: match[0].replace("_", "-"), word) for word in words]

@@ -1,6 +1,9 @@
 """Carries out a call: reads the files, runs the function and writes what was asked for."""
 
+import ast
+import json
 import re
+import shlex
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyitr._data.arguments import as_list
 from pyitr._errors import InputError
 from pyitr._interface.entries import COMMANDS
 from pyitr._io.files import read_trial
@@ -19,6 +23,9 @@ from pyitr._output.result import Result
 from pyitr.cli._options import Option, Typed
 from pyitr.cli._parser import Call, Input
 from pyitr.cli._saved_results import by_patient
+
+_TEXT = r"""'[^']*'|"[^"]*\""""
+_COLLECTION = rf"""\[(?:{_TEXT}|[^]'"])*\]|\{{(?:{_TEXT}|[^}}'"])*\}}"""
 
 
 def run(call: Call) -> None:
@@ -78,15 +85,30 @@ def _refusals_with_flags(options: list[Option]) -> Iterator[None]:
     flags = {option.name: option.flag for option in options}
 
     def reword(match: re.Match[str]) -> str:
-        return flags[match[1]] + (" " if match[2] else "") if match[1] in flags else match[0]
+        if match[1] not in flags:
+            return match[0]
+        return flags[match[1]] + (f" {_as_typed(match[2])}" if match[2] else " " * bool(match[3]))
 
     try:
         yield
     except InputError as error:
-        argument = r"(?<!\w)'[^']*'|\b(\w+)=(?=([^\s.,)])?)"
+        argument = rf"(?<!\w)'[^']*'|\b(\w+)=(?:({_COLLECTION})|(?=([^\s.,)])?))"
         message = re.sub(r"\bread_trial\((\w+=)\)", r"\1", str(error))
         message = re.sub(r"^\w+(?=: )", lambda match: flags.get(match[0], match[0]), message)
         raise InputError(re.sub(argument, reword, message)) from error
+
+
+def _as_typed(written: str) -> str:
+    """A list, or a dict of lists, as the words that give it."""
+    try:
+        value = ast.literal_eval(written)
+    except (ValueError, SyntaxError):
+        return written
+    pairs = value.items() if isinstance(value, dict) else [("", value)]
+    lists = {f"{name}=" * bool(name): list(map(str, as_list(items))) for name, items in pairs}
+    if any(re.search(r'[,"\[{]|^-', item) for items in lists.values() for item in items):
+        return shlex.quote(json.dumps(value, ensure_ascii=False))
+    return shlex.join(name + ",".join(items) for name, items in lists.items())
 
 
 def _paths_read(call: Call) -> Iterator[str]:

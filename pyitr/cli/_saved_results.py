@@ -5,8 +5,10 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from pyitr._data.columns import column
+from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, column
 from pyitr._errors import InputError
+from pyitr._interface.arguments import documented
 from pyitr._output.result import Result
 
 
@@ -15,13 +17,22 @@ def show(result: Result) -> Result:
     return result
 
 
+@documented
 def predict(
-    result: Result, data: pd.DataFrame, *, id: Hashable | None = None, arm: str | None = None
+    result: Result,
+    data: pd.DataFrame,
+    *,
+    id: Hashable | None = None,
+    arm: str | None = None,
+    na: Missing = None,
+    as_is: Names = (),
 ) -> pd.DataFrame:
     """Apply a saved result to new patients.
 
     Parameters
     ----------
+    result
+        The saved result.
     id
         The column that names each row. By default, the one in the analysis.
     arm
@@ -37,7 +48,8 @@ def predict(
         raise InputError("arm= applies only to a result of 'pyitr harm'. Leave it out.")
     if id is None and result.settings.get("id") in data.columns:
         id = result.settings["id"]
-    return by_patient(apply(data) if arm is None else apply(data, arm=arm), data, id)
+    dose = {} if arm is None else {"arm": arm}
+    return by_patient(apply(data, na=na, as_is=as_is, **dose), data, id)
 
 
 def by_patient(

@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list
-from pyitr._data.columns import Integers, blanks, check_table
+from pyitr._data.columns import Integers, check_table
 from pyitr._data.conditions import MISSING, NOT_MISSING
+from pyitr._data.covariates import refuse_unknown_levels
 from pyitr._data.patients import Patients
 from pyitr._data.rule import Rule
+from pyitr._data.sites import MOST_CODES
 from pyitr._errors import InputError
-from pyitr._trial.subgroups import HALVES, Division, Factor, divide
+from pyitr._trial.subgroups import FEWEST_TESTED, HALVES, Division, Factor, divide
 
 _IS_RULE = re.compile(r"[<>=]|\s(in\s*\{|is\s+(not\s+)?missing)")
+_MOST_UNTESTED = 0.02
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,16 @@ def as_settings(wanted: list[Cuts | Rule]) -> list[Any]:
     ]
 
 
-def division_of(wanted: Cuts | Rule, data: pd.DataFrame, patients: Patients) -> Division:
+def listed_columns(wanted: list[Cuts | Rule]) -> list[Hashable]:
+    """Those that serve only for their own levels or the default cut."""
+    others = columns_of([it for it in wanted if isinstance(it, Rule) or it.cuts])
+    return [name for name in columns_of(wanted) if name not in others]
+
+
+def division_of(
+    wanted: Cuts | Rule, data: pd.DataFrame, patients: Patients, is_declared: bool
+) -> Division:
+    """If the design `is_declared`, its analysis is fixed in advance, and every level is tested."""
     if isinstance(wanted, Rule):
         title = wanted._in_words(patients.naming).removesuffix(": yes")
         return Division.of(
@@ -69,7 +82,27 @@ def division_of(wanted: Cuts | Rule, data: pd.DataFrame, patients: Patients) -> 
     spec, values = patients.covariates.specs[at], patients.covariates.columns[at]
     if np.isnan(values).all():
         raise InputError(f"Column {spec.name!r} has no values. Leave it out of by=.")
-    return divide(spec, patients.naming(spec.name), values, HALVES, wanted.cuts)
+    division = divide(spec, patients.naming(spec.name), values, HALVES, wanted.cuts)
+    if wanted.cuts:
+        return division
+    factor = division.factor if is_declared else _with_rare_levels(division)
+    refuse_unknown_levels(data, spec.name, factor.known, factor.rare)
+    return replace(division, factor=factor)
+
+
+def _with_rare_levels(division: Division) -> Factor:
+    """A handful of patients add a degree of freedom and next to no information.
+
+    Beside two levels of equal size, that takes the power of the test from 80% to 71%. Among many
+    levels it matters little.
+    """
+    factor = division.factor
+    sizes = np.bincount(division.codes)[: len(factor.known)]
+    is_rare = sizes < FEWEST_TESTED
+    is_handful = sizes[is_rare].sum() <= _MOST_UNTESTED * sizes.sum()
+    if not is_handful or np.count_nonzero(~is_rare) < 2 or len(sizes) > MOST_CODES:
+        return factor
+    return replace(factor, rare=tuple(compress(factor.known, is_rare)))
 
 
 def _read_rule(data: pd.DataFrame, rule: Rule) -> Rule:
@@ -86,7 +119,7 @@ def _by_rule(rule: Rule, data: pd.DataFrame) -> Integers:
     met, failed = np.ones(len(data), np.bool_), np.zeros(len(data), np.bool_)
     for condition in rule.box:
         holds = condition.holds(data)
-        is_known = condition.op in (MISSING, NOT_MISSING) or ~blanks(data[condition.covariate])
+        is_known = condition.op in (MISSING, NOT_MISSING) or ~condition.lacks(data)
         met &= holds
         failed |= ~holds & is_known
     return np.where(met, 0, np.where(failed, 1, -1))

@@ -33,7 +33,7 @@ def forest_table(trial: Trial, divisions: list[Division], seed: int, work: Work)
         factor = division.factor
         places.append(len(names) + division.codes[trial.seen])
         factors.append(len(names) + np.arange(len(factor.levels)))
-        tested.append(factors[-1][: len(factor.known)])
+        tested.append(factors[-1][[level in factor.tested for level in factor.levels]])
         names += [(factor.name, level) for level in factor.levels]
     members = SubgroupMembers(np.array(places), len(names))
     sizes = [1, *map(len, factors)]

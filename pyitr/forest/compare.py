@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from pyitr._data.arguments import call_arguments
-from pyitr._data.columns import Label, column
+from pyitr._data.columns import Label
 from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, column, declared
 from pyitr._data.patients import read_patients
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -20,7 +21,7 @@ from pyitr._stats.scales.scale import MOST_GROUPS_AS_TERMS, MOST_SPARSE_GROUPS
 from pyitr._trial.contrasts import with_e_values
 from pyitr._trial.subgroups import Factor
 from pyitr._trial.trial import Estimation, prepare_trial
-from pyitr.forest._by import as_settings, columns_of, division_of, read_by
+from pyitr.forest._by import as_settings, columns_of, division_of, listed_columns, read_by
 from pyitr.forest._table import forest_table
 from pyitr.forest.result import SubgroupComparison
 
@@ -48,17 +49,20 @@ def compare_subgroups(
     competing: Any = None,
     exposure: Hashable | None = None,
     positive: Any = None,
+    negative: Any = None,
     scale: str | None = None,
     horizon: float | None = None,
     adjust: Names = (),
     strata: Names = (),
-    cluster: Hashable | None = None,
+    cluster: Names | None = None,
     weights: Hashable | None = None,
     propensity: Any = "estimate",
     missing: str = "weight",
     overlap: float = 0.01,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -96,19 +100,24 @@ def compare_subgroups(
     2  menostat   Pre      0.69   0.43   1.10
     """
     arguments = call_arguments(locals())
+    data = declared(data, na, as_is)
     estimation, wanted = Estimation.of(arguments), read_by(data, by)
     divided = columns_of(wanted)
     others = [name for name in arguments["covariates"] if name not in divided]
     for name in divided:
         column(data, name, "by")
     roles = Roles.of(
-        arguments, covariates=divided + others, covariates_argument="covariates" if others else "by"
+        arguments,
+        covariates=divided + others,
+        divided=listed_columns(wanted),
+        covariates_argument="covariates" if others else "by",
     )
     with start_work("Comparing subgroups", threads, progress) as work:
         trial = prepare_trial(
             data, read_patients(data, roles), estimation, work.stage(0, 0.2).progress
         )
-        divisions = [division_of(item, data, trial.patients) for item in wanted]
+        is_declared = not (isinstance(propensity, str) and propensity == "estimate")
+        divisions = [division_of(item, data, trial.patients, is_declared) for item in wanted]
         factors, arms = tuple(it.factor for it in divisions), trial.arms.labels
         _check_size(factors, len(arms) - 1)
         table = forest_table(trial, divisions, estimation.seed, work.stage(0.2, 1))

@@ -14,7 +14,7 @@ from pyitr._output.result import describe
 from pyitr._output.text import in_a_list
 from pyitr._stats.levels import LEVEL
 from pyitr._stats.scales import RestrictedMeanDifference
-from pyitr._trial.subgroups import NO_VALUE, Factor
+from pyitr._trial.subgroups import FEWEST_TESTED, Factor
 from pyitr.forest.result import SubgroupComparison
 
 _ALL = "All patients"
@@ -157,7 +157,7 @@ def _key_points(
 def _extremes(words: EffectWords, part: _FactorRows) -> list[str]:
     """Each arm's lowest and highest level."""
     sentences = []
-    known = part.rows[part.rows["shrunk"].notna() & (part.rows["level"] != NO_VALUE)]
+    known = part.rows[part.rows["shrunk"].notna() & part.rows["level"].isin(part.factor.tested)]
     for arm, rows in known.groupby("arm", sort=False):
         ends = rows.sort_values("shrunk").iloc[[0, -1]].to_dict("records")
         observed = [
@@ -177,6 +177,11 @@ def _population(result: SubgroupComparison) -> tuple[Block, ...]:
     sentences += trial_words.design_sentences(result)
     if split := [factor.title for factor in result._factors if factor.at_quantiles]:
         sentences.append(f"Divided at the median, since no cut was given: {in_a_list(split)}.")
+    if rare := [f"{it.title}: {it.in_words(level)}" for it in result._factors for level in it.rare]:
+        sentences.append(
+            f"Listed, but with fewer than {FEWEST_TESTED} patients and so not in the test of "
+            f"interaction: {in_a_list(rare)}."
+        )
     return tuple(sentences)
 
 
@@ -184,7 +189,7 @@ def _tests(parts: list[_FactorRows]) -> tuple[Block, ...]:
     table = pd.DataFrame(
         {
             "Factor": [part.factor.title for part in parts],
-            "Subgroups": [len(part.factor.known) for part in parts],
+            "Subgroups": [len(part.factor.tested) for part in parts],
             "p": [format_p_cell(part.p) for part in parts],
             "Adjusted p": [format_p_cell(part.adjusted) for part in parts],
         }

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, distinct_roles
-from pyitr._data.columns import Floats, Mask, check_table, column, fold, labels, numbers
-from pyitr._data.levels import NO, YES
+from pyitr._data.columns import Floats, Mask, fold, labels, numbers
+from pyitr._data.declared import column
 from pyitr._data.naming import read_naming
-from pyitr._data.outcomes import Outcome, read_outcome
+from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import OutcomeRoles, Roles
+from pyitr._data.words import NO, YES
 from pyitr._errors import InputError
 
 _MAX_COUNT = 10**9
@@ -25,23 +26,18 @@ def read_harm_patients(data: pd.DataFrame, roles: Roles, scale: object) -> Patie
     assert roles.outcome is not None
     patients = _read_individuals(data, roles, roles.outcome)
     if patients.outcome.kind == "ordered" and scale in _SCALES_OF_NUMBERS:
-        values = read_outcome(data, roles.outcome.name)[patients.rows]
+        values = numbers(column(data, roles.outcome.name, "outcome"))[patients.rows]
         return patients.with_outcome(Outcome(roles.outcome.name, "continuous", values))
     return patients
 
 
 def _read_individuals(data: pd.DataFrame, roles: Roles, where: OutcomeRoles) -> Patients:
     """A harm that no one had is no fault, although its level then does not occur."""
-    check_table(data)
     positive = {fold(level) for level in as_list(where.positive)}
-    if positive and positive <= set(YES) and where.event is None and where.censored is None:
-        codes, levels = labels(column(data, where.name, "outcome"))
+    if positive and positive <= YES and where.negative is None:
+        levels = labels(column(data, where.name, "outcome"))[1]
         if len(levels) == 1 and fold(levels[0]) in NO:
-            zeros = data.copy(deep=False)
-            zeros[where.name] = np.where(codes < 0, np.nan, 0.0)
-            found = read_patients(zeros, replace(roles, outcome=replace(where, positive=None)))
-            coding = f"No patient had an event: all have {where.name} = {levels[0]}."
-            return replace(found, _outcome=replace(found.outcome, coding=coding))
+            roles = replace(roles, outcome=replace(where, negative=levels))
     return read_patients(data, roles)
 
 
@@ -51,7 +47,7 @@ def read_counts(
     """The patients behind the counts, and the total of each row of the table."""
     where = roles.outcome
     assert where is not None
-    for argument in ("event", "censored", "competing", "positive"):
+    for argument in ("event", "censored", "competing", "positive", "negative"):
         if getattr(where, argument) is not None:
             raise InputError(
                 f"With totals= the outcome is a number of events, so {argument}= has no meaning. "

@@ -10,6 +10,7 @@ import pandas as pd
 from pyitr._data.arguments import call_arguments, whole_number
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
@@ -41,7 +42,7 @@ def find_harm(
     censored: Hashable | None = None,
     competing: Any = None,
     strata: Names = (),
-    cluster: Hashable | None = None,
+    cluster: Names | None = None,
     weights: Hashable | None = None,
     adjust: Names = (),
     propensity: Any = "estimate",
@@ -52,8 +53,11 @@ def find_harm(
     resamples: int = 2000,
     firth: bool = True,
     positive: Any = None,
+    negative: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -110,6 +114,7 @@ def find_harm(
     ('supported', 'at risk')
     """
     arguments = call_arguments(locals())
+    data = declared(data, na, as_is)
     estimation, roles = Estimation.of(arguments), Roles.of(arguments)
     options = Options(
         interactions=interactions,

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Label, Mask, blanks, check_table, find_level
-from pyitr._data.covariates import Covariates, read_like
+from pyitr._data.columns import Label, Mask, blanks, find_level
+from pyitr._data.covariates import Covariates, Names, read_like
+from pyitr._data.declared import Missing, declared
 from pyitr._data.outcomes import read_binary
+from pyitr._data.roles import OutcomeRoles
+from pyitr._interface.arguments import documented
 from pyitr._output.result import Finding
 from pyitr._output.trial_result import TrialResult
 from pyitr._stats.levels import LEVEL
@@ -80,13 +83,21 @@ class HarmResult(TrialResult):
             return "undetermined"
         return "supported" if self.p_harm <= LEVEL else "none"
 
-    def predict(self, data: pd.DataFrame, arm: Any = None) -> pd.DataFrame:
+    @documented
+    def predict(
+        self, data: pd.DataFrame, arm: Any = None, *, na: Missing = None, as_is: Names = ()
+    ) -> pd.DataFrame:
         """Each patient's effect, lower, upper, vote and status.
 
         With several doses these are for `arm`. By default they are for the dose with the worst
         status and then the highest vote, which a further column, `arm`, names.
+
+        Parameters
+        ----------
+        arm
+            The dose to judge.
         """
-        check_table(data)
+        data = declared(data, na, as_is)
         covariates = read_like(data, self._basis.specs)
         doses = list(self._model.layout.compared())
         if arm is not None:
@@ -104,19 +115,39 @@ class HarmResult(TrialResult):
         worst = concern.reshape(len(doses), len(data)).argmax(axis=0)
         return every.iloc[worst * len(data) + np.arange(len(data))].set_axis(data.index)
 
+    @documented
     def evaluate(
-        self, data: pd.DataFrame, *, harmed: Hashable, positive: Any = None, arm: Any = None
+        self,
+        data: pd.DataFrame,
+        *,
+        harmed: Hashable,
+        positive: Any = None,
+        negative: Any = None,
+        arm: Any = None,
+        na: Missing = None,
+        as_is: Names = (),
     ) -> pd.DataFrame:
         """Sensitivity, specificity and predictive values against known labels, with exact limits.
 
-        `harmed` is a column that is 1 (or `positive`) for patients who are truly harmed. Use
-        patients who were not in the analysis. "Not flagged" counts as a negative, and "too few
+        Use patients who were not in the analysis. "Not flagged" counts as a negative, and "too few
         events" as neither.
+
+        Parameters
+        ----------
+        harmed
+            The column that is 1 for patients who are truly harmed.
+        positive
+            The level or levels of `harmed` that count as 1.
+        arm
+            The dose to judge. By default, each patient's worst.
         """
         from scipy.stats import binomtest
 
+        data = declared(data, na, as_is)
         status = self.predict(data, arm)["status"].to_numpy()
-        truth = read_binary(data, harmed, positive, "harmed")
+        truth = read_binary(
+            data, OutcomeRoles(harmed, positive=positive, negative=negative, argument="harmed")
+        )
         known, flagged, cleared = (
             ~np.isnan(truth),
             status == AT_RISK,
@@ -140,7 +171,7 @@ class HarmResult(TrialResult):
     def _under(
         self, arm: int, data: pd.DataFrame, covariates: Covariates, inside: Mask | bool
     ) -> pd.DataFrame:
-        table, names = self.table, covariates.names
+        table = self.table
         cells = table[table["arm"] == self._trial.arms[arm]]
         return answers_under(
             arm,
@@ -148,6 +179,6 @@ class HarmResult(TrialResult):
             self._basis,
             cells,
             covariates,
-            lambda at: ~blanks(data[names[at]]),
+            lambda at: ~blanks(covariates.specs[at].column(data)),
             inside,
         )

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import call_arguments, distinct_roles, gather, one_of, whole_number
-from pyitr._data.columns import Floats, check_table, column, numbers
+from pyitr._data.columns import Floats, check_table, numbers
 from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, column, declared
 from pyitr._data.naming import read_naming
 from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import Patients, read_patients
@@ -48,10 +49,12 @@ def screen_harms(
     scale: str | None = None,
     exposure: Hashable | None = None,
     strata: Names = (),
-    cluster: Hashable | None = None,
+    cluster: Names | None = None,
     weights: Hashable | None = None,
     resamples: int = 10_000,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -104,6 +107,7 @@ def screen_harms(
     arguments = call_arguments(locals())
     check_table(patients, "patients")
     check_table(events, "events")
+    patients = declared(patients, na, as_is)
     scale = _scale_name(scale, exposure)
     resamples = whole_number("resamples", resamples, _LEAST_PERMUTATIONS, MAX_RESAMPLES)
     estimation = Estimation.of(arguments, better="lower", scale=scale, propensity="randomized")

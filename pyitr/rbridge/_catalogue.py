@@ -36,6 +36,10 @@ class Export:
         return {name for name, hint in hints.items() if spelling(name, hint).columns}
 
     @property
+    def is_simulator(self) -> bool:
+        return self.path.startswith("simulate.")
+
+    @property
     def is_s3(self) -> bool:
         return self.owner is not None and issubclass(self.owner, Result)
 
@@ -59,6 +63,8 @@ class Export:
             )
             for name, parameter in inspect.signature(self.function).parameters.items()
         }
+        if self.is_simulator:
+            found["seed"] = "NULL"  # drawn from R's own stream, so that set.seed() holds
         if self.takes_formula:
             found["formula"] = "NULL"
         return found | {"...": None} if self.is_s3 else found

@@ -45,6 +45,8 @@ def help_page(export: Export, example: str) -> str:
     if export.is_s3:
         usage = rf"\method{{{export.name}}}{{{export.full_name.removeprefix(f'{export.name}.')}}}"
     described = _parameters(sections.get("Parameters", ""))
+    if export.is_simulator:
+        described["seed"] = "A whole number. By default it is drawn, so that `set.seed` holds."
     arguments = [
         _item(name, described.get(name) or _UNDOCUMENTED.get(name, "See the description."))
         if name != "formula"

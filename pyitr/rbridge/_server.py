@@ -20,6 +20,7 @@ from pyitr._data.identifiers import is_read_unasked
 from pyitr._errors import InputError
 from pyitr._interface.spelling import spelling
 from pyitr._io.r_vectors import LIST
+from pyitr._output.result import Result
 from pyitr.rbridge import _from_r, _memory, _tables
 from pyitr.rbridge._memory import Borrowed
 from pyitr.rbridge._objects import texts_in
@@ -45,6 +46,7 @@ def serve(address: str) -> None:
     exchange = Borrowed(int(address, 16))
     reply: dict[str, Any]
     with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always", UserWarning)
         try:
             with _ctrl_c_raises():
                 reply = {"status": "done", "value": write(_answer(exchange))}
@@ -83,12 +85,25 @@ def _answer(exchange: Borrowed) -> Any:
         mentioned |= _implied_columns(tables.values(), options)
     frames = {key: _table(key, value, mentioned) for key, value in tables.items()}
     try:
-        return function(**frames, **options)
+        return _with_warning(function(**frames, **options), bool(tables))
     except InputError:
         if all(t.type != LIST or len(t) == frames[key].shape[1] for key, t in tables.items()):
             raise
     # The refusal may come of a column left behind, or suggest one. The whole table settles it.
-    return function(**{key: _table(key, value, None) for key, value in tables.items()}, **options)
+    frames = {key: _table(key, value, None) for key, value in tables.items()}
+    return _with_warning(function(**frames, **options), True)
+
+
+def _with_warning(found: Any, is_analysis: bool) -> Any:
+    """In R a result is often assigned and never printed."""
+    if is_analysis and isinstance(found, Result) and len(found.excluded):
+        counts = found.excluded.groupby("reason", sort=False)["n"].sum()
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+        warnings.warn(
+            f"{counts.sum():,} patient(s) were left out ({reasons}). See the result's $excluded.",
+            stacklevel=1,
+        )
+    return found
 
 
 def _implied_columns(tables: Iterable[Borrowed], options: dict[str, Any]) -> set[str]:

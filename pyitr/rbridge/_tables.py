@@ -1,5 +1,6 @@
 """Each result's main table, and its forms for broom's tidy and glance and for confint."""
 
+import re
 from dataclasses import is_dataclass
 from numbers import Real
 from typing import Any
@@ -11,6 +12,7 @@ from pyitr._data.arguments import is_number
 from pyitr._errors import InputError
 from pyitr._output.result import Result
 from pyitr._output.text import with_named_index
+from pyitr._output.trial_result import TrialResult
 from pyitr._stats.levels import LEVEL
 from pyitr.rbridge._objects import public_fields
 
@@ -30,13 +32,16 @@ _IN_BROOM = {
 _LIMITS = [f"{100 * share:g} %" for share in (LEVEL / 2, 1 - LEVEL / 2)]
 _FURTHER_ESTIMATES = ("corrected", "shrunk")
 """Each has its own limits, as corrected_lower and corrected_upper."""
+_EFFECT = re.compile(
+    r"estimate|lower|upper|(corrected|shrunk|crude|competing)(_lower|_upper|_estimate)?"
+)
 
 
 def main_table(result: Result) -> pd.DataFrame:
     return with_named_index(result.table).reset_index(drop=True)
 
 
-def tidy(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
+def tidy(result: Result, level: Any = 1 - LEVEL, exponentiate: Any = None) -> pd.DataFrame:
     _check_level(level)
     table = main_table(result)
     terms = _terms(table)
@@ -45,11 +50,33 @@ def tidy(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:
         for it, shared in _OWN_NAMES.items()
         if it in table and table[it].equals(table.get(shared))
     ]
-    table = table.drop(columns=repeated).rename(columns=_IN_BROOM)
+    table = _on_asked_scale(result, table.drop(columns=repeated), exponentiate)
+    table = table.rename(columns=_IN_BROOM)
     if "term" not in table:
         table.insert(0, "term", terms)
     first = ["term", "estimate", "std.error", "conf.low", "conf.high", "p.value"]
     return table.loc[:, list(dict.fromkeys([*(it for it in first if it in table), *table]))]
+
+
+def _on_asked_scale(result: Result, table: pd.DataFrame, exponentiate: Any) -> pd.DataFrame:
+    """A ratio's standard error is always that of its logarithm, as in broom."""
+    if exponentiate is None:
+        return table
+    if not isinstance(exponentiate, bool):
+        raise InputError(f"exponentiate={exponentiate!r} is not valid. Give True or False.")
+    scale = (
+        result._trial.scale if isinstance(result, TrialResult) else getattr(result, "_scale", None)
+    )
+    is_ratio = "hazard_ratio" in result.table if scale is None else scale.is_ratio
+    if is_ratio == exponentiate:
+        return table
+    if exponentiate:
+        raise InputError("These estimates are no logarithms of ratios. Leave out exponentiate=.")
+    with np.errstate(divide="ignore"):
+        logs = {
+            name: np.log(table[name].astype(float)) for name in table if _EFFECT.fullmatch(name)
+        }
+    return table.assign(**logs)
 
 
 def intervals(result: Result, level: Any = 1 - LEVEL) -> pd.DataFrame:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.columns import Floats, Integers, Mask, column, commonest_first, labels, numbers
+from pyitr._data.columns import Floats, Integers, Mask, commonest_first, labels, numbers
 from pyitr._data.covariates import Covariates, read_covariates
+from pyitr._data.declared import column
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import Naming
 from pyitr._data.overlap import Roster, SharedPatients
@@ -245,7 +246,7 @@ def _unseen_levels(test: pd.DataFrame, terms: Predictors, patients: Covariates) 
     notes = []
     for spec, values in zip(terms.specs, patients.columns, strict=False):
         if spec.kind != "numeric":
-            unseen = np.sum(np.isnan(values) & (labels(test[spec.name])[0] >= 0))
+            unseen = np.sum(np.isnan(values) & (labels(spec.column(test))[0] >= 0))
             if unseen:
                 notes.append(
                     f"{unseen:,} patient(s) have a level of {spec.name!r} that the training data "

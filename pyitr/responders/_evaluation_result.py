@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._interface.arguments import documented
 from pyitr._output.result import Finding, Result, with_estimate
 from pyitr._stats.levels import LEVEL
@@ -81,7 +83,7 @@ class ResponderEvaluation(Result):
         return ""
 
     @documented
-    def predict(self, data: pd.DataFrame) -> pd.DataFrame:
+    def predict(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.DataFrame:
         """The same as `predict` of the score that was evaluated.
 
         Parameters
@@ -89,4 +91,4 @@ class ResponderEvaluation(Result):
         data
             New patients, with the covariates and sizes under the same names.
         """
-        return self._card.predict(data)
+        return self._card.predict(declared(data, na, as_is))

@@ -10,6 +10,7 @@ import pandas as pd
 from pyitr._data.arguments import call_arguments, number, one_of
 from pyitr._data.columns import Floats
 from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -80,7 +81,7 @@ class ResponderResult(Result):
         )
 
     @documented
-    def predict(self, data: pd.DataFrame) -> pd.DataFrame:
+    def predict(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.DataFrame:
         """Each patient's `probability` of response, and `responder`: is it above the cutoff?
 
         Parameters
@@ -97,7 +98,7 @@ class ResponderResult(Result):
         >>> score.predict(pyitr.simulate.lung_trials(5, trials=1, seed=1)).shape
         (5, 2)
         """
-        return self._card.predict(data)
+        return self._card.predict(declared(data, na, as_is))
 
     @documented
     def evaluate(
@@ -112,8 +113,11 @@ class ResponderResult(Result):
         adjust_components: bool = False,
         aft: str = "weibull",
         positive: Any = None,
+        negative: Any = None,
         id: Hashable | None = None,
         nominal: Names = (),
+        na: Missing = None,
+        as_is: Names = (),
         labels: Mapping[Hashable, str] | None = None,
         threads: int | None = None,
         progress: bool | None = None,
@@ -161,6 +165,7 @@ class ResponderResult(Result):
         (200, 'supported')
         """
         arguments = call_arguments(locals())
+        test = declared(test, na, as_is, self.settings)
         specs = self._card.terms.specs
         adjust = [spec.name for spec in specs] if adjust is None else arguments["adjust"]
         codes = [spec.name for spec in specs if spec.kind == "nominal" and spec.name in adjust]

@@ -8,15 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, distinct_roles, number, one_of, whole_number
-from pyitr._data.columns import (
-    Floats,
-    Integers,
-    check_spelling,
-    check_table,
-    column,
-    labels,
-    numbers,
-)
+from pyitr._data.columns import Floats, Integers, check_spelling, check_table, labels, numbers
+from pyitr._data.declared import column
 from pyitr._errors import InputError
 from pyitr._interface.arguments import documented
 

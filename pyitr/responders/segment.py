@@ -14,11 +14,10 @@ from pyitr._data.columns import (
     Integers,
     Label,
     check_spelling,
-    check_table,
-    column,
     commonest_first,
 )
 from pyitr._data.covariates import Covariates, Names
+from pyitr._data.declared import Missing, column, declared
 from pyitr._data.matrix import ModelMatrix
 from pyitr._data.naming import read_naming
 from pyitr._data.outcomes import read_binary
@@ -64,8 +63,11 @@ def segment_responders(
     penalty: float = 1.0,
     resamples: int = 100,
     positive: Any = None,
+    negative: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -126,7 +128,7 @@ def segment_responders(
     ['probability', 'responder']
     """
     arguments = call_arguments(locals())
-    check_table(data)
+    data = declared(data, na, as_is)
     covariates, sizes, changes = (arguments[it] for it in ("covariates", "sizes", "changes"))
     _check_roles(response, covariates, sizes, changes, trial, id)
     covariates, sizes, changes, reading = _place_sizes(data, covariates, sizes, changes)
@@ -139,6 +141,7 @@ def segment_responders(
         "positive": as_list(positive) or None,
     }
     recipe, roles = Recipe.read(settings), Roles.of(settings, "response")
+    assert roles.outcome is not None
     patients, trials, names = _read_training(data, roles, trial, [*sizes, *changes])
     visits = read_visits(data, sizes, changes)
     patients = in_canonical_order(
@@ -190,9 +193,7 @@ def segment_responders(
             [response],
         ),
         _card=card,
-        _response=Response.learn(
-            response, data[response].iloc[patients.rows], patients.outcome.values, positive
-        ),
+        _response=Response.learn(data, roles.outcome),
         _curves=tuple(it.sweep.curve() for it in learned),
         _notes=reading + _data_notes(terms, measured, matrix, trials, names),
     )
@@ -206,7 +207,7 @@ def _read_training(
     patients = read_patients(data, roles)
     outcome = patients.outcome
     if outcome.kind != "binary":
-        read_binary(data, outcome.name, roles.outcome.positive, "response")  # Refuses the column.
+        read_binary(data, roles.outcome)  # Refuses the column.
     naming = read_naming(data, replace(roles, adjust=visits))
     patients = replace(patients, naming=naming).leave_out(~outcome.seen, "missing response")
     codes, names = _read_trials(data, trial)

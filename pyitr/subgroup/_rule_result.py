@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.rule import Rule
+from pyitr._interface.arguments import documented
 from pyitr._output.trial_result import TrialResult
 from pyitr._stats.survival import Curve
 from pyitr.subgroup._policy.fingerprint import Fingerprint
@@ -41,8 +44,10 @@ class RuleResult(TrialResult):
     def _acting_rule(self) -> Rule:
         return self.rule
 
-    def predict(self, data: pd.DataFrame) -> pd.Series:
+    @documented
+    def predict(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.Series:
         """Each patient's recommended arm; missing for those who could not have had every arm."""
+        data = declared(data, na, as_is)
         arms = self._acting_rule.assign(data)
         if self._trial.population is None:
             return arms

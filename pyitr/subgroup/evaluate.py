@@ -8,9 +8,10 @@ import pandas as pd
 
 from pyitr._data.arguments import call_arguments
 from pyitr._data.arms import Arms, read_arms
-from pyitr._data.columns import Label, Mask, blanks, check_table, find_level
+from pyitr._data.columns import Label, Mask, find_level
 from pyitr._data.conditions import MISSING, NOT_MISSING
 from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import Roles
 from pyitr._data.rule import Branch, Rule
@@ -50,7 +51,7 @@ def evaluate_rule(
     exposure: Hashable | None = None,
     scale: str | None = None,
     strata: Names = (),
-    cluster: Hashable | None = None,
+    cluster: Names | None = None,
     weights: Hashable | None = None,
     propensity: Any = "estimate",
     estimator: str = "aipw",
@@ -60,8 +61,11 @@ def evaluate_rule(
     missing: str = "weight",
     overlap: float = 0.01,
     positive: Any = None,
+    negative: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -100,7 +104,7 @@ def evaluate_rule(
     ('supported', ['all', 'inside', 'outside'])
     """
     arguments = call_arguments(locals())
-    check_table(data)
+    data = declared(data, na, as_is)
     fixed = _in_trial(_rule_of(rule), data, read_arms(data, treatment, control))
     arguments["covariates"] += [
         it for it in fixed._covariates() if it not in arguments["covariates"]
@@ -208,8 +212,8 @@ def _lacking_a_value(rule: Rule, groups: Sequence[Group], data: pd.DataFrame, tr
     for (path, _), group in zip(rule._leaves(), groups, strict=True):
         conditions = [condition for box, _ in path for condition in box]
         asked = {it.covariate for it in conditions if it.op in (MISSING, NOT_MISSING)}
-        for name in {it.covariate for it in conditions} - asked:
-            lacking |= group.members & blanks(data[name])[trial.patients.rows]
+        for condition in (it for it in conditions if it.covariate not in asked):
+            lacking |= group.members & condition.lacks(data)[trial.patients.rows]
     return lacking
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pyitr._data.arguments import call_arguments, whole_number
 from pyitr._data.columns import Floats, Label
 from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing, declared
 from pyitr._data.patients import Patients, read_patients
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -58,7 +59,7 @@ def find_subgroup(
     scale: str | None = None,
     horizon: float | None = None,
     strata: Names = (),
-    cluster: Hashable | None = None,
+    cluster: Names | None = None,
     weights: Hashable | None = None,
     depth: int | str = 2,
     shape: str = "box",
@@ -78,8 +79,11 @@ def find_subgroup(
     importance: float | None = 0.01,
     resamples: int = 1000,
     positive: Any = None,
+    negative: Any = None,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     labels: Mapping[Hashable, str] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -114,6 +118,7 @@ def find_subgroup(
     ('supported', ['x1', 'x3'])
     """
     arguments = call_arguments(locals())
+    data = declared(data, na, as_is)
     estimation, listed = Estimation.of(arguments), whole_number("top", top, 1, MOST_TOP)
     seed, share, resamples = estimation.seed, top_share(importance), read_resamples(resamples)
 

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.columns import Floats, Integers, Label
+from pyitr._data.covariates import Names
+from pyitr._data.declared import Missing
 from pyitr._data.rule import Rule
 from pyitr._data.scores import as_table
+from pyitr._interface.arguments import documented
 from pyitr._output.result import PER_PATIENT, Finding, Result, with_estimate
 from pyitr._stats.scales import Scale
 from pyitr.subgroup._inference.bootstrap import Stability
@@ -102,9 +105,10 @@ class SearchResult(Searched):
         """The main table: `top`, with the value as `estimate`."""
         return with_estimate(self.top, "value")
 
-    def predict(self, data: pd.DataFrame) -> pd.Series:
+    @documented
+    def predict(self, data: pd.DataFrame, *, na: Missing = None, as_is: Names = ()) -> pd.Series:
         """Each patient's arm under the recommended rule."""
-        return self.recommended.assign(as_table(data, "data"))
+        return self.recommended.assign(as_table(data, "data"), na=na, as_is=as_is)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -8,10 +8,13 @@ import pandas as pd
 
 from pyitr._data.arguments import call_arguments, whole_number
 from pyitr._data.arms import Exclusions
-from pyitr._data.columns import Floats, Label, check_patients
-from pyitr._data.covariates import Names, read_covariates
+from pyitr._data.columns import Floats, Label
+from pyitr._data.covariates import Names, check_levels, read_covariates
+from pyitr._data.declared import Missing, declared
+from pyitr._data.identifiers import check_patients
 from pyitr._data.patients import Patients
 from pyitr._data.scores import as_table, read_scores
+from pyitr._data.sites import with_site_codes
 from pyitr._interface.arguments import documented
 from pyitr._output.settings import plain_settings
 from pyitr._output.study import Study
@@ -57,6 +60,8 @@ def search_rules(
     resamples: int = 0,
     id: Hashable | None = None,
     nominal: Names = (),
+    na: Missing = None,
+    as_is: Names = (),
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
@@ -94,12 +99,14 @@ def search_rules(
     if x1 <= 0.5 then "drug" else "control"
     """
     arguments = call_arguments(locals())
-    table = as_table(X, "X")
+    table = declared(as_table(X, "X"), na, as_is)
     check_patients(table, id)
     matrix, arms = read_scores(scores, table.index)
     # By name, so that their order in the table decides no tie between rules.
     names = sorted((name for name in table.columns.tolist() if id is None or name != id), key=str)
-    covariates = read_covariates(table, names, arguments["nominal"], "X")
+    codes = with_site_codes(table, names, arguments["nominal"], "X")
+    covariates = read_covariates(table, names, codes, "X")
+    check_levels(table, covariates)
     listed, share = whole_number("top", top, 1, MOST_TOP), top_share(importance)
     resamples, seed = read_resamples(resamples), read_seed(seed)
     patients = None

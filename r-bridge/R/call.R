@@ -31,8 +31,29 @@ forward <- function(name, object = NULL, terms = "") {
   }
   for (value in arguments) if (inherits(value, "error")) stop(value)
   arguments <- split_surv(take_formula(arguments, declared, terms), declared, object)
+  if (is.null(object)) arguments <- with_reference_level(arguments, declared)
+  if (startsWith(name, "simulate.") && is.null(arguments[["seed"]])) {
+    arguments$seed <- sample.int(.Machine$integer.max, 1)
+  }
   names(arguments)[names(arguments) == "data"] <- first
-  call_python(name, arguments, object)
+  answer <- call_python(name, arguments, object)
+  if (startsWith(name, "to_")) return(with_terms(answer, name, object))
+  if (is.null(answer)) invisible() else answer
+}
+
+# A factor's first level is the reference, as in lm(). But the alphabet puts Drug before Placebo,
+# so Python is left to ask if a later level sounds like the control.
+with_reference_level <- function(arguments, declared) {
+  name <- arguments[["treatment"]]
+  is_open <- "control" %in% declared && is.null(arguments[["control"]]) && is.null(arguments[["arm"]])
+  if (!is_open || !is.character(name) || length(name) != 1) return(arguments)
+  arms <- if (is.data.frame(arguments[["data"]])) arguments[["data"]][[name]]
+  if (!is.factor(arms)) return(arguments)
+  used <- levels(droplevels(arms))
+  used <- used[nzchar(trimws(used))]
+  usual <- "placebo|control|standard|usual|sham|vehicle|comparator|untreated|\\b(pbo|plb|ctr?l|soc|obs|no|none)\\b"
+  if (length(used) > 1 && !any(grepl(usual, used[-1], ignore.case = TRUE))) arguments$control <- used[1]
+  arguments
 }
 
 append_data <- function(arguments, data) {

@@ -8,6 +8,9 @@ ROW_WISE <- c(
   "pmin", "pmax", "ifelse", "is.na", "as.character", "as.logical", "cut"
 )
 
+# These ask another package for a random effect, a penalty or a product, and are no columns.
+MODEL_TERMS <- "^(frailty.*|pspline|ridge|tt|s|te|ti|t2|Error|strata|cluster|offset|:)$"
+
 is_row_wise <- function(expression) {
   if (!is.call(expression)) return(TRUE)
   if (!is.name(expression[[1]])) return(FALSE)
@@ -43,6 +46,12 @@ add_column <- function(arguments, expression, scope) {
   data <- arguments[["data"]]
   name <- column_name(expression)
   if (name %in% names(data)) return(arguments)
+  if (grepl(MODEL_TERMS, called(expression))) {
+    refuse(
+      "The term ", name, " is not supported here. Name the column itself, or write cluster(site) ",
+      "or strata(site) in the formula for the design."
+    )
+  }
   # An unknown name is left for pyitr, which suggests the column that was meant.
   if (is.name(expression) && NROW(get0(name, scope)) != nrow(data)) return(arguments)
   values <- tryCatch(eval(expression, data, scope), error = function(error) {
@@ -81,6 +90,31 @@ with_derived_columns <- function(data, objects) {
   data
 }
 
+# An exported rule names a term such as log(x) as a column. R's code works it out if there is none.
+with_terms <- function(code, export, rule) {
+  names <- unique(vapply(rule[["conditions"]], function(it) as.character(it[["covariate"]]), ""))
+  is_term <- function(name) {
+    expression <- as_expression(name)
+    is.call(expression) && length(all.vars(expression)) > 0 && is_row_wise(expression) &&
+      identical(column_name(expression), name)
+  }
+  terms <- Filter(is_term, names)
+  if (export != "to_r") {
+    # A name such as mg/dl is more likely a column.
+    if (length(terms <- grep("[( ]", terms, value = TRUE))) {
+      refuse(
+        "The rule has the term ", terms[1], ", which only R can work out. Use Rule.to_r(), or make ",
+        "the term a column with a plain name before the analysis."
+      )
+    }
+    return(code)
+  }
+  if (length(terms) == 0) return(code)
+  quoted <- vapply(terms, function(name) deparse1(as.name(name), backtick = TRUE), "")
+  steps <- sprintf("if (!exists(%s)) %s <- %s; ", vapply(terms, deparse1, ""), quoted, terms)
+  paste0("local({", paste(steps, collapse = ""), code, "})")
+}
+
 # As in coxph() and survey, a column may be written bare (weights = w), as an expression or vector
 # (event = status == 2), or as a one-sided formula (strata = ~ site + stage).
 take_columns <- function(arguments, frame, caller) {
@@ -93,7 +127,7 @@ take_columns <- function(arguments, frame, caller) {
     written <- do.call(substitute, list(as.name(name), frame))
     is_column <- is.name(written) && as.character(written) %in% names(arguments[["data"]])
     if (inherits(value, "formula") && length(value) == 2) {
-      parts <- lapply(attr(stats::terms(value), "term.labels"), str2lang)
+      parts <- one_sided_terms(value, name)
       arguments <- name_columns(arguments, name, parts, environment(value))
     } else if (is_column || inherits(value, "error")) {
       parts <- if (called(written) == "c") as.list(written)[-1] else list(written)
@@ -110,6 +144,18 @@ take_columns <- function(arguments, frame, caller) {
     }
   }
   arguments
+}
+
+one_sided_terms <- function(formula, argument) {
+  if ("." %in% all.vars(formula)) refuse("A dot is not supported in ", argument, "=. Name the columns.")
+  model <- stats::terms(formula)
+  parts <- lapply(attr(model, "term.labels"), str2lang)
+  if (any(vapply(parts, called, "") == "|")) refuse_random_effects()
+  c(parts, as.list(attr(model, "variables"))[-1][attr(model, "offset")])
+}
+
+refuse_random_effects <- function() {
+  refuse("Random effects are not supported. Write cluster(site) or strata(site) for the design.")
 }
 
 name_columns <- function(arguments, name, parts, scope) {

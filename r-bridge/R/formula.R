@@ -91,7 +91,7 @@ read_right_side <- function(formula, arguments, declared, terms, scope) {
 # The dot is every column that the call does not use in some other way.
 expand_dot <- function(side, formula, arguments) {
   if (!"." %in% all.vars(side)) return(side)
-  roles <- intersect(c(setdiff(COLUMN_ARGUMENTS, "nominal"), "propensity"), names(arguments))
+  roles <- intersect(c(setdiff(COLUMN_ARGUMENTS, c("nominal", "as_is")), "propensity"), names(arguments))
   named <- as.character(unlist(arguments[roles]))
   inside_named <- unlist(lapply(named, function(name) all.vars(as_expression(name))))
   used <- c(all.vars(formula[[2]]), in_design_terms(side), named, inside_named)
@@ -108,20 +108,15 @@ in_design_terms <- function(side) {
 # Returns the arguments, and the covariate's name unless the variable is part of the design.
 read_variable <- function(variable, arguments, declared, scope, is_reused) {
   kind <- called(variable)
-  if (kind == "|") {
-    refuse("Random effects are not supported. Write cluster(site) or strata(site) for the design.")
-  }
+  if (kind == "|") refuse_random_effects()
   if (kind %in% c("strata", "cluster")) {
     if (!kind %in% declared) refuse(kind, "() is not supported by this function. Leave it out.")
     parts <- as.list(variable)[-1]
-    if (any(nzchar(names(parts))) || (kind == "cluster" && length(parts) != 1)) {
-      refuse("Write ", kind, "() with ", if (kind == "cluster") "one column" else "columns", " only.")
-    }
-    if (kind == "cluster") return(list(arguments = set_column(arguments, kind, parts[[1]], scope)))
-    for (part in parts) {
-      arguments <- add_column(arguments, part, scope)
-      arguments$strata <- union(arguments[["strata"]], column_name(part))
-    }
+    if (any(nzchar(names(parts)))) refuse("Write ", kind, "() with columns only.")
+    for (part in parts) arguments <- add_column(arguments, part, scope)
+    names <- vapply(parts, column_name, "")
+    if (kind == "cluster") return(list(arguments = set_argument(arguments, kind, names)))
+    arguments$strata <- union(arguments[["strata"]], names)
     return(list(arguments = arguments))
   }
   if (kind %in% c("factor", "as.factor") && length(variable) == 2 && is.name(variable[[2]])) {
@@ -133,7 +128,7 @@ read_variable <- function(variable, arguments, declared, scope, is_reused) {
   }
   if (is.call(variable)) {
     variable <- with_constants(variable, arguments[["data"]], scope)
-    if (is_reused && !is_row_wise(variable)) {
+    if (is_reused && !is_row_wise(variable) && !grepl(MODEL_TERMS, called(variable))) {
       refuse(
         "The term ", deparse1(variable), " is not supported: new patients could not be given the ",
         "same values. Name the column itself, or make the term a column of the data first."

@@ -1,9 +1,9 @@
 # Generated from the Python source by `make r-package`. Do not edit.
 
 COLUMN_ARGUMENTS <- c(
-  "adjust", "by", "censored", "change", "changes", "cluster", "covariates", "event", "exposure",
-  "group", "harmed", "id", "lesion", "nominal", "outcome", "relapse", "response", "size", "sizes",
-  "strata", "term", "time", "totals", "treatment", "trial", "weights"
+  "adjust", "as_is", "by", "censored", "change", "changes", "cluster", "covariates", "event",
+  "exposure", "group", "harmed", "id", "lesion", "nominal", "outcome", "relapse", "response",
+  "size", "sizes", "strata", "term", "time", "totals", "treatment", "trial", "weights"
 )
 
 evaluate <- function(object, ...) UseMethod("evaluate")
@@ -42,8 +42,11 @@ find_subgroup <- function(
   importance = 0.01,
   resamples = 1000,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -78,8 +81,11 @@ evaluate_rule <- function(
   missing = "weight",
   overlap = 0.01,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -102,6 +108,7 @@ compare_subgroups <- function(
   competing = NULL,
   exposure = NULL,
   positive = NULL,
+  negative = NULL,
   scale = NULL,
   horizon = NULL,
   adjust = character(),
@@ -113,6 +120,8 @@ compare_subgroups <- function(
   overlap = 0.01,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -140,6 +149,8 @@ search_rules <- function(
   resamples = 0,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   seed = 0,
   threads = NULL,
   progress = NULL
@@ -173,8 +184,11 @@ find_harm <- function(
   resamples = 2000,
   firth = TRUE,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -200,6 +214,8 @@ screen_harms <- function(
   weights = NULL,
   resamples = 10000,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -222,9 +238,13 @@ find_beneficiaries <- function(
   min_group = NULL,
   resamples = 2000,
   positive = NULL,
+  negative = NULL,
   relapsed = NULL,
+  not_relapsed = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -247,8 +267,11 @@ segment_responders <- function(
   penalty = 1,
   resamples = 100,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -278,11 +301,14 @@ read_trial <- function(
   path,
   join = NULL,
   where = NULL,
+  id = NULL,
+  absent = NULL,
   ordered = NULL,
   sheet = NULL,
   header = NULL,
   decimal = NULL,
   na = NULL,
+  as_is = character(),
   encoding = NULL
 ) {
   forward("read_trial")
@@ -292,11 +318,11 @@ load_result <- function(path) {
   forward("load")
 }
 
-Rule.assign <- function(rule, data) {
+Rule.assign <- function(rule, data, na = NULL, as_is = character()) {
   forward("assign", rule)
 }
 
-Rule.contains <- function(rule, data) {
+Rule.contains <- function(rule, data, na = NULL, as_is = character()) {
   forward("contains", rule)
 }
 
@@ -316,19 +342,19 @@ Rule.to_sql <- function(rule, arm = NULL) {
   forward("to_sql", rule)
 }
 
-simulate_contrast_media_trial <- function(n = 2727, seed = 0) {
+simulate_contrast_media_trial <- function(n = 2727, seed = NULL) {
   forward("simulate.contrast_media_trial")
 }
 
-simulate_diabetes_trial <- function(n = 1184, seed = 0) {
+simulate_diabetes_trial <- function(n = 1184, seed = NULL) {
   forward("simulate.diabetes_trial")
 }
 
-simulate_importance_trial <- function(n = 500, seed = 0) {
+simulate_importance_trial <- function(n = 500, seed = NULL) {
   forward("simulate.importance_trial")
 }
 
-simulate_lung_scans <- function(n = 120, trials = 3, seed = 0) {
+simulate_lung_scans <- function(n = 120, trials = 3, seed = NULL) {
   forward("simulate.lung_scans")
 }
 
@@ -337,7 +363,7 @@ simulate_lung_trials <- function(
   trials = 3,
   hazard_ratio = 0.5,
   shrinkage = 0.3,
-  seed = 0
+  seed = NULL
 ) {
   forward("simulate.lung_trials")
 }
@@ -346,7 +372,7 @@ simulate_marker_counts <- function(
   per_cell = 200,
   odds_ratios = c(1, 1.5, 1.5, 2),
   control_risk = 0.05,
-  seed = 0
+  seed = NULL
 ) {
   forward("simulate.marker_counts")
 }
@@ -355,20 +381,25 @@ simulate_observational_study <- function(
   n = 500,
   confounder = 1,
   theta = 0.5,
-  seed = 0
+  seed = NULL
 ) {
   forward("simulate.observational_study")
 }
 
-simulate_randomized_trial <- function(n = 500, depth = 2, theta = 0.5, seed = 0) {
+simulate_randomized_trial <- function(n = 500, depth = 2, theta = 0.5, seed = NULL) {
   forward("simulate.randomized_trial")
 }
 
-simulate_safety_database <- function(n = 1200, terms = 200, harmful = TRUE, seed = 0) {
+simulate_safety_database <- function(
+  n = 1200,
+  terms = 200,
+  harmful = TRUE,
+  seed = NULL
+) {
   forward("simulate.safety_database")
 }
 
-simulate_stability_trial <- function(n = 200, intercept = 0, seed = 0) {
+simulate_stability_trial <- function(n = 200, intercept = 0, seed = NULL) {
   forward("simulate.stability_trial")
 }
 
@@ -377,20 +408,38 @@ simulate_substance_use_trial <- function(
   n_control = 147,
   gap = 0.35,
   control_gap = 0,
-  seed = 0
+  seed = NULL
 ) {
   forward("simulate.substance_use_trial")
 }
 
-predict.pyitr_subgroup_result <- function(object, data, ...) {
+predict.pyitr_subgroup_result <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
-predict.pyitr_evaluation <- function(object, data, ...) {
+predict.pyitr_evaluation <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
-predict.pyitr_search_result <- function(object, data, ...) {
+predict.pyitr_search_result <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
@@ -399,13 +448,23 @@ evaluate.pyitr_harm_result <- function(
   data,
   harmed,
   positive = NULL,
+  negative = NULL,
   arm = NULL,
+  na = NULL,
+  as_is = character(),
   ...
 ) {
   forward("evaluate", object)
 }
 
-predict.pyitr_harm_result <- function(object, data, arm = NULL, ...) {
+predict.pyitr_harm_result <- function(
+  object,
+  data,
+  arm = NULL,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
@@ -419,15 +478,25 @@ evaluate.pyitr_beneficiaries_result <- function(
   control = NULL,
   relapse = NULL,
   positive = NULL,
+  negative = NULL,
   relapsed = NULL,
+  not_relapsed = NULL,
   id = NULL,
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   ...
 ) {
   forward("evaluate", object)
 }
 
-predict.pyitr_beneficiaries_result <- function(object, data, ...) {
+predict.pyitr_beneficiaries_result <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
@@ -442,8 +511,11 @@ evaluate.pyitr_responder_result <- function(
   adjust_components = FALSE,
   aft = "weibull",
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   threads = NULL,
   progress = NULL,
@@ -453,14 +525,32 @@ evaluate.pyitr_responder_result <- function(
   forward("evaluate", object)
 }
 
-predict.pyitr_responder_result <- function(object, data, ...) {
+predict.pyitr_responder_result <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
-predict.pyitr_beneficiaries_evaluation <- function(object, data, ...) {
+predict.pyitr_beneficiaries_evaluation <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }
 
-predict.pyitr_responder_evaluation <- function(object, data, ...) {
+predict.pyitr_responder_evaluation <- function(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+) {
   forward("predict", object)
 }

@@ -17,12 +17,13 @@ read_surv_call <- function(surv, arguments, declared, scope) {
   arguments <- set_column(arguments, "event", status[[1]], scope)
   events <- arguments[["data"]][[arguments[["event"]]]]
   if (!is.factor(events) && type != "mstate") return(arguments)
-  name_states(arguments, declared, levels(as.factor(events))[-1])
+  name_states(arguments, declared, levels(as.factor(events)))
 }
 
 # As in survival, the first level is censoring. As in survival::finegray, the event of interest is
 # by default the first of the states that follow it.
-name_states <- function(arguments, declared, states) {
+name_states <- function(arguments, declared, levels) {
+  states <- setdiff(levels[-1], arguments[["negative"]])
   positive <- as.character(arguments[["positive"]])
   competing <- as.character(arguments[["competing"]])
   if (length(positive) == 0) {
@@ -37,6 +38,7 @@ name_states <- function(arguments, declared, states) {
   }
   if ("positive" %in% declared) {
     arguments$positive <- positive
+    arguments$negative <- union(levels[1], arguments[["negative"]])
   } else {
     arguments$data[[arguments[["event"]]]] <- arguments$data[[arguments[["event"]]]] == positive
   }
@@ -67,7 +69,7 @@ split_surv <- function(arguments, declared, object) {
   if (is.na(role)) return(arguments)
   refuse_second_event(arguments, paste0("Column '", name, "'"))
   arguments$event <- event
-  if (length(states)) name_states(arguments, declared, states) else arguments
+  if (length(states)) name_states(arguments, declared, levels(data[[event]])) else arguments
 }
 
 refuse_surv_type <- function(what) {

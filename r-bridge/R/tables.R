@@ -16,8 +16,8 @@ augment <- function(x, ...) UseMethod("augment")
 }
 
 # Packages that call tidy() pass arguments of their own, so `...` is not checked here.
-tidy.pyitr_result <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
-  table <- call_python("tidy", list(level = conf.level), x)
+tidy.pyitr_result <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = NULL, ...) {
+  table <- call_python("tidy", list(level = conf.level, exponentiate = exponentiate), x)
   if (isFALSE(conf.int)) table <- table[!grepl("conf[.](low|high)$", names(table))]
   table
 }

@@ -6,11 +6,14 @@
 Whether each patient is inside the box.
 }
 \usage{
-Rule.contains(rule, data)
+Rule.contains(rule, data, na = NULL, as_is = character())
 }
 \arguments{
 \item{rule}{A rule: see \code{Rule.parse}.}
-\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{data}{A table with a row per patient.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 }
 \value{
 A vector.

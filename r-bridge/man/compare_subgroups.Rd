@@ -22,6 +22,7 @@ compare_subgroups(
   competing = NULL,
   exposure = NULL,
   positive = NULL,
+  negative = NULL,
   scale = NULL,
   horizon = NULL,
   adjust = character(),
@@ -33,6 +34,8 @@ compare_subgroups(
   overlap = 0.01,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -54,13 +57,16 @@ compare_subgroups(
   are written list("sex", age = c(50, 65)).}
 \item{covariates}{Baseline columns, beside those in \code{by}, that may explain who got which arm
   or whose outcome is missing. They enter the weights, and define no subgroup.}
-\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
+\item{control}{The control arm. Required unless the arms are 0/1, logical or an ADaM flag. For a
+  factor it is by default the first level.}
 \item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
   2 and 1). Leave it out if the time is a Surv.}
 \item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
 \item{competing}{The level or levels of the event column that are competing events.}
 \item{exposure}{For a count of events, the column of time at risk.}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{scale}{The measure of effect. By default "hazard_ratio" for a time, "odds_ratio" for a
   yes/no or ordered outcome, "rate_ratio" with \code{exposure}, and else "mean_difference". Also
   "risk_ratio", "risk_difference" and "restricted_mean_difference".}
@@ -69,7 +75,8 @@ compare_subgroups(
 \item{adjust}{Baseline columns to adjust for, such as confounders, the site or the study. They
   enter the models, and define no subgroup.}
 \item{strata}{The columns that the randomisation was stratified by.}
-\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient. Several
+  columns if it is numbered within the others.}
 \item{weights}{The column of sampling weights.}
 \item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
   two arms also one number or column: the chance of the treated arm.}
@@ -78,6 +85,9 @@ compare_subgroups(
 \item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds all that is drawn at random.}

@@ -19,8 +19,12 @@ arguments in which it differs from the first.
   control = NULL,
   relapse = NULL,
   positive = NULL,
+  negative = NULL,
   relapsed = NULL,
+  not_relapsed = NULL,
   id = NULL,
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   ...
 )
@@ -33,11 +37,18 @@ arguments in which it differs from the first.
 \item{better}{"higher" if 1 is the good outcome, "lower" if 0 is.}
 \item{treatment}{The column of arms.}
 \item{arm}{The arm to split.}
-\item{control}{The control arm, whose good outcomes are placed by the same medoids.}
+\item{control}{The control arm, whose good outcomes are placed by the same medoids. For a factor
+  it is by default the first level.}
 \item{relapse}{The column that is 1 for a later relapse.}
 \item{positive}{The level or levels of \code{outcome} that count as 1.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{relapsed}{The level or levels of \code{relapse} that mean a relapse.}
+\item{not_relapsed}{Those that mean none. Beside \code{relapsed}, a level in neither is missing.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}

@@ -5,8 +5,7 @@
 \description{
 Sensitivity, specificity and predictive values against known labels, with exact limits.
 
-\code{harmed} is a column that is 1 (or \code{positive}) for patients who are truly harmed. Use
-patients who were not in the analysis. "Not flagged" counts as a negative, and "too few
+Use patients who were not in the analysis. "Not flagged" counts as a negative, and "too few
 events" as neither.
 }
 \usage{
@@ -15,16 +14,24 @@ events" as neither.
   data,
   harmed,
   positive = NULL,
+  negative = NULL,
   arm = NULL,
+  na = NULL,
+  as_is = character(),
   ...
 )
 }
 \arguments{
 \item{object}{The result.}
-\item{data}{A data frame with a row per patient. Columns are found by name.}
-\item{harmed}{See the description.}
-\item{positive}{See the description.}
-\item{arm}{See the description.}
+\item{data}{A table with a row per patient.}
+\item{harmed}{The column that is 1 for patients who are truly harmed.}
+\item{positive}{The level or levels of \code{harmed} that count as 1.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
+\item{arm}{The dose to judge. By default, each patient's worst.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{

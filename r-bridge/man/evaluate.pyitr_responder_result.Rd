@@ -21,8 +21,11 @@ or made in R, does not know who is who: give it all of those patients or none.
   adjust_components = FALSE,
   aft = "weibull",
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   threads = NULL,
   progress = NULL,
@@ -47,8 +50,13 @@ or made in R, does not know who is who: give it all of those patients or none.
 \item{aft}{The distribution of the accelerated failure time model: "weibull", "lognormal" or
   "loglogistic".}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{threads}{How many threads to use. By default all. The result does not depend on it.}

@@ -34,8 +34,11 @@ evaluate_rule(
   missing = "weight",
   overlap = 0.01,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -53,7 +56,8 @@ evaluate_rule(
 \item{better}{"higher" or "lower": which way the outcome is good. For a time to an event it
   applies to the time.}
 \item{covariates}{Baseline columns for the models, beside those in the rule.}
-\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
+\item{control}{The control arm. Required unless the arms are 0/1, logical or an ADaM flag. For a
+  factor it is by default the first level.}
 \item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
   2 and 1). Leave it out if the time is a Surv.}
 \item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
@@ -65,7 +69,8 @@ evaluate_rule(
   yes/no or ordered outcome, "rate_ratio" with \code{exposure}, and else "mean_difference". Also
   "risk_ratio", "risk_difference" and "restricted_mean_difference".}
 \item{strata}{The columns that the randomisation was stratified by.}
-\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient. Several
+  columns if it is numbered within the others.}
 \item{weights}{The column of sampling weights.}
 \item{propensity}{"estimate", "randomized", a number or column for each arm as list(arm = p). With
   two arms also one number or column: the chance of the treated arm.}
@@ -79,8 +84,13 @@ evaluate_rule(
   "error".}
 \item{overlap}{Patients whose chance of some arm is below this are left out and counted.}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds the folds of any model that is cross-fitted.}

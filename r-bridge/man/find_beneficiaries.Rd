@@ -25,9 +25,13 @@ find_beneficiaries(
   min_group = NULL,
   resamples = 2000,
   positive = NULL,
+  negative = NULL,
   relapsed = NULL,
+  not_relapsed = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -44,7 +48,7 @@ find_beneficiaries(
 \item{arm}{The arm to split; by default the one that is not the control. It may be the control
   itself.}
 \item{control}{The control arm. Not needed if the arms are 0/1 or logical, or to analyse
-  \code{arm} alone.}
+  \code{arm} alone. For a factor it is by default the first level.}
 \item{reference}{Whom GI resembles: "poor" for the arm's poor outcomes, or "control" for the
   control arm's good outcomes.}
 \item{relapse}{The column that is 1 for a later relapse. It is read for good outcomes only.}
@@ -55,9 +59,15 @@ find_beneficiaries(
 \item{resamples}{With \code{select}, the shuffles of relapse that give the adjusted p-value. Up to
   30 refits also show how stable the split is. 0 for neither.}
 \item{positive}{The level or levels of \code{outcome} that count as 1.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{relapsed}{The level or levels of \code{relapse} that mean a relapse.}
+\item{not_relapsed}{Those that mean none. Beside \code{relapsed}, a level in neither is missing.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds all that is drawn at random.}

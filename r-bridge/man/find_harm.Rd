@@ -36,8 +36,11 @@ find_harm(
   resamples = 2000,
   firth = TRUE,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -60,7 +63,8 @@ find_harm(
   "risk_difference" and "mean_ratio". Without \code{treatment}, "risk" or "mean".}
 \item{treatment}{The column of arms. Each is compared with \code{control}. Leave it out for a
   single-arm study.}
-\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
+\item{control}{The control arm. Required unless the arms are 0/1, logical or an ADaM flag. For a
+  factor it is by default the first level.}
 \item{totals}{For published counts, the column of patients in each row. \code{outcome} then counts
   events.}
 \item{exposure}{For a count of events, the column of time at risk.}
@@ -69,7 +73,8 @@ find_harm(
 \item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
 \item{competing}{The level or levels of the event column that are competing events.}
 \item{strata}{The columns that the randomisation was stratified by.}
-\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient. Several
+  columns if it is numbered within the others.}
 \item{weights}{The column of sampling weights.}
 \item{adjust}{Baseline columns to adjust for, such as confounders, the site or the study. They
   enter the models, and define no subgroup.}
@@ -86,8 +91,13 @@ find_harm(
 \item{firth}{Use Firth's penalty, which keeps estimates finite where a group has no events. FALSE
   is plain maximum likelihood. Means are never penalised.}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds all that is drawn at random.}

@@ -40,8 +40,11 @@ find_subgroup(
   importance = 0.01,
   resamples = 1000,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -57,7 +60,8 @@ find_subgroup(
 \item{covariates}{The baseline columns that may define a subgroup.}
 \item{better}{"higher" or "lower": which way the outcome is good. For a time to an event it
   applies to the time.}
-\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
+\item{control}{The control arm. Required unless the arms are 0/1, logical or an ADaM flag. For a
+  factor it is by default the first level.}
 \item{event}{For a time to an event, the column that is 1 for an event and 0 for censoring (or R's
   2 and 1). Leave it out if the time is a Surv.}
 \item{censored}{In place of \code{event}: a column that is 0 for an event, as CDISC's CNSR is.}
@@ -69,7 +73,8 @@ find_subgroup(
 \item{horizon}{The time up to which the restricted mean is taken. By default it is chosen from the
   follow- up, and the summary states it.}
 \item{strata}{The columns that the randomisation was stratified by.}
-\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient. Several
+  columns if it is numbered within the others.}
 \item{weights}{The column of sampling weights.}
 \item{depth}{The most conditions in a subgroup, or levels in a tree: 0 to 3, or "auto".}
 \item{shape}{"box" for one arm inside a subgroup and another outside, or "tree" for an arm in each
@@ -96,8 +101,13 @@ find_subgroup(
 \item{importance}{The top share of all subgroups in which to count each covariate. 0 skips it.}
 \item{resamples}{Replicates for the inference. 0 gives the search alone, and no verdict.}
 \item{positive}{The level or levels that count as 1 in a text outcome, or in the event column.}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds all that is drawn at random.}

@@ -8,11 +8,20 @@ The group, "GE" or "GI", that each patient would join given a good outcome.
 It is missing for a patient who shares no covariate with either medoid.
 }
 \usage{
-\method{predict}{pyitr_beneficiaries_evaluation}(object, data, ...)
+\method{predict}{pyitr_beneficiaries_evaluation}(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+)
 }
 \arguments{
 \item{object}{The result.}
 \item{data}{A table with a row per patient.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{

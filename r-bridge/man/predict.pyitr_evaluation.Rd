@@ -6,11 +6,14 @@
 Each patient's recommended arm; missing for those who could not have had every arm.
 }
 \usage{
-\method{predict}{pyitr_evaluation}(object, data, ...)
+\method{predict}{pyitr_evaluation}(object, data, na = NULL, as_is = character(), ...)
 }
 \arguments{
 \item{object}{The result.}
-\item{data}{A data frame with a row per patient. Columns are found by name.}
+\item{data}{A table with a row per patient.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{

@@ -9,12 +9,22 @@ With several doses these are for \code{arm}. By default they are for the dose wi
 status and then the highest vote, which a further column, \code{arm}, names.
 }
 \usage{
-\method{predict}{pyitr_harm_result}(object, data, arm = NULL, ...)
+\method{predict}{pyitr_harm_result}(
+  object,
+  data,
+  arm = NULL,
+  na = NULL,
+  as_is = character(),
+  ...
+)
 }
 \arguments{
 \item{object}{The result.}
-\item{data}{A data frame with a row per patient. Columns are found by name.}
-\item{arm}{See the description.}
+\item{data}{A table with a row per patient.}
+\item{arm}{The dose to judge.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{

@@ -6,11 +6,20 @@
 Each patient's \code{probability} of response, and \code{responder}: is it above the cutoff?
 }
 \usage{
-\method{predict}{pyitr_responder_result}(object, data, ...)
+\method{predict}{pyitr_responder_result}(
+  object,
+  data,
+  na = NULL,
+  as_is = character(),
+  ...
+)
 }
 \arguments{
 \item{object}{The result.}
 \item{data}{New patients, with the covariates and sizes under the same names.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{...}{Not used, except that the table may be named \code{data} or \code{newdata}.}
 }
 \value{

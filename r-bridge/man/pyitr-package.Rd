@@ -30,6 +30,7 @@ right-censored or multi-state \code{Surv} column may be named as \code{outcome} 
 \code{event}.
 
 Resampling is fixed by the \code{seed} argument, and \code{set.seed} has no effect on it.
+The simulators follow \code{set.seed}.
 }
 \section{Conditions}{
 A refusal is an error of class \code{pyitr_input_error}, whose message names the cause and the

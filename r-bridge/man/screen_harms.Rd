@@ -25,6 +25,8 @@ screen_harms(
   weights = NULL,
   resamples = 10000,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -38,7 +40,8 @@ screen_harms(
   the rows marked "Y" are screened, and the others are counted.}
 \item{id}{The column that names the patient, in both tables.}
 \item{treatment}{The column of arms.}
-\item{control}{The control arm. Required unless the arms are 0/1 or logical.}
+\item{control}{The control arm. Required unless the arms are 0/1, logical or an ADaM flag. For a
+  factor it is by default the first level.}
 \item{term}{The column of \code{events} that names the event, such as AEDECOD.}
 \item{group}{The column of \code{events} that terms roll up to, such as AEBODSYS.}
 \item{covariates}{Baseline columns that may mark who is harmed. Their levels or thirds are the
@@ -47,10 +50,14 @@ screen_harms(
   "rate_ratio".}
 \item{exposure}{The column of each patient's time at risk, such as TRTDUR.}
 \item{strata}{The columns that the randomisation was stratified by.}
-\item{cluster}{The column of the randomised or sampled unit, if that is not the patient.}
+\item{cluster}{The column of the randomised or sampled unit, if that is not the patient. Several
+  columns if it is numbered within the others.}
 \item{weights}{The column of sampling weights.}
 \item{resamples}{The number of permutations.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds all that is drawn at random.}

@@ -20,6 +20,8 @@ search_rules(
   resamples = 0,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   seed = 0,
   threads = NULL,
   progress = NULL
@@ -45,6 +47,9 @@ search_rules(
   effects.}
 \item{id}{The column of X that names the patient. It is no covariate, and repeats are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{seed}{Seeds all that is drawn at random.}
 \item{threads}{How many threads to use. By default all. The result does not depend on it.}
 \item{progress}{Whether to show a bar. By default, for long work in a terminal.}

@@ -19,8 +19,11 @@ segment_responders(
   penalty = 1,
   resamples = 100,
   positive = NULL,
+  negative = NULL,
   id = NULL,
   nominal = character(),
+  na = NULL,
+  as_is = character(),
   labels = NULL,
   seed = 0,
   threads = NULL,
@@ -52,8 +55,13 @@ segment_responders(
 \item{resamples}{How many bootstrap resamples show how far the cutoff and the calls move; 0 for
   none.}
 \item{positive}{The levels of \code{response} that count as a response, such as c("CR", "PR").}
+\item{negative}{The level or levels that count as 0, or as censored in \code{event}. Beside
+  \code{positive}, a level in neither is missing. "" names a blank.}
 \item{id}{The column that names the patient. Repeated patients are refused.}
 \item{nominal}{Number columns that are really codes.}
+\item{na}{Values that mean missing, as list(column = codes), such as 999 or "Unknown".}
+\item{as_is}{Columns whose names and values mean just what they say: 99 is a number, and "Unknown"
+  is a level. It answers the refusals that doubt them.}
 \item{labels}{What to call columns in summaries and figures, as list(column = text). By default
   the file's own variable labels.}
 \item{seed}{Seeds all that is drawn at random.}

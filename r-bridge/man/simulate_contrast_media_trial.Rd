@@ -10,11 +10,11 @@ disease (\code{ckd}), and more so if they have \code{diabetes} too; \code{odds_r
 \code{weight}, \code{creatinine}, \code{volume} and \code{pressure} are continuous. The paper's counts are not used.
 }
 \usage{
-simulate_contrast_media_trial(n = 2727, seed = 0)
+simulate_contrast_media_trial(n = 2727, seed = NULL)
 }
 \arguments{
 \item{n}{(whole number) The number of patients.}
-\item{seed}{(whole number) Fixes the data.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

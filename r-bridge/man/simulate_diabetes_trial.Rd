@@ -9,11 +9,11 @@ Only the published rule and the four means of its Table 2 are the paper's. Treat
 for pioglitazone and 0 for gliclazide, and lower is better.
 }
 \usage{
-simulate_diabetes_trial(n = 1184, seed = 0)
+simulate_diabetes_trial(n = 1184, seed = NULL)
 }
 \arguments{
 \item{n}{The number of patients.}
-\item{seed}{Seeds the simulation.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

@@ -6,11 +6,11 @@
 The simulated trial of Figure 6: of ten covariates, x4 and x6 define the subgroup.
 }
 \usage{
-simulate_importance_trial(n = 500, seed = 0)
+simulate_importance_trial(n = 500, seed = NULL)
 }
 \arguments{
 \item{n}{The number of patients.}
-\item{seed}{Seeds the simulation.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

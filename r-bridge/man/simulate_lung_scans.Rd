@@ -8,12 +8,12 @@ The early scans of the simulated \code{lung_trials}, with a row per lesion and s
 The columns are \code{patient}, \code{week} (up to a week early), \code{lesion} and \code{diameter}.
 }
 \usage{
-simulate_lung_scans(n = 120, trials = 3, seed = 0)
+simulate_lung_scans(n = 120, trials = 3, seed = NULL)
 }
 \arguments{
 \item{n}{(whole number) Patients in each trial.}
 \item{trials}{(whole number) The number of trials.}
-\item{seed}{(whole number) The same seed gives the same patients as in \code{lung_trials}.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

@@ -11,7 +11,13 @@ Age and smoking bear on both response and survival. Patients who die early have 
 and less chance to respond, so only a landmark of 24 weeks or later gives a fair comparison.
 }
 \usage{
-simulate_lung_trials(n = 120, trials = 3, hazard_ratio = 0.5, shrinkage = 0.3, seed = 0)
+simulate_lung_trials(
+  n = 120,
+  trials = 3,
+  hazard_ratio = 0.5,
+  shrinkage = 0.3,
+  seed = NULL
+)
 }
 \arguments{
 \item{n}{(whole number) Patients in each trial.}
@@ -20,7 +26,7 @@ simulate_lung_trials(n = 120, trials = 3, hazard_ratio = 0.5, shrinkage = 0.3, s
   has no effect.}
 \item{shrinkage}{(number) The typical fall in log size. At 0.3 about two patients in five
   respond.}
-\item{seed}{(whole number) Fixes the data.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

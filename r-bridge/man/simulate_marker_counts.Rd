@@ -12,7 +12,7 @@ simulate_marker_counts(
   per_cell = 200,
   odds_ratios = c(1, 1.5, 1.5, 2),
   control_risk = 0.05,
-  seed = 0
+  seed = NULL
 )
 }
 \arguments{
@@ -20,7 +20,7 @@ simulate_marker_counts(
 \item{odds_ratios}{(numeric vector) Of harm with neither marker, \code{x1} alone, \code{x2} alone,
   and both.}
 \item{control_risk}{(number) The risk under control, the same in every subgroup.}
-\item{seed}{(whole number) Fixes the data.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

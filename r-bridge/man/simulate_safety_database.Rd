@@ -9,13 +9,13 @@ Patients have \code{patient}, \code{arm}, \code{sex}, \code{age} and \code{days}
 and \code{organ_class}. Most terms are rare, and frail patients have more of all of them.
 }
 \usage{
-simulate_safety_database(n = 1200, terms = 200, harmful = TRUE, seed = 0)
+simulate_safety_database(n = 1200, terms = 200, harmful = TRUE, seed = NULL)
 }
 \arguments{
 \item{n}{(whole number) The number of patients.}
 \item{terms}{(whole number) The number of terms that can occur.}
 \item{harmful}{(logical) Whether the drug causes Rash in everyone, and Dizziness in women.}
-\item{seed}{(whole number) Fixes the data.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A list.

@@ -6,12 +6,12 @@
 The simulated trial of Figure 4: no noise, and treatment is better where x1 <= 0.6.
 }
 \usage{
-simulate_stability_trial(n = 200, intercept = 0, seed = 0)
+simulate_stability_trial(n = 200, intercept = 0, seed = NULL)
 }
 \arguments{
 \item{n}{The number of patients.}
 \item{intercept}{Added to every outcome.}
-\item{seed}{Seeds the simulation.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

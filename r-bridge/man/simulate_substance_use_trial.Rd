@@ -15,7 +15,7 @@ simulate_substance_use_trial(
   n_control = 147,
   gap = 0.35,
   control_gap = 0,
-  seed = 0
+  seed = NULL
 )
 }
 \arguments{
@@ -25,7 +25,7 @@ simulate_substance_use_trial(
   "lasting" type. With 0, relapse is pure noise. With the two equal, the treatment does nothing.}
 \item{control_gap}{(number) In each arm, how much more often the "fragile" type relapses than the
   "lasting" type. With 0, relapse is pure noise. With the two equal, the treatment does nothing.}
-\item{seed}{(whole number) Seeds the data.}
+\item{seed}{A whole number. By default it is drawn, so that \code{set.seed} holds.}
 }
 \value{
 A data frame.

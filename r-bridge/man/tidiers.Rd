@@ -15,7 +15,7 @@ These work on every result, with or without \pkg{broom}. A result's main table i
 subgroup, its terms, or its designs.
 }
 \usage{
-\method{tidy}{pyitr_result}(x, conf.int = TRUE, conf.level = 0.95, ...)
+\method{tidy}{pyitr_result}(x, conf.int = TRUE, conf.level = 0.95, exponentiate = NULL, ...)
 \method{glance}{pyitr_result}(x, ...)
 \method{augment}{pyitr_result}(x, data, newdata = data, ...)
 \method{as.data.frame}{pyitr_result}(x, row.names = NULL, optional = FALSE, ...)
@@ -26,6 +26,8 @@ subgroup, its terms, or its designs.
 \item{x, object}{A result.}
 \item{conf.int}{Whether to keep the columns of confidence limits.}
 \item{conf.level, level}{Only 0.95.}
+\item{exponentiate}{\code{FALSE} gives the logarithm of a ratio and of its limits, as
+  \code{mice::pool} needs. \code{TRUE} is refused unless the estimates are ratios.}
 \item{data, newdata}{The patients, as a data frame. A result does not keep them.}
 \item{row.names, optional}{As in \code{\link[base]{as.data.frame}}.}
 \item{parm}{The names or numbers of the rows to give. By default, all.}

@@ -99,6 +99,6 @@ def trials(draw, rows=(2, 24), width=(1, 5)):
 
 def in_own_order(data, **arguments):
     """The rows in the order in which find_beneficiaries breaks ties and makes random draws."""
-    unnamed = dict.fromkeys(("positive", "treatment", "arm", "control", "relapse", "relapsed"))
+    unnamed = dict.fromkeys(vars(Columns)["__dataclass_fields__"])
     roles = Roles(covariates=arguments.pop("covariates"))
     return read_cohort(data, Columns(**unnamed | arguments), roles).patients.rows

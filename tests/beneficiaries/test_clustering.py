@@ -143,7 +143,7 @@ def test_predict_takes_values_beyond_the_range_and_unseen_levels():
     table = pd.DataFrame({"x": [1, 2, 3, 9, 10, 11], "site": list("aaabbb")})
     new = pd.DataFrame({"site": ["c", "c", "b"], "x": [-1e6, 1e6, None]}, index=["p", "q", "p"])
     with pytest.warns(UserWarning, match="has 'c'"):
-        predicted = fit(table, [1, 1, 1, 1, 0, 0]).predict(new)
+        predicted = fit(table, [1, 1, 1, 1, 0, 0]).predict(new, as_is="x")
     assert predicted.tolist() == ["GE", "GI", "GI"]
     assert predicted.index.equals(new.index)
 

@@ -138,7 +138,14 @@ def test_no_patients_value_is_printed_reported_or_exported(tiny, tmp_path):
 
 def test_relapse_gets_the_outcomes_checks_and_its_coding_is_stated():
     later = DATA["relapse"].map({1: "Yes", 0: "No"}).mask(DATA.index < 20, "Unknown")
-    result = fit(DATA.assign(relapse=later), relapsed="Yes", labels={"relapse": "Use by week 16"})
+    with pytest.raises(InputError, match=r"relapsed=\['Yes'\] and not_relapsed=\['No'\]"):
+        fit(DATA.assign(relapse=later), relapsed="Yes")
+    result = fit(
+        DATA.assign(relapse=later),
+        relapsed="Yes",
+        not_relapsed="No",
+        labels={"relapse": "Use by week 16"},
+    )
     assert result.relapse["unknown"].sum() == DATA["abstinent"][:20].sum()
     assert "Relapse: Use by week 16. In relapse, Yes counts as" in words(result)
     assert "Unknown as missing" in words(result)

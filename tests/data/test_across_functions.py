@@ -71,9 +71,11 @@ def words(result):
 
 
 @every_analysis
-def test_unknown_is_missing_and_the_summary_names_it(name):
+def test_a_level_that_is_not_placed_is_missing_and_the_summary_names_it(name):
     lost = np.arange(N) % 7 == 0
-    named, blank = (run(name, TRIAL.assign(y=TRIAL.y.mask(lost, it))) for it in ("Unknown", None))
+    named, blank = (
+        run(name, TRIAL.assign(y=TRIAL.y.mask(lost, it)), negative="No") for it in ("Unknown", None)
+    )
     stated = words(named).replace("), No as 0 (no), and Unknown as missing", "), and No as 0 (no)")
     assert stated == words(blank) != words(named)
 

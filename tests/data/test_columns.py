@@ -11,7 +11,12 @@ from pyitr._data.arms import Exclusions, read_arms
 from pyitr._data.columns import numbers
 from pyitr._data.covariates import read_covariates, read_like
 from pyitr._data.matrix import ModelMatrix
-from pyitr._data.outcomes import read_outcome, read_survival
+from pyitr._data.outcomes import read_binary, read_survival
+from pyitr._data.roles import OutcomeRoles
+
+
+def read_outcome(table, name, positive):
+    return read_binary(table, OutcomeRoles(name, positive=positive))
 
 
 def read(values, **options):
@@ -112,5 +117,7 @@ def test_a_trial_may_lack_a_complete_response_but_a_slip_is_refused():
 )
 def test_every_usual_coding_of_events(role, flags):
     roles = {"event": None, "censored": None, role: "flag"}
-    survival = read_survival(pd.DataFrame({"t": [0, 1, 2], "flag": flags}), "t", **roles)
+    survival = read_survival(
+        pd.DataFrame({"t": [0, 1, 2], "flag": flags}), OutcomeRoles("t", **roles)
+    )
     assert survival.event.tolist() == [1, 0, 0]

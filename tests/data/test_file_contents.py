@@ -93,27 +93,31 @@ def stata(tmp_path, values, labels):
 
 
 @pytest.mark.parametrize(
-    ("labels", "ordered"),
+    "labels",
     [
-        ([f"grade {at}" for at in range(11)], True),
-        (["None", "Mild", "Moderate", "Severe"], True),
-        (["<50", "50-64", "65+"], True),
-        (["Stage I", "Stage II", "Stage III"], True),
-        (["White", "Black", "Asian"], False),
-        (["Site 1", "Site 2", "Site 3"], False),
+        [f"grade {at}" for at in range(11)],
+        ["None", "Mild", "Moderate", "Severe"],
+        ["White", "Black", "Asian"],
+        ["No", "Yes", "Unknown", "Missing"],
     ],
 )
-def test_a_labelled_scale_keeps_its_order(tmp_path, labels, ordered):
+def test_labelled_codes_are_categories_in_their_order_whatever_the_words(tmp_path, labels):
     found = stata(tmp_path, np.arange(len(labels))[::-1] * 1.0, dict(enumerate(labels)))
-    assert found.dtype == pd.CategoricalDtype(labels, ordered)
+    assert found.dtype == pd.CategoricalDtype(labels)
     assert found.tolist() == labels[::-1]
 
 
-def test_a_code_labelled_missing_is_missing(tmp_path):
-    found = stata(tmp_path, [51.5, 999, 998], {999: "Missing", 998: "Not done"})
-    np.testing.assert_array_equal(found, [51.5, np.nan, np.nan])
-    found = stata(tmp_path, [0.0, 1, 8, 9], {0: "No", 1: "Yes", 8: "Unknown", 9: "Missing"})
-    assert found.cat.codes.tolist() == [0, 1, 2, -1]
+def test_a_number_labelled_unknown_is_refused_until_it_is_declared(tmp_path):
+    ages = np.append(np.arange(60.0, 99), [99, 99, 99])
+    pd.DataFrame({"age": ages, "y": np.sin(ages), "arm": np.arange(42) % 2}).to_stata(
+        tmp_path / "t.dta", write_index=False, value_labels={"age": {99: "Not known"}}
+    )
+    trial = pyitr.read_trial(tmp_path / "t.dta")
+    roles = {"outcome": "y", "treatment": "arm", "better": "higher", "by": "age"}
+    with pytest.raises(InputError, match=r"labelled 'Not known', for 3 .*na=\{'age': \[99\]\}"):
+        pyitr.compare_subgroups(trial, **roles)
+    assert pyitr.compare_subgroups(trial, **roles, na={"age": 99}).table["level"][3] == "(missing)"
+    assert len(pyitr.compare_subgroups(trial, **roles, as_is="age").table) == 3
 
 
 def test_statas_floats_and_integers_come_out_as_entered(tmp_path):
@@ -247,7 +251,7 @@ def test_rows_lost_to_a_missing_value_are_counted(adam):
         ({"where": "AGE > 1 or AGE < 0"}, "where: expected 'and'"),
         ({"where": "__import__('os')"}, "where: expected"),
         ({"ordered": "STAGE"}, "order is not known"),
-        ({"ordered": {"STAGE": ["I", "II"]}}, "also has 'IV', 'X'"),
+        ({"ordered": {"STAGE": ["I", "II"]}}, "also has 'IV', 'Unknown', 'X'"),
         ({"na": {"BMI": 9}}, "no column 'BMI'"),
     ],
 )
@@ -275,7 +279,9 @@ def test_subject_numbers_join_within_their_site_and_across_formats(tmp_path):
 
 def test_stated_orders_serve_the_filter_and_the_search(adam):
     order = {"STAGE": ["I", "II", "III", "IV"]}
-    trial = adam(where="PARAMCD == OS and STAGE >= II", ordered=[order, "AVAL"], na="X")
+    trial = adam(
+        where="PARAMCD == OS and STAGE >= II", ordered=[order, "AVAL"], na=["X", "unknown"]
+    )
     assert trial["STAGE"].tolist() == ["IV", "II"]
     assert trial["AVAL"].cat.ordered
     rule = pyitr.search_rules(trial[["STAGE"]], [[0, 1], [1, 0]]).rule

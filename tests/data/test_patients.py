@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyitr import InputError
+from pyitr._data.declared import declared
 from pyitr._data.outcomes import read_endpoint
 from pyitr._data.patients import read_patients
 from pyitr._data.roles import DesignRoles, OutcomeRoles, Roles
@@ -42,8 +43,14 @@ def patients(table, covariates=("age",), **roles):
         *["Lost to follow-up", "LTFU", "Withdrew consent", "Don't know", "Indeterminate"],
     ],
 )
-def test_a_level_that_means_unknown_is_missing_and_is_named(word):
-    found = endpoint(["Yes", "No", word, None], positive="yes")
+def test_a_level_that_may_mean_unknown_is_refused_until_it_is_placed(word):
+    values = ["Yes", "No", word, None]
+    with pytest.raises(InputError, match=r"negative=\[.*, .*negative=\['No'\]"):
+        endpoint(values, positive="yes")
+    counted = endpoint(values, positive="yes", negative=["no", word])
+    np.testing.assert_array_equal(counted.values, [1, 0, 0, NAN])
+    assert endpoint(["Yes", word], positive="yes").values.tolist() == [1, 0]
+    found = endpoint(values, positive="yes", negative="no")
     np.testing.assert_array_equal(found.values, [1, 0, NAN, NAN])
     assert found.coding == f"In y, Yes counts as 1 (yes), No as 0 (no), and {word} as missing."
 
@@ -65,7 +72,7 @@ def test_an_adam_flag_is_y_or_blank():
 @pytest.mark.parametrize(
     ("values", "roles", "message"),
     [
-        (["Yes", "No", "C"], {"positive": "Yes"}, "'C' beside yes and no"),
+        (["Yes", "No", "C"], {"positive": "Yes"}, "'C', beside yes and no"),
         (["Y", "Y"], {"positive": "Yes"}, "does not occur"),
         (["Y", "N"], {"positive": []}, "is empty"),
         ([1, None, 1], {}, "1 or blank"),
@@ -88,9 +95,17 @@ def test_an_outcome_with_two_readings_is_refused(values, roles, message):
         ([2, 1, 0, 0], "event", {"competing": 1}),
         ([1, 3, 2, 2], "event", {"competing": 3, "positive": 1}),
         (["1", "2", "0", "0"], "event", {"competing": 2}),
-        (["relapse", "death", "censored", "lost"], "event", {"competing": "Death"}),
+        (
+            ["relapse", "death", "censored", "lost"],
+            "event",
+            {"competing": "Death", "positive": "relapse"},
+        ),
         (["rel", "TRM", "CR", "CR"], "event", {"competing": "TRM", "positive": "rel"}),
-        (pd.Categorical(["pcm", "death", "censor", "censor"]), "event", {"competing": ["death"]}),
+        (
+            pd.Categorical(["pcm", "death", "censor", "censor"]),
+            "event",
+            {"competing": ["death"], "negative": "censor"},
+        ),
         ([0, 2, 1, 3], "censored", {"competing": 2}),
         (["relapse", "death", "no", "no"], "censored", {"competing": "death", "positive": "no"}),
     ],
@@ -102,8 +117,12 @@ def test_competing_events_in_every_coding(flags, role, roles):
     assert f"{flags[0]} counts as an event, {flags[1]} as a competing event" in found.coding
 
 
-def test_loss_to_follow_up_is_censoring_and_an_unknown_status_is_missing():
-    found = survival(["Dead", "Alive", "Lost to follow-up", "Unknown"], positive="Dead")
+def test_an_unknown_status_is_refused_until_the_censoring_is_named():
+    status = ["Dead", "Alive", "Lost to follow-up", "Unknown"]
+    assert survival(status[:3], positive="Dead").event.tolist() == [True, False, False]
+    with pytest.raises(InputError, match="status is not known"):
+        survival(status, positive="Dead")
+    found = survival(status, positive="Dead", negative=status[1:3])
     np.testing.assert_array_equal(found.values, [1, 2, 3, NAN])
     assert found.event.tolist() == [True, False, False, False]
 
@@ -112,7 +131,8 @@ def test_loss_to_follow_up_is_censoring_and_an_unknown_status_is_missing():
     ("flags", "roles", "message"),
     [
         (["relapse", "death", "censored"], {"positive": "relapse"}, "'death'.*competing="),
-        (["relapse", "death"], {"positive": "relapse"}, "'death'.*competing="),
+        (["relapse", "death", "censored"], {"competing": "death"}, "positive="),
+        (["dead", "alive", "lost"], {"role": "censored", "positive": "alive"}, "may be no events"),
         ([0, 1, 2], {"positive": 1}, "also has 2.*competing="),
         ([0, 1, 2], {}, "competing="),
         ([1, 2, 3], {"competing": 3}, "positive="),
@@ -138,9 +158,13 @@ def test_a_column_called_censor_may_be_declared_to_mark_events():
     assert survival([0, 1], name="censor", positive=1).event.tolist() == [False, True]
 
 
-def test_an_ordered_outcome_keeps_its_order_without_the_unknown():
+def test_an_ordered_outcome_keeps_its_order_without_what_is_declared_missing():
     scale = ["none", "mild", "severe", "Unknown"]
-    found = endpoint(pd.Categorical(["severe", "none", "Unknown", "mild"], scale, ordered=True))
+    table = pd.DataFrame({"y": pd.Categorical(["severe", "none", "Unknown", "mild"], scale, True)})
+    with pytest.raises(InputError, match="no step of its scale"):
+        read_endpoint(table, OutcomeRoles("y"))
+    assert read_endpoint(declared(table, None, "y"), OutcomeRoles("y")).levels == tuple(scale)
+    found = read_endpoint(declared(table, {"y": "Unknown"}, ()), OutcomeRoles("y"))
     assert (found.kind, found.levels) == ("ordered", ("none", "mild", "severe"))
     np.testing.assert_array_equal(found.values, [2, 0, NAN, 1])
 
@@ -209,7 +233,10 @@ def test_quantities_as_text_are_no_categories(form):
 def test_numbered_sites_are_categories_and_text_numbers_are_not_strata():
     table = trial().assign(SITEID=np.arange(200) % 5 + 701, centre=np.arange(200) % 40)
     found = patients(
-        table.assign(age=table.age.astype(str)), [], adjust=["SITEID", "centre", "age"]
+        table.assign(age=table.age.astype(str)),
+        [],
+        adjust=["SITEID", "centre", "age"],
+        nominal="centre",
     )
     assert [spec.kind for spec in found.adjust.specs] == ["nominal", "numeric"]
     assert found.design.strata_names == ("centre",)
@@ -274,8 +301,8 @@ def test_no_cluster_is_seen_in_small_trials_or_with_poor_overlap(n, seed, confou
 
 
 def test_screen_failures_are_no_arm():
-    table = trial().assign(arm=["Drug", "Placebo", "Screen Failure", "nan"] * 50)
-    found = patients(table, control="Placebo")
+    table = trial().assign(ARM=["Drug", "Placebo", "Screen Failure", "nan"] * 50)
+    found = patients(table, treatment="ARM", control="Placebo")
     assert found.arms.labels == ("Placebo", "Drug")
     assert found.exclusions.table().values.tolist() == [["(missing)", "missing treatment", 100]]
 

@@ -25,7 +25,7 @@ def summary(data, **options):
         (TRIAL, {"outcome": "rash", "positive": "Y"}, "It was yes in 299 of 686"),
         (TRIAL, {"outcome": "cens", "better": "higher"}, "event here is a patient without cens"),
         (TRIAL, {"outcome": "cens", "labels": {"cens": "Relapse"}}, "in which Relapse is clearly"),
-        (TRIAL, {"outcome": "none", "positive": "Y"}, "No patient had an event: all have none = N"),
+        (TRIAL, {"outcome": "none", "positive": "Y"}, "In none, N counts as 0"),
         (COUNTS, {"outcome": "events", "totals": "patients"}, "17 events among 320 patients"),
         (TRIAL, {"outcome": "cens", "scale": "rate_ratio"}, "94/246 (38.2) 205/440 (46.6)"),
     ],

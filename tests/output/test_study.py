@@ -36,11 +36,12 @@ def test_the_baseline_table_equals_pandas(trial):
     def share(mask):
         return f"{mask.sum()} ({mask.mean():.1%})"
 
-    assert table.Level.tolist() == ["Mean (SD)", "Missing", "Yes", "I", "II", "III"]
+    assert table.Level.tolist() == ["Mean (SD)", "Missing", "0", "1", "I", "II", "III"]
     assert table.Characteristic[0] == "Age"
     assert table[f"Tam (N = {len(treated)})"].tolist() == [
         f"{treated.age.mean():.1f} ({treated.age.std():.1f})",
         share(treated.age.isna()),
+        share(treated.large == 0),
         share(treated.large == 1),
         *(share(treated.tgrade == grade) for grade in ("I", "II", "III")),
     ]
@@ -92,7 +93,8 @@ def test_bands_are_listed_by_their_numbers():
     ("label", "arms", "names"),
     [
         ("Hormonal therapy", ("no", "yes"), ["No hormonal therapy", "Hormonal therapy"]),
-        ("ACE inhibitor", (0, 1), ["No ACE inhibitor", "ACE inhibitor"]),
+        ("ACE inhibitor", ("N", "Y"), ["No ACE inhibitor", "ACE inhibitor"]),
+        ("Aspirin", (0, 1), ["Aspirin = 0", "Aspirin = 1"]),
         ("Aspirin", (1, 0), ["Aspirin = 1", "Aspirin = 0"]),
         ("Planned Treatment", (0, 1), ["Planned Treatment = 0", "Planned Treatment = 1"]),
         (None, ("N", "Y"), ["rx = N", "rx = Y"]),

@@ -68,6 +68,7 @@ def mixed_trial(names=("count", "flag", "région", "dose level", "stage", "体�
 
 def mixed_arguments(method, data):
     common = {"covariates": [name for name in data if name not in ROLES]}
+    common["as_is"] = common["covariates"][2]  # its level NA is North America
     compared = common | {"treatment": "arm", "control": "placébo", "better": "higher"}
     measured = compared | {"outcome": "y", "resamples": 100}
     return {
@@ -95,7 +96,8 @@ def assert_parity(r, method, data, arguments, prepare=""):
     """`prepare` is R code that may turn `d` into another form of the same table."""
     expected = getattr(pyitr, method)(as_in_r(data), **arguments)
     found = r(f"{prepare}\nfit <- {method}(d, {r_arguments(arguments)})", d=data)
-    assert r.warnings == []
+    left_out = f"{expected.excluded['n'].sum():,} patient(s) were left out"
+    assert [it.partition(" (")[0] for it in r.warnings] == [left_out] * (len(expected.excluded) > 0)
     assert_same(expected, found)
     assert_same(expected.predict(data), r("predict(fit, d)"), "predict")
     assert r("format(fit)").values == [expected.summary()]

@@ -54,11 +54,11 @@ def test_every_way_to_write_a_call(session):
         ("Surv(time, state == 'death') ~ age + progrec", {"event": 'state == "death"'}),
         (
             "Surv(time, state) ~ age + progrec",
-            {"event": "state", "positive": "relapse", "competing": "death"},
+            {"event": "state", "positive": "relapse", "competing": "death", "negative": "none"},
         ),
         (
             "Surv(time, state) ~ age + progrec, positive = 'death'",
-            {"event": "state", "positive": "death", "competing": "relapse"},
+            {"event": "state", "positive": "death", "competing": "relapse", "negative": "none"},
         ),
     ],
 )
@@ -81,7 +81,7 @@ def test_a_multi_state_surv_column(session, require_r_packages):
 def test_the_dot_leaves_out_what_the_call_uses_otherwise(session):
     code = """
     fs(Surv(time, cens) ~ . - state + strata(menostat), d, treatment = horTh == "yes", id = patient,
-       weights = w, adjust = "site")
+       weights = w, adjust = "site", nominal = site)
     """.replace("fs(", "find_subgroup(better = 'higher', resamples = 0, ")
     assert session(code, d=trial())["settings"]["covariates"].values == ["age", "progrec"]
 

@@ -38,7 +38,7 @@ def test_every_kind_of_column_with_gaps_and_odd_names(r, method, data):
 def test_the_engine(r, shape, data):
     X = data.drop(columns=list(ROLES))
     scores = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 3)), columns=list("aéc"))
-    options = {"shape": shape, "importance": 0.1 if shape == "box" else None}
+    options = {"shape": shape, "importance": 0.1 if shape == "box" else None, "as_is": X.columns[2]}
     expected = pyitr.search_rules(X, scores, **options)
     found = r(f"fit <- search_rules(X, s, {r_arguments(options)})", X=X, s=scores)
     assert_same(expected, found)
@@ -154,7 +154,8 @@ def test_responders_from_scans_to_survival(r, require_r_packages):
     require_r_packages("survival")
     scans = {"id": "patient", "time": "week", "size": "diameter", "lesion": "lesion"}
     sizes = pyitr.tumor_sizes(lung_scans(30), **scans, visits=[6, 12])
-    code = f"s <- tumor_sizes(simulate_lung_scans(30), {r_arguments(scans)}, visits = c(6, 12))"
+    simulated = "simulate_lung_scans(30, seed = 0)"
+    code = f"s <- tumor_sizes({simulated}, {r_arguments(scans)}, visits = c(6, 12))"
     assert_same(sizes, r(code))
     assert_same(sizes.attrs["unused_rows"], r("attr(s, 'unused_rows')"))
 

@@ -14,7 +14,7 @@ d <- data.frame(arm = as.character(rep(c(1, 2, 1, 2, NA), 24)), y = rnorm(n), ne
 d$age <- coded(c(999, 999, runif(n - 2, 40, 80)), na_values = 999, label = "Age (years)")
 d$pain <- coded(rep(0:3, 30), labels = c(none = 0, mild = 1, severe = 2, Missing = 3))
 roles <- list(outcome = "y", treatment = "arm", control = "1", better = "higher",
-              covariates = c("age", "pain", "site"), resamples = 0)
+              covariates = c("age", "pain", "site"), resamples = 0, na = list(pain = "Missing"))
 """
 
 
@@ -24,7 +24,9 @@ def test_an_rds_file_and_the_bridge_give_one_analysis(r):
     table = pyitr.read_trial(r.folder / "d.rds")
     del table.attrs["source"]
     roles = {"outcome": "y", "treatment": "arm", "control": "1", "better": "higher"}
-    by_file = pyitr.find_subgroup(table, **roles, covariates=["age", "pain", "site"], resamples=0)
+    by_file = pyitr.find_subgroup(
+        table, **roles, covariates=["age", "pain", "site"], resamples=0, na={"pain": "Missing"}
+    )
     by_bridge = pyitr.load(r.folder / "d.json")
     assert (by_bridge.n, by_bridge._naming("age")) == (96, "Age (years)")
     assert by_bridge.summary() == by_file.summary()

@@ -123,7 +123,11 @@ def test_the_calls_move_less_in_a_larger_trial():
 
 def test_labels_name_the_terms_and_an_unknown_response_is_left_out():
     data = TRAIN.assign(response=TRAIN["response"].mask(TRAIN.index < 4, "Unknown"))
-    result = segment(data, labels={"age": "Age (years)", "size_1": "Week 6", "response": "RECIST"})
+    result = segment(
+        data,
+        negative=["SD", "PD"],
+        labels={"age": "Age (years)", "size_1": "Week 6", "response": "RECIST"},
+    )
     assert result.excluded["n"].tolist() == [4]
     for words in ("Age (years)", "% change at Week 6", "Endpoint: RECIST"):
         assert words in result.summary()

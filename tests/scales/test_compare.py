@@ -77,12 +77,12 @@ def test_columns_cuts_and_rules_give_their_levels():
     assert forest(mixed.settings["by"], data).table.equals(mixed.table)
 
 
-def test_bands_are_in_their_order_and_a_flag_reads_no_and_yes():
+def test_bands_are_in_their_order_and_0_and_1_stay_so():
     data = TRIAL.assign(band=TRIAL["group"].map({0: "<65", 1: "65-80", 2: ">80"}))
     result = forest(["band", "dead"], data)
     assert result.table["estimate"][:4].equals(forest("group").table["estimate"])
     assert levels(result) == ["<65", "65-80", ">80", 0, 1]
-    assert result._charts()[0].labels[-2:] == ["no", "yes"]
+    assert result._charts()[0].labels[-2:] == ["0", "1"]
 
 
 def test_missing_values_have_a_row_and_stay_out_of_the_test():
@@ -192,7 +192,7 @@ def test_threads_change_nothing(monkeypatch):
     ids=str,
 )
 def test_a_saved_result_says_and_shows_the_same(options, tmp_path):
-    result = forest(["group", "x", "region > 1"], simulate(), control=0, **options)
+    result = forest(["group", "x", "region > 1"], simulate(), control=0, as_is="region", **options)
     result.save(tmp_path / "forest.json")
     loaded = pyitr.load(tmp_path / "forest.json")
     assert loaded.table.equals(result.table)

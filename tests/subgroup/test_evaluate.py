@@ -218,7 +218,9 @@ def test_an_ordered_outcome_has_a_common_odds_ratio_and_a_mean_level():
 
 def test_many_small_sites_in_adjust_give_nearly_the_estimate_within_sites():
     data = study.DESIGNS["60 sites of ten"].draw(study.CONSTANT, 0)[0]
-    result = pyitr.evaluate_rule(data, "x > 0", covariates="z", adjust="site", **PLAIN)
+    result = pyitr.evaluate_rule(
+        data, "x > 0", covariates="z", adjust="site", nominal="site", **PLAIN
+    )
     within = smf.ols("y ~ arm + z + C(site)", data).fit()
     assert effect_of(result) == pytest.approx(within.params["arm"], abs=0.7 * within.bse["arm"])
     assert result.n == 600 and "Strata that lack an arm" in words(result)

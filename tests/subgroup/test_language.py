@@ -85,8 +85,8 @@ def test_equality_with_a_gap_points_to_is_missing():
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ([0, 1], "Diabetes: yes"),
-        ([1.0, 0.0], "Diabetes: no"),
+        ([0, 1], "Diabetes: 1"),
+        ([1.0, 0.0], "Diabetes: 0"),
         ([False, True], "Diabetes: yes"),
         (["Y", "N"], "Diabetes: no"),
         ([1, 2], "Diabetes: 2"),

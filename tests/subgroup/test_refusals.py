@@ -57,7 +57,7 @@ SURVIVAL = {"outcome": "time", "event": "died", "horizon": 50}
         ({}, {"margin": "big"}, '"average"'),
         ({}, {"resamples": 5}, "at least 20"),
         ({"time": ROWS - 1}, SURVIVAL, "1 negative time.*Correct"),
-        ({"died": ROWS % 3}, SURVIVAL, "competing risks.*Recode"),
+        ({"died": ROWS % 3}, SURVIVAL, "competing risks.*competing="),
         ({"CNSR": ROWS % 2}, SURVIVAL | {"event": "CNSR"}, "Pass censored='CNSR'"),
         ({}, SURVIVAL | {"horizon": 500}, "beyond the follow-up of arm.*no later"),
         ({}, SURVIVAL | {"horizon": 0}, "Give a positive horizon"),

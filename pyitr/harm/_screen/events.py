@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from pyitr._data.arguments import listing
-from pyitr._data.columns import Integers, Label, Mask, check_spelling, column, fold, labels, plain
+from pyitr._data.columns import Integers, Label, Mask, check_spelling, fold, labels, plain
+from pyitr._data.declared import column
 from pyitr._errors import InputError
 from pyitr._trial.order import Membership
 

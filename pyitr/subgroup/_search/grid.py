@@ -72,7 +72,7 @@ class Axis(NamedTuple):
 
     def _condition(self, op: str, value: Any, levels: tuple[Label, ...]) -> Condition:
         spec = self.spec
-        return Condition(spec.name, op, value, levels, self.gaps, spec.pair, spec.storage)
+        return Condition(spec.name, op, value, levels, self.gaps, spec.pair, spec.reading)
 
 
 @dataclass(frozen=True)
