@@ -162,6 +162,12 @@ ANALYSES = {
     "forest_overall": lambda: pyitr.compare_subgroups(
         trial(), covariates=COVARIATES, **ROLES | {"treatment": "chosen", "outcome": "y_with_gaps"}
     ),
+    "forest_rare_level": lambda: pyitr.compare_subgroups(
+        trial().assign(sex=lambda it: it.sex.mask(it.patient < 5, "U")), by="sex", **ROLES
+    ),
+    "evaluation_declared": lambda: pyitr.evaluate_rule(
+        trial(), 'stage != "I" and x > 0', na={"stage": "III"}, **ROLES
+    ),
     "subgroup_untested": partial(subgroup, resamples=0),
     "subgroup_average_margin": partial(subgroup, margin="average"),
     "subgroup_stated_propensity": partial(subgroup, propensity=0.5, depth="auto"),

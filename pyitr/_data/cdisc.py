@@ -12,8 +12,11 @@ import pandas as pd
 
 from pyitr._data.columns import Integers, Label, fold
 
-_FLAG = re.compile(r"\w+F([LN])")
-_ANSWERS: dict[str, tuple[Label, Label]] = {"L": ("N", "Y"), "N": (0, 1)}
+TREATMENTS = {f"TRT{end}": f"TRT01{end}" for end in ("P", "A", "PN", "AN")}
+"""A row's treatment, and ADSL's in the first period."""
+
+_FLAG = re.compile(r"\w+FL")
+_NUMERIC_FLAG = re.compile(r"[A-Z\d]{3,6}(?<!I)FN")  # IFN is interferon
 _ARM = re.compile(r"(ACT)?ARM(CD)?|TRT(\d\d|SEQ)?[PA]")
 _NO_ARM = {
     *("scrnfail", "notassgn", "nottrt", "unplan"),
@@ -21,7 +24,7 @@ _NO_ARM = {
 }
 _CODES = re.compile(r"STUDYID|SITEID|INVID|SITEGR\d+N?|REGION\d+N")
 _OF_PARAMETER = re.compile(r"PARAM(CD|N)?|PARCAT\dN?|ATPTN?|BASETYPE")
-_OF_VISIT = re.compile(r"AVISITN?|VISIT(NUM)?|ANL\d\dFL|DTYPE")
+_OF_VISIT = re.compile(r"AVISITN?|VISIT(NUM)?|ANL\d\dFL|DTYPE|ONTRTFL|ADY|APERIOD|APHASEN?")
 _VALUE = re.compile(r"AVALC?|P?CHG|CNSR|(AVAL|P?CHG)(CAT\d|CA\dN)|M?CRIT\d(F[LN]|M[LN])?")
 _BASELINE = re.compile(r"BASEC?|BASE(CAT\d|CA\dN)")
 _OCCURRENCE = re.compile(r"(AE|CE|CM|MH)(DECOD|TERM|TRT)")
@@ -37,8 +40,7 @@ def variable(data: pd.DataFrame, *names: str) -> Hashable | None:
 @lru_cache(maxsize=4096)
 def flag_answers(name: Hashable) -> tuple[Label, Label] | None:
     """No and yes, if this is a flag's name. Where no is not written, a blank stands for it."""
-    found = _FLAG.fullmatch(str(name).upper())
-    return _ANSWERS[found[1]] if found else None
+    return ("N", "Y") if _is(_FLAG, name) else (0, 1) if _is(_NUMERIC_FLAG, name) else None
 
 
 def is_no_arm(name: Hashable, level: Label) -> bool:

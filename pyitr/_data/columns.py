@@ -20,6 +20,8 @@ Label = str | int | float | bool
 
 BLANKS = ("", "nan", "NaN", "<NA>", "NaT")
 """Text that is a missing value. All but the first are what pandas' `astype(str)` makes of one."""
+MISSING_TOKENS = ("NA", "N/A", "NaN", "#N/A", ".")
+"""What a text file or a workbook writes for an empty cell."""
 _PROBED = 16  # rows, which settle nearly every column
 
 

@@ -63,19 +63,20 @@ class Condition:
     _gaps: bool = field(default=False, compare=False, repr=False)
     _pair: tuple[int, ...] = field(default=(), compare=False, repr=False)
     _reading: Reading | None = field(default=None, compare=False, repr=False)
-    """As in `Covariate`. None in a parsed rule."""
+    """As in `Covariate`. None in a parsed rule that names no missing codes."""
 
     def __str__(self) -> str:
-        if self.op in (MISSING, NOT_MISSING):
-            return f"{name_text(self.covariate)} {self.op}"
+        text = f"{name_text(self.covariate)} {self.op}"
         if self.op in COMPARISONS:
-            value = label_text(self.value)
-        else:
-            value = "{" + ", ".join(map(label_text, self.value)) + "}"
-        return f"{name_text(self.covariate)} {self.op} {value}" + " (not missing)" * self._gaps
+            text += f" {label_text(self.value)}" + " (not missing)" * self._gaps
+        elif self.op not in (MISSING, NOT_MISSING):
+            text += f" {{{', '.join(map(label_text, self.value))}}}" + " (not missing)" * self._gaps
+        if self._reading and self._reading.na and self.op != "in":
+            text += f" (missing if {', '.join(map(label_text, self._reading.na))})"
+        return text
 
     def _in_words(self, naming: Callable[[Hashable], str] = str) -> str:
-        """For a reader, such as "Age (years) > 65" or "Diabetes: yes". It cannot be parsed."""
+        """For a reader, such as "Age (years) > 65" or "Stage: III". It cannot be parsed."""
         name = naming(self.covariate)
         if self.op in (MISSING, NOT_MISSING):
             return f"{name}: {self.op.removeprefix('is ')}"
@@ -168,7 +169,7 @@ class Condition:
                 f"{argument}: {self} needs an order for the levels of {name!r}. Make the column an "
                 f"ordered category, or list the levels: {name_text(name)} in {{...}}."
             )
-        if strict and self._reading is None:
+        if strict and not reading.span:
             values = as_entered(series)
             reading = reading.within(finite_range(name, values))
             return replace(bound, _pair=binary_codes(values), _reading=reading)

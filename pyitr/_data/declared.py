@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyitr._data.arguments import as_list, by_column
+from pyitr._data.arguments import as_list, by_column, listing
 from pyitr._data.cdisc import flag_answers
 from pyitr._data.columns import (
     Label,
     Mask,
     blanks,
     check_table,
-    fold,
     labels,
     parse_numbers,
     plain,
@@ -28,7 +27,7 @@ _NA, _AS_IS = "pyitr.na", "pyitr.as_is"
 _EVERY_COLUMN = None
 _SPAN_DIGITS = 2  # so that a saved result does not hold a patient's own value
 
-Missing = str | float | Sequence[str | float] | Mapping[Any, Any] | None
+Missing = str | float | Sequence[Any] | Mapping[Any, Any] | None
 """What `na=` takes."""
 
 
@@ -75,10 +74,11 @@ def declared(
     """The same table, with what was declared of it now and in an `earlier` analysis' settings."""
     check_table(data)
     codes, plain_columns = _by_name(na), as_list(as_is)
-    for argument, names in (("na", codes.keys() - {_EVERY_COLUMN}), ("as_is", plain_columns)):
-        for name in names:
-            if not (isinstance(name, Hashable) and name in data.index.names):
-                stored_column(data, name, argument)
+    for name in plain_columns:
+        if not (isinstance(name, Hashable) and name in data.index.names):
+            stored_column(data, name, "as_is")
+    for name in codes.keys() - {_EVERY_COLUMN}:
+        check_codes(stored_column(data, name, "na"), codes[name])
     if earlier is not None:
         plain_columns += as_list(earlier.get("as_is"))
         for name, values in _by_name(earlier.get("na")).items():
@@ -88,6 +88,33 @@ def declared(
     table = data.copy(deep=False)
     table.attrs = {**data.attrs, _NA: codes, _AS_IS: tuple(plain_columns)}
     return table
+
+
+def declared_in_both(
+    first: pd.DataFrame, second: pd.DataFrame, na: Missing, as_is: Any
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each column is sought in the first table, and failing that in the second."""
+    anywhere, named = by_column(na)
+    later = [it for it in (*named, *as_list(as_is)) if it not in first and it in second]
+
+    def part(table: pd.DataFrame, is_later: bool) -> pd.DataFrame:
+        own = {name: codes for name, codes in named.items() if (name in later) == is_later}
+        plain_columns = [name for name in as_list(as_is) if (name in later) == is_later]
+        return declared(table, [*anywhere, own], plain_columns)
+
+    return part(first, False), part(second, True)
+
+
+def check_codes(series: pd.Series, codes: Sequence[Any]) -> None:
+    """A column whose codes all had labels holds only those labels."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        levels = list(map(plain, series.cat.categories))
+        numbers = ~np.isnan(parse_numbers(list(map(plain, codes))))
+        if numbers.any() and levels and np.isnan(parse_numbers(levels)).all():
+            raise InputError(
+                f"na: column {series.name!r} holds labels, and not their codes. Name any of "
+                f"{listing(levels, 20)}."
+            )
 
 
 def is_as_is(data: pd.DataFrame, name: Hashable) -> bool:
@@ -119,7 +146,7 @@ def without_codes(series: pd.Series, codes: Sequence[Any]) -> pd.Series:
 
 
 def has_codes(series: pd.Series, codes: Sequence[Any]) -> Mask:
-    """999 is also "999" and 999.0, and "unknown" is "Unknown"."""
+    """999 is also "999" and 999.0."""
     named = [plain(code) for code in codes]
     numbers = set(parse_numbers(named).tolist())
     holds_lists = len(series) and isinstance(series.iloc[0], list)
@@ -129,9 +156,9 @@ def has_codes(series: pd.Series, codes: Sequence[Any]) -> Mask:
         values = series.to_numpy(na_value=np.nan, dtype=float)
         return np.isin(values, [*numbers, *np.array([*numbers], np.float32).tolist()])
     positions, levels = labels(series)
-    spellings = set(map(fold, named)) - {""}
+    spellings = set(map(str, named))
     coded = [
-        level in named or fold(level) in spellings or number in numbers
+        str(level) in spellings or number in numbers
         for level, number in zip(levels, parse_numbers(levels).tolist(), strict=True)
     ]
     return np.array([*coded, False])[positions]
@@ -159,7 +186,10 @@ def _by_name(na: Missing) -> dict[Hashable, tuple[Label, ...]]:
 
 def _codes(data: pd.DataFrame, name: Hashable) -> tuple[Label, ...]:
     codes = data.attrs.get(_NA)
-    return (*codes.get(name, ()), *codes.get(_EVERY_COLUMN, ())) if codes else ()
+    if not codes:
+        return ()
+    anywhere = (it for it in codes.get(_EVERY_COLUMN, ()) if has_codes(data[name], [it]).any())
+    return (*codes.get(name, ()), *anywhere)
 
 
 def _rounded_up(value: float) -> float:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, listing
-from pyitr._data.columns import Floats, Integers, Mask, check_spelling, labels, numbers
+from pyitr._data.columns import Floats, Integers, Mask, check_spelling, labels
 from pyitr._data.declared import column, is_as_is
+from pyitr._data.missing_codes import amounts
 from pyitr._data.roles import DesignRoles
 from pyitr._errors import InputError
 
@@ -56,7 +57,7 @@ def read_design(
             "compared with. Stratify by fewer columns, or group their values."
         )
     if roles.weights is not None:
-        weights = numbers(column(data, roles.weights, "weights"))
+        weights = amounts(data, roles.weights, "weights")
         if (weights < 0).any():
             raise InputError(
                 f"Column {roles.weights!r} has {(weights < 0).sum():,} negative weight(s). "

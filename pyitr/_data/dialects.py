@@ -17,11 +17,14 @@ from pyitr._errors import InputError
 
 Path = tuple[tuple[tuple[Condition, ...], bool], ...]
 """The boxes on the way to a group, each with whether its patients are inside."""
+_TRUTHS = {
+    False: ("False", "FALSE", "false", "0", "0.0"),
+    True: ("True", "TRUE", "true", "1", "1.0"),
+}
 _NUMBER = "[-+]?[0-9]*[.]?[0-9]+(?:[eE][-+]?[0-9]+)?"
 
 
 class Dialect(ABC):
-    truth = ("FALSE", "TRUE")
     negation: str
     both: str
     either: str
@@ -57,12 +60,19 @@ class Dialect(ABC):
         return self._any([written, *[self.negation.format(filled)] * _holds_if_blank(condition)])
 
     def _among(self, name: str, levels: Sequence[Label], every: Sequence[Label] = ()) -> str:
-        """The code 7 is also "007" and 7.0, unless `every` level has it in two spellings."""
-        taken = parse_numbers([level for level in every if level not in levels])
-        codes = parse_numbers([level for level in levels if not isinstance(level, bool)])
-        codes = codes[np.isfinite(codes) & ~np.isin(codes, taken)].tolist()
+        """The code 7 is also "007" and 7.0, unless `every` level has it in two spellings.
+
+        In a parsed rule, text with a point such as "1.10" is only itself, since "1.1" may differ.
+        """
+        others = [level for level in every if level not in levels]
+        coded = [it for it in levels if every or not (isinstance(it, str) and "." in it)]
+        codes = parse_numbers([level for level in coded if not isinstance(level, bool)])
+        codes = codes[np.isfinite(codes) & ~np.isin(codes, parse_numbers(others))].tolist()
+        truths = [bool(it) for it in (*levels, *codes) if it in (0, 1)]
+        texts = [*map(str, levels), *(text for it in truths for text in _TRUTHS[it])]
+        texts = [it for it in dict.fromkeys(texts) if it in levels or it not in others]
         numbers = list(map(plain, dict.fromkeys([*codes, *map(_in_single, codes)])))
-        tests = [self._member(name, levels)]
+        tests = [self._member(name, texts)]
         return self._any([*tests, self._equals_one(name, numbers)] if numbers else tests)
 
     def _beyond(self, name: str, op: str, cut: float) -> str:
@@ -82,8 +92,6 @@ class Dialect(ABC):
         return ", ".join(map(self._label, levels))
 
     def _label(self, label: Label) -> str:
-        if isinstance(label, bool):
-            return self.truth[label]
         return self._text(label) if isinstance(label, str) else repr(label)
 
     @abstractmethod
@@ -94,7 +102,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def _member(self, name: str, levels: Sequence[Label]) -> str:
-        """As they are written."""
+        """As text."""
 
     @abstractmethod
     def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
@@ -128,7 +136,6 @@ def _holds_if_blank(condition: Condition) -> bool:
 
 
 class _Pandas(Dialect):
-    truth = ("False", "True")
     negation, both, either, everyone = "~({})", " and ", " or ", "index == index"
 
     def _name(self, name: Hashable) -> str:
@@ -145,10 +152,7 @@ class _Pandas(Dialect):
 
     def _member(self, name: str, levels: Sequence[Label]) -> str:
         # Some levels are known only by their text, such as the intervals of `pandas.cut`.
-        texts = [*map(str, levels), *(str(bool(it)) for it in levels if it in (0, 1))]
-        texts += [f"{it:d}{end}" for it in levels if isinstance(it, bool) for end in ("", ".0")]
-        written = self._list(list(dict.fromkeys(texts)))
-        return f'{name}.notna() and {name}.astype("str").isin([{written}])'
+        return f'{name}.notna() and {name}.astype("str").isin([{self._list(levels)}])'
 
     def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
         digits = f'{name}.astype("str").str.extract("^ *({_NUMBER}) *$", expand=False)'
@@ -214,10 +218,7 @@ class _Sql(Dialect):
     def _member(self, name: str, levels: Sequence[Label]) -> str:
         if not levels:
             return "1 = 0"
-        if any(isinstance(level, bool) for level in levels):
-            return f"{name} IS NOT NULL AND {name} IN ({self._list(levels)})"
-        texts = self._list(list(map(str, levels)))
-        return f"{name} IS NOT NULL AND {_as_text(name, *levels)} IN ({texts})"
+        return f"{name} IS NOT NULL AND {_as_text(name, *levels)} IN ({self._list(levels)})"
 
     def _equals_one(self, name: str, numbers: Sequence[Label]) -> str:
         # Only 007 and 7.0 are cast: a database may refuse the text 7A, or take it for 7.

@@ -51,12 +51,12 @@ def read_survival(data: pd.DataFrame, roles: OutcomeRoles) -> Survival:
     levels = Levels.of(data, name, role, roles.positive, roles.negative)
     if not levels.found:
         raise InputError(f"Column {name!r} has no values. Name another column in {role}=.")
-    levels.refuse_ticked((levels.codes < 0) & ~np.isnan(times))
     ones, zeros, rivals = levels.place(
         positive=roles.positive, negative=roles.negative, competing=as_list(roles.competing) or None
     )
     rivals = rivals or []
     if ones is None or zeros is None:
+        levels.refuse_ticked((levels.codes < 0) & ~np.isnan(times))
         levels.refuse_missing_codes([*(ones or ()), *(zeros or ()), *rivals])
         _refuse_reversed(levels, role, ones, zeros)
         ones, zeros = _completed(levels, role, ones, zeros, rivals)

@@ -12,6 +12,7 @@ from pyitr._data.arguments import as_list, listing
 from pyitr._data.cdisc import flag_answers
 from pyitr._data.columns import (
     BLANKS,
+    MISSING_TOKENS,
     Floats,
     Integers,
     Label,
@@ -29,7 +30,7 @@ from pyitr._data.missing_codes import measured_range
 from pyitr._data.words import looks_unknown
 from pyitr._errors import InputError
 
-_BLANK = "blank"
+_BLANK = "(blank)"
 _RECIST = frozenset({"cr", "pr", "sd", "pd", "non-cr/non-pd", "complete response"})
 _MOST_LEVELS_IN_WORDS = 12
 _BAND = re.compile(r"([<>≤≥]?)=? ?(\d+\.?\d*)")
@@ -81,16 +82,18 @@ class Levels:
         One that does not occur is a likely slip, unless all that do occur have their place.
         """
         named = {role: as_list(it) for role, it in stated.items() if it is not None}
-        for role in (role for role, levels in named.items() if not levels):
-            raise InputError(f"{role}= is empty. Name a level of column {self.name!r}.")
+        if empty := [role for role, levels in named.items() if not levels]:
+            raise InputError(f"{empty[0]}= is empty. Name a level of column {self.name!r}.")
         placed = {role: self.occurring(levels) for role, levels in named.items()}
         every = [level for levels in placed.values() for level in levels]
         if twice := [level for level in self.found if every.count(level) > 1]:
             roles = [role for role, levels in placed.items() if twice[0] in levels]
             raise InputError(f"{twice[0]!r} is in both {roles[0]}= and {roles[1]}=. Name it once.")
-        if self.others(every) or len(named) == 1:
-            for role, levels in named.items():
-                for level in [it for it in levels if not self._may_lack(it, placed[role])]:
+        unplaced = self.others(every)
+        for role, levels in named.items():
+            for level in (it for it in levels if not self.occurring([it])):
+                self._refuse_token(level, role)
+                if not self._may_lack(level, placed[role], unplaced, len(named) > 1):
                     find_level(level, self.found, role, self.name)
         return [placed.get(role) for role in stated]
 
@@ -99,9 +102,20 @@ class Levels:
         spellings = {fold(level) for level in wanted if level not in self.found}
         return [level for level in self.found if level in wanted or fold(level) in spellings]
 
-    def _may_lack(self, level: Any, beside: list[Label]) -> bool:
-        is_usual = fold(level) in _RECIST or looks_unknown(level)
-        return _is_blank(level) or fold(level) in self.declared or (is_usual and bool(beside))
+    def _may_lack(
+        self, level: Any, beside: list[Label], unplaced: list[Label], has_other: bool
+    ) -> bool:
+        if _is_blank(level) or fold(level) in self.declared or (has_other and not unplaced):
+            return True
+        is_spare = looks_unknown(level) and not any(map(looks_unknown, unplaced))
+        return bool(beside) and (fold(level) in _RECIST or is_spare)
+
+    def _refuse_token(self, level: Any, argument: str) -> None:
+        if level in MISSING_TOKENS and (self.codes < 0).any():
+            raise InputError(
+                f"{argument}: {level!r} does not occur in column {self.name!r}, since it was read "
+                f"as a missing value. To count every missing value so, name '' in its place."
+            )
 
     def others(self, *taken: Iterable[Label]) -> list[Label]:
         excluded = {level for levels in taken for level in levels}
@@ -144,7 +158,7 @@ class Levels:
 
 
 def _is_blank(level: Any) -> bool:
-    return level is None or str(level).strip() in BLANKS
+    return level is None or str(level).strip() in (*BLANKS, _BLANK)
 
 
 def reading_order(levels: tuple[str, ...]) -> list[int]:

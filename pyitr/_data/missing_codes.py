@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyitr._data.columns import Floats, Label, as_floats, finite_range, plain
+from pyitr._data.columns import Floats, Label, as_floats, finite_range, numbers, plain
 from pyitr._data.declared import ask, column, is_as_is
 from pyitr._data.words import looks_unknown
 
@@ -22,6 +22,7 @@ CODES = _HIGH | {-code for code in _HIGH} | {-1.0}
 """The numbers that conventionally stand for unknown, refused or not applicable."""
 
 _FEWEST_OTHER_VALUES = 20  # with fewer, a real value may well lie far from the rest
+_NEAR = 3  # a ceiling is at most so many times the next value
 _SPIKE = 5  # so many patients on one extreme value are no tail of a distribution
 
 
@@ -29,6 +30,15 @@ def measurements(data: pd.DataFrame, name: Hashable, argument: str) -> Floats:
     """`numbers` for an outcome, in which a code such as 999 is refused."""
     values = as_floats(column(data, name, argument))
     measured_range(data, name, values)
+    return values
+
+
+def amounts(data: pd.DataFrame, name: Hashable, argument: str) -> Floats:
+    """`measurements` for times at risk and weights, which may have a ceiling such as 98."""
+    values = numbers(column(data, name, argument))
+    below = values[values != np.fmax.reduce(values, initial=0)]
+    is_ceiling = np.fmax.reduce(values, initial=0) <= _NEAR * np.fmax.reduce(below, initial=0)
+    measured_range(data, name, below if is_ceiling else values)
     return values
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import as_list, listing, one_of
-from pyitr._data.columns import Floats, Integers, Label, Mask, fold, labels, numbers, parse_numbers
+from pyitr._data.columns import Floats, Integers, Label, Mask, fold, labels, parse_numbers
 from pyitr._data.declared import ask, column, is_as_is
 from pyitr._data.events import read_survival
 from pyitr._data.levels import Levels, Stated, coding_in_words
-from pyitr._data.missing_codes import measurements
+from pyitr._data.missing_codes import amounts, measurements
 from pyitr._data.roles import OutcomeRoles
 from pyitr._data.text_columns import refuse_disguised_numbers
 from pyitr._data.times import without_round_off
@@ -81,7 +81,7 @@ def read_endpoint(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
     outcome = read_number_or_binary(data, roles)
     if roles.exposure is None:
         return outcome
-    return _count(outcome, column(data, roles.exposure, "exposure"))
+    return _count(outcome, roles.exposure, amounts(data, roles.exposure, "exposure"))
 
 
 def direction(better: Any) -> int:
@@ -115,7 +115,7 @@ def read_number_or_binary(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
             levels = Levels.of(data, name, roles.argument)
             if found and levels.flagged is not None:
                 return _binary(levels, levels.flagged, None)
-        _refuse_categories(data, series, found)
+        _refuse_categories(data, series, found, roles.argument)
     values = measurements(data, name, roles.argument)
     _refuse_empty(name, values, roles.argument)
     if not is_binary(values):
@@ -126,11 +126,14 @@ def read_number_or_binary(data: pd.DataFrame, roles: OutcomeRoles) -> Outcome:
     return Outcome(name, "binary", values, coding=coding_in_words(name, {"yes": [yes], "no": [no]}))
 
 
-def _refuse_categories(data: pd.DataFrame, series: pd.Series, levels: tuple[Label, ...]) -> None:
+def _refuse_categories(
+    data: pd.DataFrame, series: pd.Series, levels: tuple[Label, ...], argument: str
+) -> None:
     """Text, and numbers that are declared to be categories with no order, as a factor's are."""
     name, codes = series.name, parse_numbers(levels)
     remedy = "Name the level or levels that count as 1 with positive="
-    remedy += ", or make it an ordered category, as read_trial(ordered=) does" * (len(levels) > 2)
+    if len(levels) > 2 and argument == "outcome":
+        remedy += ", or make it an ordered category, as read_trial(ordered=) does"
     if np.isnan(codes).sum() > len(levels) / 2:
         refuse_disguised_numbers(name, levels)
         raise InputError(f"Column {name!r} holds text: {listing(levels)}. {remedy}.")
@@ -186,8 +189,8 @@ def level_numbers(levels: Sequence[Label]) -> Floats:
     return own if is_rising else np.arange(len(own), dtype=np.float64)
 
 
-def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:
-    counts, exposure = outcome.values, without_round_off(numbers(time_at_risk))
+def _count(outcome: Outcome, name: Hashable, time_at_risk: Floats) -> Outcome:
+    counts, exposure = outcome.values, without_round_off(time_at_risk)
     if (wrong := counts[(counts < 0) | (counts % 1 > 0)]).size:
         raise InputError(
             f"With exposure=, column {outcome.name!r} must count events, but it has {wrong[0]:g}. "
@@ -195,12 +198,12 @@ def _count(outcome: Outcome, time_at_risk: pd.Series) -> Outcome:
         )
     if impossible := np.count_nonzero((exposure < 0) | ((exposure == 0) & (counts > 0))):
         raise InputError(
-            f"Column {time_at_risk.name!r} is negative, or is 0 despite an event, for "
+            f"Column {name!r} is negative, or is 0 despite an event, for "
             f"{impossible:,} patient(s). Give the time at risk itself, and not its logarithm."
         )
     counts = np.where(exposure > 0, counts, np.nan)
-    _refuse_empty(time_at_risk.name, counts, "exposure")
-    coding = f"{outcome.name} counts events during the time at risk in {time_at_risk.name}."
+    _refuse_empty(name, counts, "exposure")
+    coding = f"{outcome.name} counts events during the time at risk in {name}."
     coding += " A patient with no time at risk has no outcome." * bool(np.any(exposure == 0))
     return Outcome(outcome.name, "count", counts, exposure=exposure, coding=coding)
 

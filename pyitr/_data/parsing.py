@@ -1,8 +1,10 @@
 """Reads conditions from text. Nothing in it is run as code.
 
 box       = condition {"and" condition}
-condition = name "is" ["not"] "missing"
-          | name (comparison label | ["not"] "in" "{" label {"," label} "}") ["(not missing)"]
+condition = name test ["(" "missing" "if" labels ")"]
+test      = "is" ["not"] "missing"
+          | (comparison label | ["not"] "in" "{" labels "}") ["(not missing)"]
+labels    = label {"," label}
 """
 
 import json
@@ -12,6 +14,7 @@ from typing import Any, NoReturn
 
 from pyitr._data.columns import Label, plain
 from pyitr._data.conditions import COMPARISONS, MISSING, NOT_MISSING, Condition
+from pyitr._data.declared import Reading
 from pyitr._errors import InputError
 
 _MOST_CHARACTERS = 100_000
@@ -64,9 +67,23 @@ class Reader:
         if self.take("is"):
             op = NOT_MISSING if self.take("not") else MISSING
             self.expect("missing")
-            return Condition(name, op)
+            return Condition(name, op, _reading=self._missing_codes())
         op, value = self._test()
-        return Condition(name, op, value, (), self.take("(not missing)"))
+        return Condition(name, op, value, (), self.take("(not missing)"), (), self._missing_codes())
+
+    def _missing_codes(self) -> Reading | None:
+        if self._ahead[-2:] != ["missing", "("]:
+            return None
+        del self._ahead[-2:]
+        self.expect("if")
+        return Reading(self._labels(")"))
+
+    def _labels(self, closing: str) -> tuple[Label, ...]:
+        labels = [self.label()]
+        while self.take(","):
+            labels.append(self.label())
+        self.expect(closing)
+        return tuple(labels)
 
     def _test(self) -> tuple[str, Any]:
         op = self.peek()
@@ -81,12 +98,7 @@ class Reader:
             self.expect("in")
         if self.peek() not in _CLOSING:
             self.refuse("levels in braces")
-        closing = _CLOSING[self._ahead.pop()]
-        levels = [self.label()]
-        while self.take(","):
-            levels.append(self.label())
-        self.expect(closing)
-        return "in" if op == "in" else "not in", tuple(levels)
+        return "in" if op == "in" else "not in", self._labels(_CLOSING[self._ahead.pop()])
 
     def label(self) -> Label:
         token = self._ahead[-1]

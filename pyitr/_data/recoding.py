@@ -7,8 +7,9 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from pyitr._data.arguments import listing
-from pyitr._data.columns import Floats, Label, fold, parse_numbers
+from pyitr._data.columns import Floats, Label, fold, parse_numbers, plain
 from pyitr._data.identifiers import names_site
+from pyitr._data.missing_codes import CODES
 from pyitr._errors import InputError
 
 _SEVERAL_PATIENTS = 10  # fewer may all have ECOG 2 after a trial in ECOG 0 and 1
@@ -92,10 +93,12 @@ def refuse_other_units(name: Hashable, values: Floats, span: tuple[float, ...]) 
     beyond = np.maximum(low - known, known - high) > (high - low) / 2
     is_far = beyond | ((known > 0) & (known < low / 2))
     if len(known) >= _FEW_PATIENTS or is_far.all():
+        codes = np.unique(known).tolist() if CODES.issuperset(known.tolist()) else []
+        if_code = f", or if it is a code give na={ {name: list(map(plain, codes))}!r}" * bool(codes)
         raise InputError(
             f"Column {name!r} runs from {known.min():g} to {known.max():g}, wholly outside the "
-            f"range that was analysed, about {low:g} to {high:g}. Convert it to the same units. To "
-            f"apply the result beyond that range, give as_is={name!r}."
+            f"range that was analysed, about {low:g} to {high:g}. Convert it to the same units"
+            f"{if_code}. To apply the result beyond that range, give as_is={name!r}."
         )
 
 

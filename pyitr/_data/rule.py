@@ -90,7 +90,7 @@ class Rule:
     __repr__ = __str__
 
     def _in_words(self, naming: Callable[[Hashable], str] = str) -> str:
-        """The box for a reader, such as "Age (years) > 65 and Diabetes: yes"."""
+        """The box for a reader, such as "Age (years) > 65 and Stage: III"."""
         return " and ".join(condition._in_words(naming) for condition in self.box) or "everyone"
 
     def _groups_in_words(self, naming: Callable[[Hashable], str] = str) -> list[str]:

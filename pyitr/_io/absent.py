@@ -61,6 +61,10 @@ class Records:
             return False
         return np.array_equal(codes[known], codes[self._first[self.patient_of_row[known]]])
 
+    def tells_rows_apart(self, name: Hashable) -> bool:
+        """Whether a condition on it picks among a patient's rows. In ADaM, BASE picks patients."""
+        return cdisc.selects_record(name) or not (self.has_findings or self.describes_patient(name))
+
     def with_rows_for(self, kept: Mask, absent: Mask, of_parameter: Mask) -> pd.DataFrame:
         """The `kept` rows, and then one for each `absent` patient.
 

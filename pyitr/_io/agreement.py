@@ -13,6 +13,7 @@ from pyitr._data.columns import Mask, labels, parse_numbers
 _ROUND_OFF = 1e-6  # single precision, and the seven digits that R prints
 _SAS_EPOCH = pd.Timestamp("1960-01-01")
 _DATE = re.compile(r"\d+\W\d+\W\d|\d\W?[A-Za-z]{3,}\W?\d|[A-Za-z]{3,}\.? \d+,? \d")
+_DIGITS_OF_DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d")
 _MOST_DAYS = 100_000  # a greater number counts seconds
 
 
@@ -38,15 +39,25 @@ def differences(first: pd.Series, second: pd.Series) -> Mask:
     same = np.isclose(*numbers, rtol=np.where(are_whole, 0, _ROUND_OFF), atol=0)
     if any(map(_DATE.search, one + other)):
         # One order of day and month must fit a whole column.
-        same = max((a == b for a in _as_dates(one) for b in _as_dates(other)), key=np.sum)
+        same = max(
+            (_same_moments(a, b) for a in _as_dates(one) for b in _as_dates(other)), key=np.sum
+        )
     differ[differ] = ~same[codes]
     return differ
+
+
+def _same_moments(one: np.ndarray, other: np.ndarray) -> Mask:
+    """Or the same days, if a column has no times of day."""
+    days = one.astype("datetime64[D]"), other.astype("datetime64[D]")
+    has_times = np.any(one > days[0]) and np.any(other > days[1])
+    same: Mask = one == other if has_times else days[0] == days[1]
+    return same
 
 
 def _as_dates(texts: list[str]) -> Iterator[np.ndarray]:
     """Each reading: SAS's numbers, the month first, or the day first."""
     numbers = parse_numbers(texts)
-    if np.isfinite(numbers).any():
+    if np.isfinite(numbers).any() and not all(map(_DIGITS_OF_DATE.fullmatch, filter(None, texts))):
         unit = "D" if np.nanmax(np.abs(numbers)) < _MOST_DAYS else "s"
         yield pd.to_datetime(numbers, unit=unit, origin=_SAS_EPOCH, errors="coerce").to_numpy()
         return

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from pyitr._errors import InputError
 
-MISSING = ("NA", "N/A", "NaN", "#N/A", ".")
 PADDING = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 # These are missing among numbers only: elsewhere "null" is a genotype and "-" a test result.

@@ -9,16 +9,16 @@ from typing import Any
 import pandas as pd
 
 from pyitr._data.arguments import as_list, by_column, one_of, whole_number
-from pyitr._data.columns import plain, stored_column
+from pyitr._data.columns import MISSING_TOKENS, plain, stored_column
 from pyitr._data.conditions import COMPARISONS
 from pyitr._data.covariates import Names
-from pyitr._data.declared import without_codes
+from pyitr._data.declared import check_codes, without_codes
 from pyitr._data.missing_codes import VALUE_LABELS
 from pyitr._data.parsing import parse_conditions
 from pyitr._errors import InputError
 from pyitr._io import example_trials as examples
 from pyitr._io import typed_files
-from pyitr._io.cells import MISSING, type_columns
+from pyitr._io.cells import type_columns
 from pyitr._io.grid import find_table
 from pyitr._io.ordering import set_orders
 from pyitr._io.paths import PathLike, readable
@@ -111,7 +111,10 @@ def read_trial(
     if absent is not None:
         one_of("absent", absent, ("keep", "drop"))
     paths = [file for file in (path, join) if file is not None]
-    sheets = [*(str(it) or None for it in as_list(sheet)), None, None]
+    sheets = [*(None if it in (None, "") else str(it) for it in as_list(sheet)), None, None]
+    has_sheets = Path(path).suffix.lower() in (*_WORKBOOKS, *typed_files.R_WORKSPACES)
+    if join is not None and sheets[1] is None and not has_sheets:
+        sheets = [None, *sheets]
     if any(sheets[len(paths) :]):
         raise InputError("sheet= names more sheets than there are files. Name one for each.")
 
@@ -129,12 +132,17 @@ def read_trial(
         table.attrs = {}
     for name, values in codes.items():
         for table in [it for it in tables if name in it.columns] or tables[:1]:
-            table[name] = without_codes(stored_column(table, name, "na"), values)
+            check_codes(stored_column(table, name, "na"), values)
+            table[name] = without_codes(table[name], values)
     # A filter may compare ordered levels. Those that it removes need no place in the order.
     compared = {it.covariate for it in conditions if it.op in COMPARISONS}
-    orders = {name: levels for name, levels in by_column(ordered)[1].items() if name in compared}
+    bare, stated = by_column(ordered)
     for table in tables:
-        set_orders(table, {name: orders[name] for name in orders if name in table.columns})
+        own = compared & set(table.columns)
+        set_orders(table, [{it: stated[it] for it in stated if it in own}])
+        for name in own.intersection(bare):
+            if table[name].dtype.kind not in "fiu":
+                set_orders(table, name)
 
     table, source = select_rows(tables, conditions, " and ".join(texts), id, absent)
     set_orders(table, ordered)
@@ -160,7 +168,7 @@ def _read(
             _refuse_options(suffix, **layout)
             table = typed_files.read(file, encoding, name)
         else:
-            missing = MISSING if na is None else tuple(str(plain(cell)) for cell in na)
+            missing = MISSING_TOKENS if na is None else tuple(str(plain(cell)) for cell in na)
             table = _read_cells(file, missing, encoding, as_is, **layout)
     except InputError as error:
         raise InputError(f"'{file}': {error}") from error.__cause__

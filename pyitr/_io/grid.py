@@ -8,8 +8,9 @@ from itertools import chain, islice, takewhile
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pyitr._data.columns import MISSING_TOKENS
 from pyitr._errors import InputError
-from pyitr._io.cells import MISSING, PADDING, tidy
+from pyitr._io.cells import PADDING, tidy
 from pyitr._io.rows import Row
 
 _SAMPLE_ROWS = 200
@@ -95,7 +96,7 @@ def _header_position(sample: list[Row]) -> int:
     votes: Counter[int] = Counter()
     for position in wide[1:]:
         for at, cell in filled[position].items():
-            votes[at] += 1 if _NUMBER.fullmatch(cell) else 0 if cell in MISSING else -1
+            votes[at] += 1 if _NUMBER.fullmatch(cell) else 0 if cell in MISSING_TOKENS else -1
     numeric = [at for at, vote in votes.items() if vote > 0]
     if not numeric:
         return wide[0]
@@ -104,7 +105,9 @@ def _header_position(sample: list[Row]) -> int:
 
     def are_numbers(position: int) -> list[bool]:
         cells = (filled[position].get(at, "") for at in numeric)
-        return [bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in ("", *MISSING)]
+        return [
+            bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in ("", *MISSING_TOKENS)
+        ]
 
     # Names may be numbers, such as weeks, but a header has text above some column of numbers.
     above = list(takewhile(lambda position: not all(are_numbers(position)), wide))

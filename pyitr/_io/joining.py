@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import listing
+from pyitr._data.cdisc import TREATMENTS, variable
 from pyitr._data.columns import Integers, Mask
 from pyitr._data.identifiers import bare_name, names_patient, names_site
 from pyitr._errors import InputError
@@ -47,7 +48,13 @@ class Join:
                 "patients. Give the file with one row per patient, such as ADSL, in join=."
             )
         positions = known.get_indexer(wanted)
-        return cls(rows, patients, key, np.where(rows[key].isna().any(axis=1), -1, positions))
+        positions = np.where(rows[key].isna().any(axis=1), -1, positions)
+        return cls(rows, _with_treatments(rows, patients, positions), key, positions)
+
+    @property
+    def key_in_words(self) -> str:
+        names = " and ".join(map(str, self.key))
+        return "" if names.upper() == "USUBJID" else f" by {names}"
 
     def check(self, kept: Mask) -> None:
         """Each of the `kept` rows has its patient, and agrees with them."""
@@ -78,6 +85,18 @@ class Join:
         return _examples(self.patients, self.key, patients)
 
 
+def _with_treatments(rows: pd.DataFrame, patients: pd.DataFrame, of_row: Integers) -> pd.DataFrame:
+    """Where the rows' TRTP is always ADSL's TRT01P, it is known for patients with no row too."""
+    known = of_row >= 0
+    for name, of_period in TREATMENTS.items():
+        own, first = variable(rows, name), variable(patients, of_period)
+        if own is None or first is None or own in patients:
+            continue
+        if not differences(rows[own][known], patients[first].iloc[of_row[known]]).any():
+            patients = patients.assign(**{str(own): patients[first]})
+    return patients
+
+
 def spelled(table: pd.DataFrame, name: Hashable) -> Hashable | None:
     """The column of this name, in any letter case."""
     alike = (it for it in table.columns if bare_name(it) == bare_name(name))
@@ -89,9 +108,10 @@ def _key(
 ) -> dict[Hashable, Hashable]:
     """The identifying columns of the second table, each with its name in the first."""
     shared = {it: own for it in patients if (own := spelled(rows, it)) is not None}
-    wanted = "usubjid" if id is None else id
-    if (named := spelled(patients, wanted)) in shared:
-        identifiers = [named]
+    # The shell's --id serves the analysis too, and may name a column of one file only.
+    named = spelled(patients, id) if id is not None else None
+    if universal := [it for it in (named, spelled(patients, "USUBJID")) if it in shared]:
+        identifiers = universal[:1]
     elif id is None:
         identifiers = _identifiers(rows, patients, shared)
     else:

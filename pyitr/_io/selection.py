@@ -40,19 +40,21 @@ def select_rows(
         kept &= meets[join.patient_of_row] | ~is_known
         lacking |= unanswered[join.patient_of_row] & is_known
         join.check(kept)
-    words = _filter_in_words(where, kept, lacking) if conditions else ""
+    words = "" if join is None else join.key_in_words
+    words += _filter_in_words(where, kept, lacking) if conditions else ""
     table, added = first if kept.all() else first[kept].reset_index(drop=True), np.empty(0, np.intp)
     if records is not None:
         own = [it for it in on_first if it not in on_second]
         of_parameter = [it for it in own if cdisc.selects_parameter(it.covariate)]
         has_parameter = _meeting(first, of_parameter)[0]
-        rowless = wanted & (records.counts(kept) == 0) & _not_excluded(records, own)
+        rowless = wanted & _lacking_a_row(records, own, has_parameter) & (records.counts(kept) == 0)
         due = _due(records, kept, rowless, has_parameter, absent, join)
+        dropped = ~due & (rowless | (wanted & (records.counts(np.ones_like(kept)) == 0)))
         if due.any():
             table, added = records.with_rows_for(kept, due, has_parameter), np.flatnonzero(due)
             words += f"; {due.sum():,} patient(s) have no such row, and so a missing outcome"
-        if (rowless & ~due).any():
-            words += f"; {(rowless & ~due).sum():,} patient(s) have no row"
+        if dropped.any():
+            words += f"; {dropped.sum():,} patient(s) have no row"
     if join is not None:
         table = join.with_patients(table, np.append(join.patient_of_row[kept], added))
     return table, words
@@ -63,27 +65,27 @@ def _records(table: pd.DataFrame, id: Hashable | None, absent: str | None) -> Re
     name = spelled(table, "USUBJID" if id is None else id)
     if name is None and absent == "keep":
         raise InputError("absent= needs the column that names the patient. Name it in id=.")
-    if name is None:
+    if name is None or table.columns.has_duplicates:
         return None
     codes, patients = pd.factorize(stored_column(table, name, "id"))
     return Records(table, codes, len(patients))
 
 
-def _not_excluded(records: Records, conditions: list[Condition]) -> Mask:
-    """Who passes the conditions that pick patients, and not their rows.
+def _lacking_a_row(records: Records, conditions: list[Condition], has_parameter: Mask) -> Mask:
+    """Who has no row where the conditions look, and is known to pass those that pick patients.
 
     One on the analysis value, such as "CHG is not missing", would be failed by a missing outcome.
     """
     if any(cdisc.is_analysis_value(it.covariate) for it in conditions):
         return np.zeros(records.patients, np.bool_)
-    picking = [it for it in conditions if records.describes_patient(it.covariate)]
+    looking = [it for it in conditions if records.tells_rows_apart(it.covariate)]
+    picking = [it for it in conditions if it not in looking]
+    lacking = records.counts(_meeting(records.table, looking)[0]) == 0
     if not picking:
-        return np.ones(records.patients, np.bool_)
-    # Who has no row at all is not known to fail them.
-    everything = np.ones(len(records.table), np.bool_)
-    return (records.counts(_meeting(records.table, picking)[0]) > 0) | (
-        records.counts(everything) == 0
-    )
+        return lacking
+    own = [it for it in picking if records.describes_patient(it.covariate)]
+    passing = _meeting(records.table, picking)[0] & (has_parameter | (own == picking))
+    return lacking & (records.counts(passing) > 0)
 
 
 def _due(
@@ -123,7 +125,7 @@ def _due(
 def _filter_in_words(where: str, kept: Mask, lacking: Mask) -> str:
     if not kept.any():
         raise InputError(
-            f"where: no row meets {where}. Loosen it. A blank fails every condition but "
+            f"where: no row meets {where}. Loosen it. A missing value fails every condition but "
             '"is missing".'
         )
     left_out = f"{(~kept).sum():,} left out"

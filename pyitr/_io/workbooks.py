@@ -41,7 +41,7 @@ def sheet_rows(file: Path, sheet: str | None) -> tuple[str | None, Iterator[Row]
     if len(tables) > 1:
         raise InputError(
             f"Several sheets hold a table: {listing(found.name for found in tables)}. "
-            "Name one with sheet=."
+            "Name one with sheet=, or with join= one for each file."
         )
     return (tables[0].name, _rows(tables[0])) if tables else (None, iter(()))
 

@@ -146,7 +146,7 @@ RECORDS: dict[str, tuple[str, str]] = {
     "beneficiaries.result": (
         "beneficiaries:BeneficiariesResult",
         f"{_LATENT_GROUPS} medoids converged agreement references p_naive subsets stability "
-        "search roster",
+        "search roster levels",
     ),
     "beneficiaries.evaluation": ("beneficiaries:BeneficiariesEvaluation", _LATENT_GROUPS),
     "beneficiaries.gower_scale": ("beneficiaries._clustering:GowerScale", "specs low high"),

@@ -10,6 +10,7 @@ from pyitr._data.arguments import call_arguments, gather, one_of, whole_number
 from pyitr._data.columns import Label
 from pyitr._data.covariates import Covariates, Names
 from pyitr._data.declared import Missing, declared
+from pyitr._data.levels import Levels
 from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -155,6 +156,11 @@ def find_beneficiaries(
         subsets=None if selection is None else selection.table,
         stability=refits,
         _search=search,
+        _levels={
+            role: Levels.of(data, name, role).found
+            for role, name in (("outcome", outcome), ("relapse", relapse))
+            if name is not None
+        },
         _roster=Roster.of(
             data,
             cohort.patients.rows,

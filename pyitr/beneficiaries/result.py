@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from pyitr._data.arguments import as_list, gather
+from pyitr._data.arguments import as_list, gather, listing
 from pyitr._data.arms import read_labels
 from pyitr._data.columns import Label, check_table
 from pyitr._data.covariates import Names, read_like
 from pyitr._data.declared import Missing, declared
+from pyitr._data.levels import Levels
 from pyitr._data.overlap import Roster
 from pyitr._data.roles import Roles
 from pyitr._errors import InputError
@@ -58,6 +59,8 @@ class BeneficiariesResult(LatentGroups):
     label it `changed`. None with resamples=0."""
     _search: Search | None
     _roster: Roster | None = None
+    _levels: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
+    """Those that the outcome and relapse had, by role."""
 
     @documented
     def evaluate(
@@ -127,6 +130,7 @@ class BeneficiariesResult(LatentGroups):
         check_table(test, "test")
         test = declared(test, na, as_is, self.settings)
         columns, specs = self._inherit(given, test), self._pair.scale.specs
+        self._refuse_new_levels(given, test)
         measured = read_like(test, specs)
         roles = Roles(
             covariates=self.covariates,
@@ -152,12 +156,29 @@ class BeneficiariesResult(LatentGroups):
             **fields, settings=plain_settings(settings, na=na, as_is=as_list(as_is))
         )
 
+    def _refuse_new_levels(self, given: Columns, test: pd.DataFrame) -> None:
+        """Where their meanings are inherited, a level that is only respelt would count as 0."""
+        for role, known in self._levels.items():
+            name, arguments = self.settings[role], _LEVELS_OF[role]
+            stated = [it for each in arguments for it in as_list(self.settings.get(each))]
+            is_new = getattr(given, role) not in (None, name)
+            if not stated or is_new or any(getattr(given, it) is not None for it in arguments):
+                continue
+            levels = Levels.of(test, name, role)
+            if unseen := levels.others(levels.occurring([*known, *stated])):
+                raise InputError(
+                    f"Column {name!r} has {listing(unseen)}, which the first trial did not. Place "
+                    f"this trial's levels with {arguments[0]}= and {arguments[1]}=."
+                )
+
     def _inherit(self, given: Columns, test: pd.DataFrame) -> Columns:
         first = self.settings
         own = {name: first.get(name) for name in vars(given)}
         for column, levels in _LEVELS_OF.items():
             if getattr(given, column) not in (None, first[column]):
                 own |= dict.fromkeys(levels)
+            elif column != "treatment" and getattr(given, levels[0]) is not None:
+                own[levels[1]] = None
         columns = Columns(**own | {k: v for k, v in vars(given).items() if v is not None})
         if columns.relapse is None:
             raise InputError(

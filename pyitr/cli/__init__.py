@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from pyitr._errors import InputError
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # the exit, would take a tenth of a short command's time.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        warnings.formatwarning = lambda message, *_, **__: f"pyitr: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -70,6 +70,8 @@ class Option:
     def _values(self, word: str, columns: Container[str]) -> list[Any]:
         if self.spelling.several and word in columns:
             return [word]
+        if self.spelling.several and (value := _json(word)) is not None:
+            return value if isinstance(value, list) else [value]
         pair = _PAIR.fullmatch(word) if self.spelling.pairs else None
         if pair is None:
             return self._items(word)

@@ -106,9 +106,11 @@ def _as_typed(written: str) -> str:
         return written
     pairs = value.items() if isinstance(value, dict) else [("", value)]
     lists = {f"{name}=" * bool(name): list(map(str, as_list(items))) for name, items in pairs}
-    if any(re.search(r'[,"\[{]|^-', item) for items in lists.values() for item in items):
+    words = [name + ",".join(items) for name, items in lists.items()]
+    has_signs = any(re.search(r'[,"\[{]', item) for items in lists.values() for item in items)
+    if has_signs or any(word.startswith("-") for word in words):
         return shlex.quote(json.dumps(value, ensure_ascii=False))
-    return shlex.join(name + ",".join(items) for name, items in lists.items())
+    return shlex.join(words)
 
 
 def _paths_read(call: Call) -> Iterator[str]:

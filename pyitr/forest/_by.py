@@ -75,6 +75,7 @@ def division_of(
     """If the design `is_declared`, its analysis is fixed in advance, and every level is tested."""
     if isinstance(wanted, Rule):
         title = wanted._in_words(patients.naming).removesuffix(": yes")
+        title = str(wanted) if title.endswith(": no") else title  # or a row would end "no: yes"
         return Division.of(
             Factor(str(wanted), title, ("yes", "no")), _by_rule(wanted, data)[patients.rows]
         )

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pyitr._data.arguments import call_arguments, distinct_roles, gather, one_of, whole_number
-from pyitr._data.columns import Floats, check_table, numbers
+from pyitr._data.columns import Floats, check_table
 from pyitr._data.covariates import Names
-from pyitr._data.declared import Missing, column, declared
+from pyitr._data.declared import Missing, column, declared_in_both
+from pyitr._data.missing_codes import amounts
 from pyitr._data.naming import read_naming
 from pyitr._data.outcomes import Outcome
 from pyitr._data.patients import Patients, read_patients
@@ -107,7 +108,7 @@ def screen_harms(
     arguments = call_arguments(locals())
     check_table(patients, "patients")
     check_table(events, "events")
-    patients = declared(patients, na, as_is)
+    patients, events = declared_in_both(patients, events, na, as_is)
     scale = _scale_name(scale, exposure)
     resamples = whole_number("resamples", resamples, _LEAST_PERMUTATIONS, MAX_RESAMPLES)
     estimation = Estimation.of(arguments, better="lower", scale=scale, propensity="randomized")
@@ -188,7 +189,7 @@ def _at_risk(
     """Without those who have no time at risk, and the others' times."""
     patients, time = read_patients(data, roles), None
     if exposure is not None:
-        time = without_round_off(numbers(column(data, exposure, "exposure")))
+        time = without_round_off(amounts(data, exposure, "exposure"))
         if (time < 0).any():
             raise InputError(
                 f"Column {exposure!r} has {(time < 0).sum():,} negative time(s). Correct them, or "

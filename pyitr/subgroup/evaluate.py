@@ -104,8 +104,12 @@ def evaluate_rule(
     ('supported', ['all', 'inside', 'outside'])
     """
     arguments = call_arguments(locals())
-    data = declared(data, na, as_is)
-    fixed = _in_trial(_rule_of(rule), data, read_arms(data, treatment, control))
+    given = _rule_of(rule)
+    codes = {
+        it.covariate: it._reading.na for it in given.conditions if it._reading and it._reading.na
+    }
+    data = declared(data, na, as_is, {"na": codes})
+    fixed = _in_trial(given, data, read_arms(data, treatment, control))
     arguments["covariates"] += [
         it for it in fixed._covariates() if it not in arguments["covariates"]
     ]

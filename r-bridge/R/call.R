@@ -42,7 +42,7 @@ forward <- function(name, object = NULL, terms = "") {
 }
 
 # A factor's first level is the reference, as in lm(). But the alphabet puts Drug before Placebo,
-# so Python is left to ask if a later level sounds like the control.
+# so Python is left to ask if a later level sounds like the control, or the first like no arm.
 with_reference_level <- function(arguments, declared) {
   name <- arguments[["treatment"]]
   is_open <- "control" %in% declared && is.null(arguments[["control"]]) && is.null(arguments[["arm"]])
@@ -52,7 +52,9 @@ with_reference_level <- function(arguments, declared) {
   used <- levels(droplevels(arms))
   used <- used[nzchar(trimws(used))]
   usual <- "placebo|control|standard|usual|sham|vehicle|comparator|untreated|\\b(pbo|plb|ctr?l|soc|obs|no|none)\\b"
-  if (length(used) > 1 && !any(grepl(usual, used[-1], ignore.case = TRUE))) arguments$control <- used[1]
+  is_doubtful <- any(grepl(usual, used[-1], ignore.case = TRUE)) ||
+    grepl("^(scr(ee)?n|not ?(ass|trt|rand)|un(known|plan)|missing)", used[1], ignore.case = TRUE)
+  if (length(used) > 1 && !is_doubtful) arguments$control <- used[1]
   arguments
 }
 

@@ -54,11 +54,24 @@ add_column <- function(arguments, expression, scope) {
   }
   # An unknown name is left for pyitr, which suggests the column that was meant.
   if (is.name(expression) && NROW(get0(name, scope)) != nrow(data)) return(arguments)
-  values <- tryCatch(eval(expression, data, scope), error = function(error) {
+  values <- tryCatch(eval(expression, with_written_no(data, expression), scope), error = function(error) {
     refuse("Cannot work out ", name, ": ", conditionMessage(error), ". Check its columns' names.")
   })
   arguments$data <- with_column(data, name, values)
   arguments
+}
+
+# In one of ADaM's flags a blank is N, where R would make the whole expression NA. An expression
+# that asks for the blanks themselves is left alone.
+with_written_no <- function(data, expression) {
+  if (grepl('is[.]na|""', deparse1(expression))) return(data)
+  for (name in grep("FL$", intersect(all.vars(expression), names(data)), TRUE, value = TRUE)) {
+    values <- trimws(as.character(data[[name]]))
+    if (all(values %in% c("Y", "", NA)) && !"N" %in% levels(data[[name]])) {
+      data[[name]] <- ifelse(values %in% "Y", "Y", "N")
+    }
+  }
+  data
 }
 
 with_column <- function(data, name, values) {

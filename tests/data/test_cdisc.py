@@ -124,6 +124,9 @@ def test_patients_with_no_row_have_missing_outcomes(read):
         (None, {}, 116, "30 patient(s) have no such row"),
         (ADSL, {"where": "CHG is not missing"}, 86, "86 of"),
         (None, {"where": "TRTP == Drug"}, 58, "15 patient(s) have no such row"),
+        (ADSL, {"where": "TRTP == Drug"}, 60, "17 patient(s) have no such row"),
+        (ADSL, {"where": "BASE >= 70"}, 96, "10 patient(s) have no such row"),
+        (None, {"where": "BASE < 100"}, 46, "30 patient(s) have no such row"),
         (ADSL, {"where": "TRT01P == Drug"}, 60, "17 patient(s) have no such row"),
     ],
 )
@@ -158,6 +161,7 @@ def test_companions_order_the_levels_and_the_arms_and_change_no_number(read):
     assert found.table.level[2::2].tolist() == ["Lean", "Heavy", "Obese"]
     assert found.table.arm[:2].tolist() == ["Low", "High"]
     assert_same_numbers(found, pyitr.compare_subgroups(table, **FOREST, by="BMIBLGR1"))
+    assert len(read(numbered, ordered="BMIBLGR1", where="BMIBLGR1 > Lean")) == 72
     ordered = read(numbered, ordered="BMIBLGR1").BMIBLGR1
     assert ordered.cat.categories.tolist() == ["Lean", "Heavy", "Obese"]
 

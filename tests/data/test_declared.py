@@ -278,3 +278,50 @@ def test_a_real_count_of_hospital_stays_is_a_number():
         pyitr.compare_subgroups(survey, by="hospital", **roles),
         pyitr.compare_subgroups(survey.rename(columns={"hospital": "x"}), by="x", **roles),
     )
+
+
+@pytest.mark.parametrize("role", ["exposure", "weights"])
+def test_a_code_among_times_at_risk_or_weights_is_refused_and_a_ceiling_is_not(role):
+    table = simulated(y=range(4), z=range(10, 60))
+    call = PLAIN | {role: "z"}
+    assert pyitr.compare_subgroups(table.assign(z=table.z.mask(table.y > 1, 98)), **call).n == 600
+    coded = table.assign(z=table.z.mask(table.index < 3, 999))
+    missing, _ = answers(lambda: pyitr.compare_subgroups(coded, **call))
+    assert missing == {"na": {"z": [999]}}
+
+
+def test_a_printed_rule_keeps_its_missing_codes():
+    table = simulated(x=[0, 1, 2])
+    rule = pyitr.evaluate_rule(table, "x > 0", na={"x": 2}, **PLAIN).rule
+    assert str(rule) == "if x > 0 (missing if 2) then 1 else 0"
+    assert pyitr.Rule.parse(str(rule)).contains(table).equals((table.x == 1).rename("inside"))
+    assert "In x, 2 is missing" in words(pyitr.evaluate_rule(table, str(rule), **PLAIN))
+
+
+@pytest.mark.parametrize(("named", "message"), [("NE", "does not occur"), ("N/A", "was read as")])
+def test_a_level_that_is_named_otherwise_does_not_become_missing(named, message):
+    table = simulated(y=["Dead", "Alive", "Not evaluable", None])
+    with pytest.raises(InputError, match=message):
+        pyitr.compare_subgroups(table, positive="Dead", negative=["Alive", named], **PLAIN)
+
+
+def test_the_code_of_a_label_is_no_level():
+    table = simulated(x=["Mild", "Severe", "Unbekannt"]).astype({"x": "category"})
+    with pytest.raises(InputError, match="holds labels"):
+        pyitr.compare_subgroups(table, by="x", na={"x": 9}, **PLAIN)
+
+
+def test_a_new_level_of_relapse_in_the_second_trial_is_refused():
+    table = TRIAL.assign(later=np.where(TRIAL.status == "relapse", "Relapse", "None"))
+    split = run("find_beneficiaries", table[::2], relapse="later", relapsed="Relapse")
+    second = table[1::2].assign(later=lambda it: it.later.mask(it.age > 70, "Relapsed"))
+    with pytest.raises(InputError, match="'Relapsed', which the first trial did not"):
+        split.evaluate(second)
+    assert split.evaluate(second, relapsed=["Relapse", "Relapsed"]).n == N / 2
+
+
+def test_the_screen_takes_declarations_of_its_events():
+    events = pd.DataFrame({"USUBJID": TRIAL.USUBJID, "term": "Rash", "TRTEMFL": ["Y", None] * 150})
+    roles = {"id": "USUBJID", "treatment": "arm", "term": "term", "resamples": 99}
+    for as_is, used in (((), N / 2), ("TRTEMFL", N)):
+        assert pyitr.screen_harms(TRIAL, events, **roles, as_is=as_is)._counts.used == used

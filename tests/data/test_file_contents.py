@@ -280,7 +280,7 @@ def test_subject_numbers_join_within_their_site_and_across_formats(tmp_path):
 def test_stated_orders_serve_the_filter_and_the_search(adam):
     order = {"STAGE": ["I", "II", "III", "IV"]}
     trial = adam(
-        where="PARAMCD == OS and STAGE >= II", ordered=[order, "AVAL"], na=["X", "unknown"]
+        where="PARAMCD == OS and STAGE >= II", ordered=[order, "AVAL"], na=["X", "Unknown"]
     )
     assert trial["STAGE"].tolist() == ["IV", "II"]
     assert trial["AVAL"].cat.ordered

@@ -58,6 +58,7 @@ def test_numbers_that_the_user_names_are_one(join):
         (DAYS.dt.strftime("%d%b%Y:%H:%M:%S"), DAYS.dt.strftime("%Y-%m-%dT%H:%M")),
         (DAYS.dt.strftime("%d/%m/%Y"), DAYS),
         (DAYS.dt.strftime("%m/%d/%Y"), DAYS.dt.strftime("%d.%m.%Y")),
+        (DAYS.dt.strftime("%Y%m%d"), DAYS + pd.Timedelta(hours=9)),
         ((DAYS - pd.Timestamp("1960-01-01")).dt.days, DAYS),
     ],
 )
@@ -83,7 +84,11 @@ def test_the_source_names_each_sheet(tmp_path):
         SECOND.to_excel(book, sheet_name="Patients", index=False)
     path = tmp_path / "t.xlsx"
     trial = pyitr.read_trial(path, join=path, sheet=["Results", "Patients"], id="who")
-    assert trial.attrs["source"] == "t.xlsx (Results) joined to t.xlsx (Patients)"
+    assert trial.attrs["source"] == "t.xlsx (Results) joined to t.xlsx (Patients) by who"
+    FIRST.to_csv(tmp_path / "t.csv", index=False)
+    assert pyitr.read_trial(tmp_path / "t.csv", join=path, sheet="Patients", id="who").age.equals(
+        trial.age
+    )
 
 
 @pytest.mark.parametrize("columns", [["who"], ["who", "term"]])

@@ -144,3 +144,13 @@ def test_the_label_of_a_code_survives_the_trip_into_r(session):
     """
     with pytest.raises(RError, match="79, labelled 'Unknown'"):
         session(code)
+
+
+def test_a_blank_flag_is_no_in_an_expression(session):
+    code = """
+    d$DTHFL <- ifelse(d$status == 1, "Y", NA)
+    c(first(I(DTHFL == "Y" & age > 50) ~ 1, treatment = hormon),
+      first(I(!is.na(DTHFL) & age > 50) ~ 1, treatment = hormon),
+      first(I(status == 1 & age > 50) ~ 1, treatment = hormon))
+    """
+    assert len(set(session(code).values)) == 1

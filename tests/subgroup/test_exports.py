@@ -82,6 +82,8 @@ def test_codes_beside_text_and_truth_values():
         Rule.parse("x in {0, 1}"), pd.DataFrame({"x": ["1", "1A", "0", "N.A.", None]}), [0, 2]
     )
     assert_picks(Rule.parse("x == 1"), pd.DataFrame({"x": [True, False]}), [0])
+    assert_picks(Rule.parse("x == True"), pd.DataFrame({"x": ["TRUE", "FALSE"]}), [0])
+    assert_picks(Rule.parse('x == "1.10"'), pd.DataFrame({"x": ["1.1", "1.10"]}), [1])
     assert_picks(Rule.parse("x > 0"), pd.DataFrame({"x": [True, False]}), [0])
 
 

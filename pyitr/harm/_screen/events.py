@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pyitr._data.arguments import listing
 from pyitr._data.columns import Integers, Label, Mask, check_spelling, fold, labels, plain
-from pyitr._data.declared import column
+from pyitr._data.declared import column, is_as_is
 from pyitr._errors import InputError
 from pyitr._trial.order import Membership
 
@@ -139,6 +139,7 @@ def _homes(term: Integers, group: Integers, terms: int, groups: tuple[Label, ...
 def _emergent(events: pd.DataFrame) -> Mask:
     """Events from before treatment are alike in all arms, and would dilute a harm."""
     flags = [name for name in events.columns if str(name).upper() == EMERGENT_FLAG]
+    flags = [name for name in flags if not is_as_is(events, name)]
     if not flags or events.empty:
         return np.ones(len(events), np.bool_)
     codes, levels = labels(column(events, flags[0], "events"))
@@ -146,7 +147,7 @@ def _emergent(events: pd.DataFrame) -> Mask:
     if not emergent.any():
         raise InputError(
             f'No event is treatment-emergent: column {flags[0]!r} is never "Y". Correct it, or '
-            "remove that column to screen every row."
+            f"give as_is={flags[0]!r} to screen every row."
         )
     return emergent
 
