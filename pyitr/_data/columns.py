@@ -22,7 +22,6 @@ BLANKS = ("", "nan", "NaN", "<NA>", "NaT")
 """Text that is a missing value. All but the first are what pandas' `astype(str)` makes of one."""
 MISSING_TOKENS = ("NA", "N/A", "NaN", "#N/A", ".")
 """What a text file or a workbook writes for an empty cell."""
-_PROBED = 16  # rows, which settle nearly every column
 
 
 def check_table(data: Any, argument: str = "data") -> None:
@@ -110,14 +109,15 @@ def as_displayed(values: Floats) -> Floats:
 def as_entered(series: pd.Series) -> Floats:
     """`as_floats` for a column that is cut. R and most databases widen single precision."""
     values = as_floats(series)
-    if series.dtype.kind in "iub" or not _are_single(values[:_PROBED]):
+    # Single precision has 24 bits, and so leaves the last 29 of a double empty.
+    if len(values) == 0 or math.frexp(values.item(0))[0] * 2**24 % 1 > 0:
         return values
-    return as_displayed(values) if _are_single(values) and np.any(values % 1 > 0) else values
-
-
-def _are_single(values: Floats) -> bool:
-    """Single precision leaves the last 29 bits of a double empty."""
-    return not (np.ascontiguousarray(values).view(np.uint64) << np.uint64(35)).any()
+    if (
+        series.dtype.kind in "iub"
+        or (np.ascontiguousarray(values).view(np.uint64) << np.uint64(35)).any()
+    ):
+        return values
+    return as_displayed(values) if np.any(values != np.rint(values)) else values
 
 
 def parse_numbers(levels: Sequence[Label]) -> Floats:

@@ -195,5 +195,7 @@ def _codes(data: pd.DataFrame, name: Hashable) -> tuple[Label, ...]:
 def _rounded_up(value: float) -> float:
     if not 1e-300 < abs(value) < 1e300:
         return float(value)
-    step = 10.0 ** (math.floor(math.log10(abs(value))) + 1 - _SPAN_DIGITS)
-    return max(float(f"{math.ceil(value / step) * step:.{_SPAN_DIGITS}g}"), float(value))
+    decimals = _SPAN_DIGITS - 1 - math.floor(math.log10(abs(value)))
+    scale = 10.0 ** abs(decimals)
+    rounded = math.ceil(value * scale) / scale if decimals > 0 else math.ceil(value / scale) * scale
+    return max(rounded, float(value))

@@ -34,7 +34,14 @@ def with_site_codes(
         is_named = names_site(name) or holds_codes(name)
         if name in nominal or is_as_is(data, name) or not (is_named or name in divided):
             continue
-        values, patients = _whole_numbers(column(data, name, argument))
+        series = column(data, name, argument)
+        if (
+            not is_named
+            and series.dtype.kind in "fiu"
+            and not np.any(numbers(series) > _LONGEST_SCALE)
+        ):
+            continue
+        values, patients = _whole_numbers(series)
         if len(values) <= (MOST_CODES if name in divided and not holds_codes(name) else 2):
             continue
         is_numbering = name in divided and _is_numbering(values, patients)

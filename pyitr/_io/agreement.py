@@ -11,7 +11,7 @@ from pyitr._data.cdisc import flag_answers
 from pyitr._data.columns import Mask, labels, parse_numbers
 
 _ROUND_OFF = 1e-6  # single precision, and the seven digits that R prints
-_SAS_EPOCH = pd.Timestamp("1960-01-01")
+_EPOCHS = ("1960-01-01", "1899-12-30")  # of SAS and Stata, and of spreadsheets
 _DATE = re.compile(r"\d+\W\d+\W\d|\d\W?[A-Za-z]{3,}\W?\d|[A-Za-z]{3,}\.? \d+,? \d")
 _DIGITS_OF_DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d")
 _MOST_DAYS = 100_000  # a greater number counts seconds
@@ -55,11 +55,12 @@ def _same_moments(one: np.ndarray, other: np.ndarray) -> Mask:
 
 
 def _as_dates(texts: list[str]) -> Iterator[np.ndarray]:
-    """Each reading: SAS's numbers, the month first, or the day first."""
+    """Each reading: a count from an epoch, the month first, or the day first."""
     numbers = parse_numbers(texts)
     if np.isfinite(numbers).any() and not all(map(_DIGITS_OF_DATE.fullmatch, filter(None, texts))):
         unit = "D" if np.nanmax(np.abs(numbers)) < _MOST_DAYS else "s"
-        yield pd.to_datetime(numbers, unit=unit, origin=_SAS_EPOCH, errors="coerce").to_numpy()
+        for epoch in map(pd.Timestamp, _EPOCHS):
+            yield pd.to_datetime(numbers, unit=unit, origin=epoch, errors="coerce").to_numpy()
         return
     texts = [re.sub(r"^(\d+[A-Za-z]{3}\d+):", r"\1 ", it) for it in texts]  # SAS's DATETIME.
     is_iso = all(re.match(r"\d{4}|$", it) for it in texts)

@@ -59,6 +59,7 @@ def test_numbers_that_the_user_names_are_one(join):
         (DAYS.dt.strftime("%d/%m/%Y"), DAYS),
         (DAYS.dt.strftime("%m/%d/%Y"), DAYS.dt.strftime("%d.%m.%Y")),
         (DAYS.dt.strftime("%Y%m%d"), DAYS + pd.Timedelta(hours=9)),
+        (DAYS, (DAYS - pd.Timestamp("1899-12-30")).dt.days),
         ((DAYS - pd.Timestamp("1960-01-01")).dt.days, DAYS),
     ],
 )
