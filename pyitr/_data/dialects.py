@@ -46,13 +46,13 @@ class Dialect(ABC):
         codes = reading.na if reading else ()
         known = [self.negation.format(self._among(name, codes))] if codes else []
         if condition.op in (MISSING, NOT_MISSING):
-            known = [filled, *known]
-            written = self.both.join(known)
+            written = self.both.join([filled, *known])
             return self.negation.format(written) if condition.op == MISSING else written
         if (accepted := condition.accepted()) is not None:
             written = self._among(name, accepted, condition._levels)
         elif condition.op not in COMPARISONS:
-            written = filled + self.both + self.negation.format(self._among(name, condition.value))
+            named = self.negation.format(self._among(name, condition.value))
+            written = self.both.join([filled, named, *known])
         elif isinstance(condition.value, str):
             raise InputError(f"rule: the order of levels in {condition} is unknown. List them.")
         else:

@@ -32,6 +32,8 @@ RULES = {
     'x == "007"': [4],
     "x != 12": [0, 1, 2, 3, 4, 6, 7],
     "x is missing": [8],
+    "x != 12 (missing if 100)": [0, 1, 2, 3, 4, 6],
+    "x is missing (missing if 7)": [4, 8],
 }
 
 
