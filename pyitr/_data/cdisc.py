@@ -18,7 +18,7 @@ TREATMENTS = {f"TRT{end}": f"TRT01{end}" for end in ("P", "A", "PN", "AN")}
 _FLAG = re.compile(r"\w+FL")
 _NUMERIC_FLAG = re.compile(r"[A-Z\d]{3,6}(?<!I)FN")  # IFN is interferon
 _ARM = re.compile(r"(ACT)?ARM(CD)?|TRT(\d\d|SEQ)?[PA]")
-_NO_ARM = {
+NO_ARM = {
     *("scrnfail", "notassgn", "nottrt", "unplan"),
     *("screen failure", "not assigned", "not treated", "unplanned treatment"),
 }
@@ -46,7 +46,7 @@ def flag_answers(name: Hashable) -> tuple[Label, Label] | None:
 def is_no_arm(name: Hashable, level: Label) -> bool:
     """Anyone may call a column "arm", so that one is CDISC's only in capitals."""
     is_theirs = name == "ARM" or (str(name).upper() != "ARM" and _is(_ARM, name))
-    return is_theirs and fold(level) in _NO_ARM
+    return is_theirs and fold(level) in NO_ARM
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +78,7 @@ def names_occurrence(name: Hashable) -> bool:
 
 def describes_others(name: Hashable) -> bool:
     """Whether it may name another variable, or give that one's unit or order of levels."""
-    return _is(_OF_PARAMETER, name) or _is(_OF_VISIT, name) or _is(_ORDER_OR_UNIT, name)
+    return selects_record(name) or _is(_ORDER_OR_UNIT, name)
 
 
 def companion_order(data: pd.DataFrame, name: Hashable, codes: Integers) -> Integers | None:

@@ -23,7 +23,8 @@ _CENSORING_NAME = re.compile(r"cnsr|.*censor(ed|ing)?(fl|flag|ind|indicator)?")
 _EVENT_NAME = re.compile(r"event|died|dead|death|dthfl")
 _EXPRESSION = re.compile(r"[!=<>]|\d ?-")
 """In R's `!CNSR` or `1 - died` the user has already turned the column round."""
-_FEWEST_AT_THE_END = 5
+_FEWEST_AT_THE_END = 5  # one or two on a code's value may be that code
+_LEAST_LONG_CODE = 888  # studies do end on day 98 or 99
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _check_times(data: pd.DataFrame, name: Hashable, times: Floats, censored: Ma
     at_end = times == last
     earlier = times[~at_end]
     is_end = at_end.sum() >= _FEWEST_AT_THE_END and censored[at_end].mean() > 0.5
-    is_code = last >= 888 and last > 2 * np.fmax.reduce(earlier, initial=0)
+    is_code = last >= _LEAST_LONG_CODE and last > 2 * np.fmax.reduce(earlier, initial=0)
     measured_range(data, name, earlier if is_end and not is_code else times)
     if (times < 0).any():
         raise InputError(

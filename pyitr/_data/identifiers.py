@@ -121,11 +121,9 @@ def _repeats_in_words(data: pd.DataFrame, name: Hashable) -> str:
     repeated = patients[patients.duplicated()].unique().tolist()
     example = "one parameter and one visit"
     for stacked in (variable(data, it) for it in ("PARAMCD", "AVISIT", "ATPT", "DTYPE", "ANL01FL")):
-        if (
-            stacked is not None
-            and len(values := data[stacked].astype(object).fillna("").unique()) > 1
-        ):
-            example = f"those with one {stacked}: it has {listing(values.tolist(), 4)}"
+        found = [] if stacked is None else data[stacked].unique().tolist()
+        if len(values := list(dict.fromkeys("" if pd.isna(it) else it for it in found))) > 1:
+            example = f"those with one {stacked}: it has {listing(values, 4)}"
             break
     return (
         f"Column {name!r} repeats {len(repeated):,} patient(s): {listing(repeated, 3)}. "

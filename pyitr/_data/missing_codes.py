@@ -36,8 +36,9 @@ def measurements(data: pd.DataFrame, name: Hashable, argument: str) -> Floats:
 def amounts(data: pd.DataFrame, name: Hashable, argument: str) -> Floats:
     """`measurements` for times at risk and weights, which may have a ceiling such as 98."""
     values = numbers(column(data, name, argument))
-    below = values[values != np.fmax.reduce(values, initial=0)]
-    is_ceiling = np.fmax.reduce(values, initial=0) <= _NEAR * np.fmax.reduce(below, initial=0)
+    greatest = np.fmax.reduce(values, initial=0)
+    below = values[values != greatest]
+    is_ceiling = greatest <= _NEAR * np.fmax.reduce(below, initial=0)
     measured_range(data, name, below if is_ceiling else values)
     return values
 

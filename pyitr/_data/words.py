@@ -2,6 +2,7 @@
 
 import re
 
+from pyitr._data.cdisc import NO_ARM
 from pyitr._data.columns import Label, fold
 
 YES = frozenset({"yes", "y", "true"})
@@ -26,7 +27,7 @@ _EVENT_FREE = re.compile(
 )
 _NO_ARM = re.compile(
     r"unknown|missing|n/a|screen(ing)? failure|(not |un)(assigned|randomi[sz]ed)"
-    r"|not treated|scrnfail|notassgn|nottrt|unplan(ned treatment)?"
+    rf"|{'|'.join(sorted(NO_ARM))}"
 )
 
 
@@ -47,7 +48,7 @@ def looks_censored(level: Label) -> bool:
 
 
 def looks_like_no_arm(level: Label) -> bool:
-    """ "NA" and "NE" do not, since they may be noradrenaline."""
+    """NA and NE do not, since they may be noradrenaline."""
     return _says(_NO_ARM, level)
 
 

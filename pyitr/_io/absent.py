@@ -21,7 +21,7 @@ class Records:
     """From 0, or -1 for a row of no known patient."""
     patients: int
 
-    @property
+    @cached_property
     def has_findings(self) -> bool:
         """Whether it has ADaM's basic structure, in which a row is a measurement that was due."""
         by_visit = cdisc.variable(self.table, "AVISIT") is not None and not self.has_terms
@@ -49,6 +49,11 @@ class Records:
     @cached_property
     def _first(self) -> Integers:
         return self.first_of(np.ones(len(self.table), np.bool_))
+
+    @property
+    def have_none(self) -> Mask:
+        """The patients with no row at all."""
+        return self._first < 0
 
     def describes_patient(self, name: Hashable) -> bool:
         """Whether the column is the same in all of a patient's rows, and is no measurement."""

@@ -49,7 +49,7 @@ def select_rows(
         has_parameter = _meeting(first, of_parameter)[0]
         rowless = wanted & _lacking_a_row(records, own, has_parameter) & (records.counts(kept) == 0)
         due = _due(records, kept, rowless, has_parameter, absent, join)
-        dropped = ~due & (rowless | (wanted & (records.counts(np.ones_like(kept)) == 0)))
+        dropped = ~due & (rowless | (wanted & records.have_none))
         if due.any():
             table, added = records.with_rows_for(kept, due, has_parameter), np.flatnonzero(due)
             words += f"; {due.sum():,} patient(s) have no such row, and so a missing outcome"
@@ -109,7 +109,7 @@ def _due(
     if join is None:
         return nobody
     if records.has_findings:
-        rowless = rowless & (records.counts(np.ones_like(kept)) == 0)
+        rowless = rowless & records.have_none
     elif records.has_terms or records.counts(kept).max() > 1:
         return nobody
     if rowless.any():
